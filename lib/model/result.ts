@@ -1,0 +1,60 @@
+import type { PruneCounts } from './retention.js';
+
+export type ErrorCode =
+  | 'Validation'
+  | 'NotFound'
+  | 'Conflict'
+  | 'InvalidState'
+  | 'Unavailable'
+  | 'Blocked'
+  | 'Unsupported';
+
+export interface ErrorDetail {
+  sqlState?: string;
+  serverMessage?: string;
+  /** What a failed prune had already deleted. */
+  pruned?: PruneCounts;
+}
+
+/** An expected failure. It never holds a question, graph, payload, embedding, scope or subject. */
+export interface MnemosyneError {
+  code: ErrorCode;
+  message: string;
+  detail?: ErrorDetail;
+}
+
+export type Result<T> = { ok: true; value: T } | { ok: false; error: MnemosyneError };
+
+/** A failed {@link Result} in thrown form. */
+export class MnemosyneException extends Error {
+  override readonly name = 'MnemosyneException';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly detail?: ErrorDetail,
+  ) {
+    super(message);
+  }
+
+  toResult(): Result<never> {
+    const { code, message, detail } = this;
+    return { ok: false, error: detail ? { code, message, detail } : { code, message } };
+  }
+}
+
+/** Gives the value of a result, or throws its error as a {@link MnemosyneException}. */
+export function unwrap<T>(result: Result<T>): T {
+  if (result.ok) return result.value;
+  throw new MnemosyneException(result.error.code, result.error.message, result.error.detail);
+}
+
+/** The inverse of {@link unwrap}. Bugs and cancellations still throw. */
+export async function attempt<T>(work: () => T | Promise<T>): Promise<Result<T>> {
+  try {
+    return { ok: true, value: await work() };
+  } catch (error) {
+    if (error instanceof MnemosyneException) return error.toResult();
+    throw error;
+  }
+}

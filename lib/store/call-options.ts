@@ -1,0 +1,25 @@
+import type { EntityManager } from 'typeorm';
+
+export interface CallOptions {
+  /** Aborting it stops the query on the server, and the call throws its reason. */
+  signal?: AbortSignal;
+  /** Joins this manager's transaction. `null` stays out of the one `currentManager` gives. */
+  manager?: EntityManager | null;
+}
+
+/** For calls that store a person's data. */
+export interface CaptureOptions extends CallOptions {
+  /**
+   * When the work behind this call began, as `performance.now()` gave it. The call is refused if
+   * its subject or scope was erased since. Defaults to the time of the call.
+   */
+  startedAt?: number;
+  /** Holds a new Reasonlet for review even if the module's `requireReview` is off. */
+  requireReview?: boolean;
+  /** A question at least this similar to a kept cue adds none. Default 0.98. */
+  nearDuplicateSimilarity?: number;
+}
+
+export function withStartTime(options: CaptureOptions = {}): CaptureOptions {
+  return { ...options, startedAt: options.startedAt ?? performance.now() };
+}

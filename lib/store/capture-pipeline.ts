@@ -1,0 +1,38 @@
+import type { Embedding } from '../model/embedding.js';
+import type { Evaluation, Outcome, Provenance } from '../model/execution.js';
+import type { Graph } from '../model/graph.js';
+import type { CaptureOptions } from './call-options.js';
+
+/** A run on its way into storage, as the guard and the evaluator see it. */
+export interface Capture {
+  scope: string;
+  provenance: Provenance;
+  question?: string;
+  answer?: string;
+  /** The steps, when the capture brings them. */
+  graph?: Graph;
+  /** The procedure that ran, when it is a known one. */
+  reasonletId?: string;
+  name?: string;
+  intent?: string;
+  /** Absent when an execution starts. */
+  outcome?: Outcome;
+}
+
+export interface PreparedCapture {
+  /** As the guard let it through. */
+  question?: string;
+  embedding?: Embedding;
+  intent?: string;
+  evaluation?: Evaluation;
+  options: CaptureOptions;
+}
+
+/** What stands between a capture and storage. Refusals are thrown as `MnemosyneException`. */
+export abstract class CapturePipeline {
+  /** Asks the guard, and gives the question as it may be stored. */
+  abstract screen(capture: Capture, options: CaptureOptions): Promise<string | undefined>;
+
+  /** Screens a finished run, then embeds, classifies and judges it. */
+  abstract prepare(capture: Capture, options: CaptureOptions): Promise<PreparedCapture>;
+}

@@ -1,0 +1,60 @@
+import type { Execution, ExecutionDetails } from '../model/execution.js';
+import type { Result } from '../model/result.js';
+import type { CallOptions, CaptureOptions } from './call-options.js';
+import type * as Run from './executions.types.js';
+import type { ExecutionRef, Page, ReasonletRef } from './store.types.js';
+
+/** Runs in progress that survive a restart. Both the injection token and the port. */
+export abstract class ReasonletExecutions {
+  abstract start(
+    input: Run.StartInput,
+    options?: CaptureOptions,
+  ): Promise<Result<{ executionId: string }>>;
+
+  /** Appends an input and replaces the position, together. An identical replay adds nothing. */
+  abstract step(input: Run.StepInput, options?: CallOptions): Promise<Result<Run.Transition>>;
+
+  /** Ends the execution and counts its run, once. */
+  abstract complete(
+    input: Run.CompleteInput,
+    options?: CaptureOptions,
+  ): Promise<Result<Run.Completion>>;
+
+  /** Ends the execution and counts a failed run, once. */
+  abstract fail(input: Run.FailInput, options?: CallOptions): Promise<Result<Run.Transition>>;
+
+  /** Ends the execution and counts no run. */
+  abstract cancel(input: ExecutionRef, options?: CallOptions): Promise<Result<Run.Transition>>;
+
+  /** Makes a failed execution active again, and takes its run out of the counters. */
+  abstract reopen(input: ExecutionRef, options?: CallOptions): Promise<Result<Run.Transition>>;
+
+  /** Moves an unfinished execution to another version in its lineage. */
+  abstract moveTo(input: Run.MoveInput, options?: CallOptions): Promise<Result<Run.Transition>>;
+
+  abstract get(input: ExecutionRef, options?: CallOptions): Promise<Result<ExecutionDetails>>;
+
+  /** Where to resume from. */
+  abstract position(input: ExecutionRef, options?: CallOptions): Promise<Result<Run.Position>>;
+
+  /** The input log, in order. */
+  abstract inputs(
+    input: Run.InputsQuery,
+    options?: CallOptions,
+  ): Promise<Result<Run.LoggedInput[]>>;
+
+  /** The executions started under this one, oldest first. */
+  abstract children(
+    input: Run.ChildrenQuery,
+    options?: CallOptions,
+  ): Promise<Result<Page<Execution>>>;
+
+  /** Counts a Reasonlet's stored executions by status. */
+  abstract countOn(input: ReasonletRef, options?: CallOptions): Promise<Result<Run.StatusCounts>>;
+
+  /** The scope's executions, newest first. */
+  abstract list(
+    input: Run.ExecutionsQuery,
+    options?: CallOptions,
+  ): Promise<Result<Page<Execution>>>;
+}

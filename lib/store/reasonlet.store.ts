@@ -1,0 +1,175 @@
+import type { Readable } from 'node:stream';
+import type { Execution } from '../model/execution.js';
+import { toolsOf } from '../model/graph.js';
+import { LIMITS } from '../model/limits.js';
+import type { ReasonletWithMetrics } from '../model/reasonlet.js';
+import { attempt, MnemosyneException, unwrap } from '../model/result.js';
+import type { Result } from '../model/result.js';
+import { checkPrunePolicy } from '../model/retention.js';
+import type { CheckedPrunePolicy, PrunePolicy, PruneReport } from '../model/retention.js';
+import type { CallOptions, CaptureOptions } from './call-options.js';
+import { perform } from './perform.js';
+import type * as Store from './store.types.js';
+
+/**
+ * Storage and vector search. This class is both the injection token and the port: a host's own
+ * store implements the abstract methods, and may override the others.
+ */
+export abstract class ReasonletStore {
+  /** The length of every embedding. */
+  abstract readonly dimensions: number;
+
+  /** Whether `prune` takes `leftoversEndedBefore`. */
+  readonly supportsLeftoverPruning: boolean = false;
+
+  /** Records a run, and stores its graph unless the scope holds it already. */
+  abstract remember(
+    input: Store.RememberInput,
+    options?: CaptureOptions,
+  ): Promise<Result<Store.RememberReceipt>>;
+
+  /** The active Reasonlets whose nearest cues are most similar, best first, ties by id. */
+  abstract search(
+    input: Store.SearchInput,
+    options?: CallOptions,
+  ): Promise<Result<Store.SearchHit[]>>;
+
+  abstract recordExecution(
+    input: Store.RecordExecutionInput,
+    options?: CaptureOptions,
+  ): Promise<Result<Store.RunReceipt>>;
+
+  abstract recordFeedback(input: Store.FeedbackInput, options?: CallOptions): Promise<Result<void>>;
+
+  abstract get(
+    input: Store.ReasonletRef,
+    options?: CallOptions,
+  ): Promise<Result<ReasonletWithMetrics>>;
+
+  abstract eraseScope(
+    input: Store.ScopeRef,
+    options?: CallOptions,
+  ): Promise<Result<Store.EraseReport>>;
+
+  abstract eraseSubject(
+    input: Store.SubjectRef,
+    options?: CallOptions,
+  ): Promise<Result<Store.EraseReport>>;
+
+  /** Remembers each capture in order, and gives a result for each. */
+  async rememberMany(
+    inputs: Store.RememberInput[],
+    options?: CaptureOptions,
+  ): Promise<Result<Store.RememberReceipt>[]> {
+    const results = [];
+    for (const input of inputs) results.push(await this.remember(input, options));
+    return results;
+  }
+
+  /** What `recall` ranks. This default knows only what `search` tells. */
+  findCandidates(
+    { minSimilarity, availableTools, limit, ...search }: Store.CandidateQuery,
+    options?: CallOptions,
+  ): Promise<Result<Store.Candidate[]>> {
+    return attempt(async () => {
+      const hits = unwrap(await this.search({ ...search, limit: LIMITS.pageSize }, options));
+      const lineages = new Map<string, Store.Candidate>();
+      for (const { reasonlet, metrics, similarity } of hits) {
+        if (similarity < minSimilarity || metrics.successes === 0) continue;
+        if (toolsOf(reasonlet.graph).some((tool) => availableTools?.includes(tool) === false)) {
+          continue;
+        }
+        const lineage = lineages.get(reasonlet.lineageId) ?? { similarities: [], versions: [] };
+        lineage.similarities.push(similarity);
+        lineage.versions.push({ reasonlet, metrics, recentVerdicts: [], authored: false });
+        lineages.set(reasonlet.lineageId, lineage);
+      }
+      return [...lineages.values()].slice(0, limit);
+    });
+  }
+
+  /** Installs a procedure that people wrote. */
+  define(_input: Store.DefineInput, _options?: CallOptions): Promise<Result<Store.DefineReceipt>> {
+    return unsupported('define');
+  }
+
+  /** The scope's Reasonlets, newest first. */
+  list(
+    _input: Store.ListInput,
+    _options?: CallOptions,
+  ): Promise<Result<Store.Page<ReasonletWithMetrics>>> {
+    return unsupported('list');
+  }
+
+  /** Every version in this Reasonlet's lineage, oldest first. */
+  lineage(
+    _input: Store.ReasonletPageInput,
+    _options?: CallOptions,
+  ): Promise<Result<Store.Page<ReasonletWithMetrics>>> {
+    return unsupported('lineage');
+  }
+
+  /** This Reasonlet's finished executions, latest first. */
+  listExecutions(
+    _input: Store.ReasonletPageInput,
+    _options?: CallOptions,
+  ): Promise<Result<Store.Page<Execution>>> {
+    return unsupported('listExecutions');
+  }
+
+  /** Makes a Reasonlet that waits for review active. */
+  approve(_input: Store.ReasonletRef, _options?: CallOptions): Promise<Result<void>> {
+    return unsupported('approve');
+  }
+
+  /** Retires a Reasonlet that waits for review. */
+  reject(_input: Store.ReasonletRef, _options?: CallOptions): Promise<Result<void>> {
+    return unsupported('reject');
+  }
+
+  /** Takes a Reasonlet out of use for good, and leaves a tombstone. */
+  retire(_input: Store.ReasonletRef, _options?: CallOptions): Promise<Result<void>> {
+    return unsupported('retire');
+  }
+
+  /** One snapshot of the scope, as a stream of JSON Lines. */
+  exportScope(_input: Store.ScopeRef, _options?: CallOptions): Promise<Result<Readable>> {
+    return unsupported('exportScope');
+  }
+
+  /** One person's data and nobody else's, as a stream of JSON Lines. */
+  exportSubject(_input: Store.SubjectRef, _options?: CallOptions): Promise<Result<Readable>> {
+    return unsupported('exportSubject');
+  }
+
+  /** Imports what `exportScope` wrote, whole or not at all. */
+  importScope(
+    _input: Store.ImportInput,
+    _options?: CallOptions,
+  ): Promise<Result<Store.ImportReport>> {
+    return unsupported('importScope');
+  }
+
+  /** Deletes what is older than the cutoffs, in batches. A malformed policy throws. */
+  prune(policy: PrunePolicy, options?: CallOptions): Promise<Result<PruneReport>> {
+    return perform('store.prune', options, async () => {
+      const checked = checkPrunePolicy(policy);
+      if (checked.leftoversEndedBefore && !this.supportsLeftoverPruning) {
+        return unwrap(await unsupported('pruning leftovers'));
+      }
+      return unwrap(await this.applyPrunePolicy(checked, options));
+    });
+  }
+
+  protected applyPrunePolicy(
+    _policy: CheckedPrunePolicy,
+    _options?: CallOptions,
+  ): Promise<Result<PruneReport>> {
+    return unsupported('prune');
+  }
+}
+
+function unsupported(capability: string): Promise<Result<never>> {
+  const message = `this store does not support ${capability}`;
+  return Promise.resolve(new MnemosyneException('Unsupported', message).toResult());
+}

@@ -1,0 +1,97 @@
+import * as z from 'zod';
+import {
+  evaluationSchema,
+  feedbackSchema,
+  outcomeSchema,
+  provenanceSchema,
+} from '../model/execution.js';
+import { id, identifier, label, listOf, pageSize, question } from '../model/fields.js';
+import { graphSchema } from '../model/graph.js';
+import { LIMITS } from '../model/limits.js';
+import { REASONLET_STATUSES } from '../model/reasonlet.js';
+
+// Inputs are strict wherever a misspelt key would widen a filter or drop data. Plain references
+// are not, so that a receipt can be spread into one.
+
+/** Checked by `toUnitVector`, which needs the configured length. */
+export const uncheckedEmbedding = z.unknown().optional();
+
+export const scopeRef = z.strictObject({ scope: identifier });
+export const subjectRef = scopeRef.extend({ subjectId: identifier });
+export const reasonletRef = z.object({ scope: identifier, reasonletId: id });
+export const executionRef = z.object({ scope: identifier, executionId: id });
+
+export const page = {
+  limit: pageSize.default(50),
+  cursor: z
+    .string()
+    .regex(/^\d{1,16}_[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, 'must be a nextCursor')
+    .optional(),
+};
+
+const runInput = scopeRef.extend({
+  outcome: outcomeSchema,
+  provenance: provenanceSchema,
+  evaluation: evaluationSchema.optional(),
+  embedding: uncheckedEmbedding,
+  intent: identifier.optional(),
+  idempotencyKey: identifier.optional(),
+});
+
+export const rememberInput = runInput.extend({
+  question,
+  graph: graphSchema,
+  name: label.optional(),
+  parentId: id.optional(),
+  impersonal: z.boolean().optional(),
+});
+
+export const recordExecutionInput = runInput.extend({
+  reasonletId: id,
+  question: question.optional(),
+});
+
+export const feedbackInput = feedbackSchema.extend(executionRef.shape);
+
+export const definition = scopeRef.extend({
+  key: identifier,
+  name: label,
+  graph: graphSchema,
+  intent: identifier.optional(),
+});
+
+export function definitionQuestions<T>(element: z.ZodType<T>): z.ZodType<T[]> {
+  return listOf(element, LIMITS.definitionQuestions).refine(
+    (questions) => questions.length > 0,
+    'must not be empty',
+  );
+}
+
+export const defineInput = definition.extend({
+  cues: definitionQuestions(z.strictObject({ question, embedding: uncheckedEmbedding })),
+});
+
+export const searchInput = scopeRef.extend({
+  embedding: uncheckedEmbedding,
+  limit: pageSize,
+  intent: identifier.optional(),
+});
+
+export const candidateQuery = searchInput.extend({
+  minSimilarity: z.number().min(-1).max(1),
+  availableTools: listOf(identifier, 10_000).optional(),
+});
+
+export const listInput = scopeRef.extend({
+  ...page,
+  status: z.enum(REASONLET_STATUSES).optional(),
+});
+
+export const reasonletPageInput = scopeRef.extend({ ...page, reasonletId: id });
+
+export const importInput = scopeRef.extend({
+  source: z.custom<AsyncIterable<string | Uint8Array>>(
+    (value) => Symbol.asyncIterator in Object(value) || Symbol.iterator in Object(value),
+    'must be a stream or an iterable of text',
+  ),
+});

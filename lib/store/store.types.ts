@@ -1,0 +1,153 @@
+import type { Embedding } from '../model/embedding.js';
+import type { Evaluation, Feedback, Outcome, Provenance } from '../model/execution.js';
+import type { Graph } from '../model/graph.js';
+import type {
+  Reasonlet,
+  ReasonletStatus,
+  ReasonletWithMetrics,
+  TrackRecord,
+} from '../model/reasonlet.js';
+
+export interface ScopeRef {
+  scope: string;
+}
+
+export interface SubjectRef extends ScopeRef {
+  subjectId: string;
+}
+
+export interface ReasonletRef extends ScopeRef {
+  reasonletId: string;
+}
+
+export interface ExecutionRef extends ScopeRef {
+  executionId: string;
+}
+
+export interface PageInput {
+  /** 1 to 200. Default 50. */
+  limit?: number;
+  /** The `nextCursor` of the page before. */
+  cursor?: string;
+}
+
+export interface Page<T> {
+  items: T[];
+  /** Absent on the last page. */
+  nextCursor?: string;
+}
+
+interface RunInput extends ScopeRef {
+  outcome: Outcome;
+  provenance: Provenance;
+  evaluation?: Evaluation;
+  intent?: string;
+  /** While the run is kept, repeating the call gives the first receipt and counts nothing. */
+  idempotencyKey?: string;
+}
+
+export interface RememberInput extends RunInput {
+  question: string;
+  embedding: Embedding;
+  graph: Graph;
+  name?: string;
+  /** The Reasonlet that this graph adapts. */
+  parentId?: string;
+  /** The graph holds nobody's data, so it outlives the erasure of its subject. */
+  impersonal?: boolean;
+}
+
+export interface RecordExecutionInput extends RunInput {
+  reasonletId: string;
+  /** With `embedding`, a phrasing to learn if the run succeeded. */
+  question?: string;
+  embedding?: Embedding;
+}
+
+export interface RunReceipt {
+  executionId: string;
+  /** The evaluation stored with the run, if there is one. */
+  evaluation?: Evaluation;
+}
+
+export interface RememberReceipt extends RunReceipt {
+  kind: 'new_reasonlet' | 'new_version' | 'execution_only';
+  reasonletId: string;
+  version: string;
+  status: ReasonletStatus;
+}
+
+export interface FeedbackInput extends ExecutionRef, Feedback {}
+
+export interface DefineInput extends ScopeRef {
+  /** Names the procedure across its versions. */
+  key: string;
+  name: string;
+  graph: Graph;
+  intent?: string;
+  cues: { question: string; embedding: Embedding }[];
+}
+
+export interface DefineReceipt {
+  kind: 'new_reasonlet' | 'new_version' | 'updated' | 'unchanged';
+  reasonletId: string;
+  version: string;
+  status: ReasonletStatus;
+}
+
+export interface SearchInput extends ScopeRef {
+  embedding: Embedding;
+  /** 1 to 200. */
+  limit: number;
+  /** Looks only at cues of this intent. */
+  intent?: string;
+}
+
+export interface SearchHit extends ReasonletWithMetrics {
+  /** Cosine similarity of the Reasonlet's nearest cue. */
+  similarity: number;
+}
+
+/** Here `limit` counts lineages. */
+export interface CandidateQuery extends SearchInput {
+  minSimilarity: number;
+  availableTools?: string[];
+}
+
+/** A version that may be offered: active, and written by people or successful at least once. */
+export interface CandidateVersion extends TrackRecord {
+  reasonlet: Reasonlet;
+  authored: boolean;
+  parent?: TrackRecord;
+}
+
+/** A lineage that is close to a question. Its versions share their cues. */
+export interface Candidate {
+  /** Cosine similarities of the nearest few cues, best first. */
+  similarities: number[];
+  versions: CandidateVersion[];
+}
+
+export interface ListInput extends ScopeRef, PageInput {
+  status?: ReasonletStatus;
+}
+
+export interface ReasonletPageInput extends ReasonletRef, PageInput {}
+
+export interface EraseReport {
+  reasonlets: number;
+  executions: number;
+}
+
+export interface ImportInput extends ScopeRef {
+  /** The text of an export, in chunks of any size: a file stream, or what `exportScope` gives. */
+  source: AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
+}
+
+export interface ImportReport {
+  reasonlets: number;
+  cues: number;
+  executions: number;
+  /** Records left out because the scope already holds them, or their Reasonlet. */
+  skipped: number;
+}
