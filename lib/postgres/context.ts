@@ -1,0 +1,14 @@
+import type { CapturePipeline } from '../store/capture-pipeline.js';
+import type { Database } from './connection/database.js';
+import type { Payloads } from './shared/payloads.js';
+
+/** What every operation is given. */
+export interface Context {
+  database: Database;
+  payloads: Payloads;
+  /** Executions bring text, where the store is given embeddings. */
+  pipeline: CapturePipeline;
+  dimensions: number;
+  requireReview: boolean;
+  searchReplicas: boolean;
+}

@@ -1,0 +1,32 @@
+import type { CallOptions } from '../../store/call-options.js';
+import type { EraseReport, ScopeRef } from '../../store/store.types.js';
+import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+
+const eraseScopeRoutine = new Routine({
+  name: 'erase_scope',
+  parameters: { scope: 'text' },
+  access: 'erase',
+  slow: true,
+  declare: sql`
+    reasonlets bigint;
+    executions bigint;`,
+  body: sql`
+    DELETE FROM mnemosyne.executions WHERE scope = _scope;
+    GET DIAGNOSTICS executions = ROW_COUNT;
+    DELETE FROM mnemosyne.reasonlets WHERE scope = _scope;
+    GET DIAGNOSTICS reasonlets = ROW_COUNT;
+    DELETE FROM mnemosyne.spent_keys WHERE scope = _scope;
+    PERFORM mnemosyne.mark_erased(_scope, NULL);
+    RETURN json_build_object('reasonlets', reasonlets, 'executions', executions);`,
+});
+
+export const routines = [eraseScopeRoutine];
+
+export async function eraseScope(
+  { database }: Context,
+  ref: ScopeRef,
+  options?: CallOptions,
+): Promise<EraseReport> {
+  return (await database.call(eraseScopeRoutine, ref, options)) as EraseReport;
+}

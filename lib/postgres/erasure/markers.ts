@@ -1,0 +1,43 @@
+import { raise, sql } from '../connection/routine.js';
+
+/** Longer than a capture is under way, queues and retries included. */
+const MARKER_LIFETIME = sql`interval '24 hours'`;
+
+const markerDigest = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.marker_digest(_scope text, _subject_id text) RETURNS bytea
+  LANGUAGE sql STABLE
+  RETURN sha256(convert_to(concat(length(_scope), ' ', _scope, _subject_id), 'UTF8'));`;
+
+const dropOldMarkers = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.drop_old_markers() RETURNS void LANGUAGE plpgsql AS $$
+  BEGIN
+    DELETE FROM mnemosyne.erasure_markers WHERE digest = ANY (ARRAY(
+      SELECT digest FROM mnemosyne.erasure_markers
+      WHERE erased_at < statement_timestamp() - ${MARKER_LIFETIME} FOR UPDATE SKIP LOCKED));
+  END $$;`;
+
+/** A null subject marks the whole scope. */
+const markErased = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.mark_erased(_scope text, _subject_id text) RETURNS void
+  LANGUAGE plpgsql AS $$
+  BEGIN
+    INSERT INTO mnemosyne.erasure_markers (digest, erased_at)
+    VALUES (mnemosyne.marker_digest(_scope, _subject_id), clock_timestamp())
+    ON CONFLICT (digest) DO UPDATE SET erased_at = excluded.erased_at;
+    PERFORM mnemosyne.drop_old_markers();
+  END $$;`;
+
+/** Call it with the scope's lock held, so that no erase can pass between this and the write. */
+const refuseIfErased = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.refuse_if_erased(_scope text, _subject_id text, _age interval)
+  RETURNS void LANGUAGE plpgsql AS $$
+  BEGIN
+    PERFORM FROM mnemosyne.erasure_markers
+    WHERE digest IN (mnemosyne.marker_digest(_scope, NULL), mnemosyne.marker_digest(_scope, _subject_id))
+      AND erased_at + _age >= statement_timestamp();
+    IF FOUND THEN
+      ${raise('InvalidState', 'the subject or its scope was erased after this capture began')};
+    END IF;
+  END $$;`;
+
+export const routines = [markerDigest, dropOldMarkers, markErased, refuseIfErased];

@@ -1,0 +1,119 @@
+import type * as z from 'zod';
+import { effectiveVerdict } from '../../model/execution.js';
+import type { CallOptions, CaptureOptions } from '../../store/call-options.js';
+import type { completeInput, failInput } from '../../store/executions.schemas.js';
+import type { Completion, Transition } from '../../store/executions.types.js';
+import type { ExecutionRef } from '../../store/store.types.js';
+import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+import { CUE_PARAMETERS, cueArguments } from '../reasonlets/cues.js';
+import { RECEIPT_JSON } from '../reasonlets/find-or-create.js';
+import { outcomeColumns } from '../shared/execution-rows.js';
+import { capturedReasonletColumns } from '../shared/reasonlet-rows.js';
+import { EXECUTION_REF, getExecution, ownerOf } from './read.js';
+import { LOCK_IF_ACTIVE } from './step.js';
+
+const finishRoutine = new Routine({
+  name: 'finish_execution',
+  parameters: { ...EXECUTION_REF, ending: 'jsonb', reasonlet: 'jsonb', ...CUE_PARAMETERS },
+  access: 'write',
+  usesVectors: true,
+  declare: sql`
+    run mnemosyne.executions;
+    reasonlet record;
+    remembered jsonb;`,
+  body: sql`
+    ${LOCK_IF_ACTIVE}
+    run := jsonb_populate_record(run, _ending);
+    run.ended_at := clock_timestamp();
+
+    IF _reasonlet IS NOT NULL THEN
+      reasonlet := mnemosyne.find_or_create_reasonlet(mnemosyne.to_reasonlet_row(
+        _scope, jsonb_build_object('parent_id', run.reasonlet_id) || _reasonlet));
+      run.reasonlet_id := reasonlet.id;
+      remembered := ${RECEIPT_JSON} || jsonb_build_object('executionId', run.id);
+    ELSIF run.reasonlet_id IS NOT NULL THEN
+      reasonlet := mnemosyne.hold_reasonlet(_scope, run.reasonlet_id, 'reasonletId');
+    END IF;
+
+    IF run.reasonlet_id IS NOT NULL AND run.status <> 'cancelled' THEN
+      run.run_number := mnemosyne.count_run(run, '-', mnemosyne.verdict_letter(run));
+      PERFORM mnemosyne.learn_cue(
+        run, reasonlet.status, (remembered ->> 'kind' <> 'execution_only') IS TRUE,
+        jsonb_build_object('intent', reasonlet.intent) || _phrasing,
+        _generation, _embedding, _sketch);
+    END IF;
+
+    UPDATE mnemosyne.executions SET
+      (status, ended_at, reasonlet_id, run_number, result, failure,
+       agent_success, duration_ms, score, evaluator_success, evaluator_score)
+    = (run.status, run.ended_at, run.reasonlet_id, run.run_number, run.result, run.failure,
+       run.agent_success, run.duration_ms, run.score, run.evaluator_success, run.evaluator_score)
+    WHERE (scope, id) = (_scope, _execution_id);
+    RETURN json_strip_nulls(
+      json_build_object('changed', true, 'status', run.status, 'remembered', remembered));`,
+});
+
+export const routines = [finishRoutine];
+
+export async function complete(
+  context: Context,
+  input: z.output<typeof completeInput>,
+  callOptions: CaptureOptions,
+): Promise<Completion> {
+  const { scope, executionId, outcome, graph, name, answer } = input;
+  const execution = await getExecution(context, input, callOptions);
+  if (execution.status !== 'active') return { changed: false, status: execution.status };
+
+  const { provenance } = execution;
+  const { question, embedding, intent, evaluation, options } = await context.pipeline.prepare(
+    {
+      ...{ scope, provenance, outcome, graph, name, answer, intent: input.intent },
+      question: execution.question ?? undefined,
+      reasonletId: execution.reasonletId ?? undefined,
+    },
+    callOptions,
+  );
+
+  const owner = { scope, subjectId: provenance.subjectId };
+  const vector = input.embedding ?? embedding;
+  const cue =
+    question !== undefined && vector !== undefined
+      ? await cueArguments(context, { ...owner, question, intent, embedding: vector }, options)
+      : undefined;
+  const requireReview = context.requireReview || options.requireReview === true;
+  const reasonlet =
+    graph && capturedReasonletColumns({ ...input, graph, provenance, intent }, requireReview);
+  const ending = {
+    status: 'completed',
+    result: await context.payloads.seal(input.result, owner),
+    ...outcomeColumns(outcome, evaluation),
+  };
+
+  const args = { scope, executionId, ending, reasonlet, ...cue };
+  const completion = (await context.database.call(finishRoutine, args, options)) as Completion;
+  if (completion.changed) completion.verdict = effectiveVerdict(outcome, evaluation);
+  return completion;
+}
+
+export async function fail(
+  context: Context,
+  { failure, ...ref }: z.output<typeof failInput>,
+  options?: CallOptions,
+): Promise<Transition> {
+  const ending = {
+    status: 'failed',
+    failure: await context.payloads.seal(failure, await ownerOf(context, ref, options)),
+    ...outcomeColumns({ success: false }),
+  };
+  return (await context.database.call(finishRoutine, { ...ref, ending }, options)) as Transition;
+}
+
+export async function cancel(
+  { database }: Context,
+  ref: ExecutionRef,
+  options?: CallOptions,
+): Promise<Transition> {
+  const ending = { status: 'cancelled' };
+  return (await database.call(finishRoutine, { ...ref, ending }, options)) as Transition;
+}

@@ -1,0 +1,46 @@
+import type * as z from 'zod';
+import type { CallOptions } from '../../store/call-options.js';
+import type { moveInput } from '../../store/executions.schemas.js';
+import type { Transition } from '../../store/executions.types.js';
+import { raise, Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+import { EXECUTION_REF, ownerOf } from './read.js';
+
+const moveRoutine = new Routine({
+  name: 'move_execution',
+  parameters: { ...EXECUTION_REF, reasonletId: 'uuid', position: 'text' },
+  access: 'write',
+  declare: sql`run mnemosyne.executions;`,
+  body: sql`
+    run := mnemosyne.lock_execution(_scope, _execution_id);
+    IF run.status <> 'active' THEN
+      ${raise('InvalidState', 'the execution is %, and cannot be moved', 'run.status')};
+    ELSIF mnemosyne.hold_unretired(_scope, _reasonlet_id) IS DISTINCT FROM (
+      SELECT lineage_id FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, run.reasonlet_id)
+    ) THEN
+      ${raise('InvalidState', "reasonletId: is not in the lineage of the execution's Reasonlet")};
+    ELSIF run.reasonlet_id = _reasonlet_id THEN
+      RETURN json_build_object('changed', false, 'status', run.status);
+    END IF;
+
+    UPDATE mnemosyne.executions SET reasonlet_id = _reasonlet_id
+    WHERE (scope, id) = (_scope, _execution_id);
+    UPDATE mnemosyne.positions
+    SET position = coalesce(_position, position), updated_at = clock_timestamp()
+    WHERE (scope, execution_id) = (_scope, _execution_id);
+    RETURN json_build_object('changed', true, 'status', run.status);`,
+});
+
+export const routines = [moveRoutine];
+
+export async function moveTo(
+  context: Context,
+  move: z.output<typeof moveInput>,
+  options?: CallOptions,
+): Promise<Transition> {
+  const position = await context.payloads.seal(
+    move.position,
+    await ownerOf(context, move, options),
+  );
+  return (await context.database.call(moveRoutine, { ...move, position }, options)) as Transition;
+}

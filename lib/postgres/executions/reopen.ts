@@ -1,0 +1,47 @@
+import type { CallOptions } from '../../store/call-options.js';
+import type { Transition } from '../../store/executions.types.js';
+import type { ExecutionRef } from '../../store/store.types.js';
+import { raise, Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+import { EXECUTION_REF } from './read.js';
+
+const reopenRoutine = new Routine({
+  name: 'reopen_execution',
+  parameters: EXECUTION_REF,
+  access: 'write',
+  declare: sql`run mnemosyne.executions;`,
+  body: sql`
+    run := mnemosyne.lock_execution(_scope, _execution_id);
+    IF run.status = 'active' THEN
+      RETURN json_build_object('changed', false, 'status', run.status);
+    ELSIF run.status <> 'failed' THEN
+      ${raise('InvalidState', 'only a failed execution can be reopened; this one is %', 'run.status')};
+    ELSIF run.children_pruned THEN
+      ${raise('InvalidState', 'the execution cannot be reopened: its children were pruned')};
+    END IF;
+
+    -- The rows themselves are asked, since an operator may have deleted them by hand.
+    UPDATE mnemosyne.positions SET updated_at = clock_timestamp()
+    WHERE (scope, execution_id) = (_scope, _execution_id) AND (next_ordinal = 0 OR EXISTS (
+      SELECT FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, _execution_id)));
+    IF NOT FOUND THEN
+      ${raise('InvalidState', 'the execution cannot be reopened: its leftovers were pruned')};
+    END IF;
+
+    PERFORM mnemosyne.hold_unretired(_scope, run.reasonlet_id);
+    UPDATE mnemosyne.executions
+    SET status = 'active', run_number = NULL, agent_success = NULL, human_success = NULL
+    WHERE (scope, id) = (_scope, _execution_id);
+    PERFORM mnemosyne.count_run(run, mnemosyne.verdict_letter(run), '-');
+    RETURN json_build_object('changed', true, 'status', 'active');`,
+});
+
+export const routines = [reopenRoutine];
+
+export async function reopen(
+  { database }: Context,
+  ref: ExecutionRef,
+  options?: CallOptions,
+): Promise<Transition> {
+  return (await database.call(reopenRoutine, ref, options)) as Transition;
+}

@@ -1,0 +1,95 @@
+import type * as z from 'zod';
+import type { CaptureOptions } from '../../store/call-options.js';
+import type { startInput } from '../../store/executions.schemas.js';
+import { raise, Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+import { KEY_TAKEN, keyColumns } from '../reasonlets/one-shot-runs.js';
+import { provenanceColumns } from '../shared/reasonlet-rows.js';
+
+/** Holds a Reasonlet that an execution is about to depend on, so that `retire` sees that. */
+const holdUnretired = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.hold_unretired(_scope text, _reasonlet_id uuid)
+  RETURNS uuid LANGUAGE plpgsql STRICT AS $$
+  DECLARE
+    reasonlet record := mnemosyne.hold_reasonlet(_scope, _reasonlet_id, 'reasonletId');
+  BEGIN
+    IF reasonlet.status = 'retired' THEN
+      ${raise('InvalidState', 'the Reasonlet is retired')};
+    END IF;
+    RETURN reasonlet.lineage_id;
+  END $$;`;
+
+const startRoutine = new Routine({
+  name: 'start_execution',
+  parameters: { scope: 'text', run: 'jsonb', position: 'text', age: 'interval' },
+  access: 'write',
+  declare: sql`
+    run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
+    earlier record;`,
+  body: sql`
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+
+    -- Goes round again when a concurrent start took the key.
+    LOOP
+      SELECT id, request_digest INTO earlier FROM mnemosyne.executions
+      WHERE (key_digest, scope) = (run.key_digest, _scope);
+      IF earlier.request_digest <> run.request_digest THEN
+        ${KEY_TAKEN};
+      ELSIF FOUND THEN
+        RETURN json_build_object('executionId', earlier.id);
+      ELSIF EXISTS (
+        SELECT FROM mnemosyne.spent_keys WHERE (scope, key_digest) = (_scope, run.key_digest)
+      ) THEN
+        ${raise('InvalidState', 'idempotencyKey: its execution has finished and was pruned')};
+      END IF;
+
+      run.started_at := clock_timestamp();
+      IF run.parent_execution_id IS NOT NULL THEN
+        -- Exports rely on a parent starting first, even if the clock was set back.
+        SELECT greatest(run.started_at, started_at + interval '1 microsecond') INTO run.started_at
+        FROM mnemosyne.executions WHERE (scope, id) = (_scope, run.parent_execution_id)
+        FOR KEY SHARE;
+        IF NOT FOUND THEN
+          ${raise('NotFound', 'parentExecutionId: no such execution in this scope')};
+        END IF;
+      END IF;
+      PERFORM mnemosyne.hold_unretired(_scope, run.reasonlet_id);
+
+      run.id := gen_random_uuid();
+      EXIT WHEN mnemosyne.insert_execution(run);
+    END LOOP;
+
+    INSERT INTO mnemosyne.positions (scope, execution_id, next_ordinal, updated_at, position)
+    VALUES (_scope, run.id, 0, run.started_at, _position);
+    RETURN json_build_object('executionId', run.id);`,
+});
+
+export const routines = [holdUnretired, startRoutine];
+
+export async function start(
+  { database, payloads, pipeline }: Context,
+  input: z.output<typeof startInput>,
+  options: CaptureOptions,
+): Promise<{ executionId: string }> {
+  const { scope, reasonletId, provenance, metadata } = input;
+  const question =
+    input.question &&
+    (await pipeline.screen({ scope, reasonletId, provenance, question: input.question }, options));
+  const owner = { scope, subjectId: provenance.subjectId };
+  const run = {
+    scope,
+    reasonlet_id: reasonletId,
+    parent_execution_id: input.parentExecutionId,
+    status: 'active',
+    resumable: true,
+    has_leftovers: true,
+    question: await payloads.seal(question, owner),
+    metadata: JSON.stringify(metadata),
+    ...provenanceColumns(provenance),
+    // A later turn brings another question and position. Only another person is another request.
+    ...keyColumns(input.idempotencyKey, ['start', provenance.subjectId]),
+  };
+  const position = await payloads.seal(input.position, owner);
+  const args = { scope, run, position, age: options.startedAt };
+  return (await database.call(startRoutine, args, options)) as { executionId: string };
+}

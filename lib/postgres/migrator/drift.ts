@@ -1,0 +1,80 @@
+import { sql } from '../connection/routine.js';
+import type { Session } from '../connection/session.js';
+import { inMaintenance, inspect } from './inspect.js';
+import { requireRecentRelease } from './requirements.js';
+
+/** A counter row that counts less than its stored runs show. More is normal after a prune. */
+export interface DriftedCounters {
+  scope: string;
+  reasonletId: string;
+  counted: { successes: number; failures: number };
+  stored: { successes: number; failures: number };
+}
+
+// Plain statements and not routines, because they must work on the schemas before 0003.
+
+const KINDS = ['successes', 'failures', 'judged_successes', 'judged_failures'];
+
+function driftedRows(schemaVersion: number): string {
+  const verdict = schemaVersion < 2 ? 'success' : 'effective_success';
+  const judged = schemaVersion < 3 ? 'NULL::boolean' : 'coalesce(human_success, evaluator_success)';
+  const countedJudged =
+    schemaVersion < 3 ? '0, 0' : 'judged_successes, judged_runs - judged_successes';
+  return sql`
+    SELECT scope, reasonlet_id, counted, stored
+    FROM mnemosyne.metrics m,
+      LATERAL (VALUES (successes, runs - successes, ${countedJudged})) counted (${KINDS.join(', ')}),
+      LATERAL (
+        SELECT count(*) FILTER (WHERE ${verdict}), count(*) FILTER (WHERE NOT ${verdict}),
+               count(*) FILTER (WHERE ${judged}), count(*) FILTER (WHERE NOT ${judged})
+        FROM mnemosyne.executions e WHERE (e.reasonlet_id, e.scope) = (m.reasonlet_id, m.scope)
+      ) stored (${KINDS.join(', ')})
+    WHERE ${KINDS.map((kind) => `counted.${kind} < stored.${kind}`).join(' OR ')}`;
+}
+
+async function onSchema<T>(session: Session, empty: T, statement: (version: number) => string[]) {
+  return inMaintenance(session, async () => {
+    const database = await inspect(session);
+    requireRecentRelease(database);
+    let value = empty;
+    if (database.schemaVersion === 0) return value;
+    for (const text of statement(database.schemaVersion)) value = (await session.query(text)) as T;
+    return value;
+  });
+}
+
+export function listDrift(session: Session): Promise<DriftedCounters[]> {
+  const tally = (row: string) =>
+    sql`json_build_object('successes', (${row}).successes, 'failures', (${row}).failures)`;
+  return onSchema<DriftedCounters[]>(session, [], (version) => [
+    sql`
+      SELECT coalesce(json_agg(json_build_object(
+        'scope', scope, 'reasonletId', reasonlet_id,
+        'counted', ${tally('counted')}, 'stored', ${tally('stored')})), '[]')
+      FROM (${driftedRows(version)}) drifted`,
+  ]);
+}
+
+/** Raises drifted counters to what the stored runs show, and never lowers one. */
+export function recount(session: Session): Promise<number> {
+  const raised = (kind: string) => sql`greatest((counted).${kind}, (stored).${kind})`;
+  const atLeastJudged = (kind: string) =>
+    sql`greatest(${raised(kind)}, ${raised(`judged_${kind}`)})`;
+  const judgedCounters = sql`,
+    judged_successes = ${raised('judged_successes')},
+    judged_runs = ${raised('judged_successes')} + ${raised('judged_failures')}`;
+  return onSchema(session, 0, (version) => [
+    sql`LOCK TABLE mnemosyne.metrics IN EXCLUSIVE MODE`,
+    sql`
+      WITH recounted AS (
+        UPDATE mnemosyne.metrics m
+        SET successes = ${atLeastJudged('successes')},
+            runs = ${atLeastJudged('successes')} + ${atLeastJudged('failures')}
+            ${version < 3 ? '' : judgedCounters}
+        FROM (${driftedRows(version)}) drifted
+        WHERE (m.scope, m.reasonlet_id) = (drifted.scope, drifted.reasonlet_id)
+        RETURNING 1
+      )
+      SELECT to_json(count(*)) FROM recounted`,
+  ]);
+}

@@ -1,0 +1,98 @@
+import type { Evaluation, Outcome, Provenance } from '../../model/execution.js';
+import { digestOf } from '../../model/json.js';
+import { raise, sql } from '../connection/routine.js';
+import { outcomeColumns } from '../shared/execution-rows.js';
+import { provenanceColumns } from '../shared/reasonlet-rows.js';
+
+export const KEY_TAKEN = raise('InvalidState', 'idempotencyKey: already used for another request');
+
+const runReceipt = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.run_receipt(_run mnemosyne.executions) RETURNS json
+  LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RETURN coalesce(_run.receipt, '{}') || jsonb_strip_nulls(jsonb_build_object(
+      'executionId', _run.id,
+      'evaluation', CASE WHEN _run.evaluator_success IS NOT NULL THEN
+        jsonb_build_object('success', _run.evaluator_success, 'score', _run.evaluator_score) END));
+  END $$;`;
+
+/** The receipt that the run's idempotency key was given before, or null. */
+const earlierReceipt = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.earlier_receipt(_run mnemosyne.executions) RETURNS json
+  LANGUAGE plpgsql AS $$
+  DECLARE
+    earlier record;
+  BEGIN
+    IF _run.key_digest IS NULL THEN
+      RETURN NULL;
+    END IF;
+    SELECT e.request_digest, mnemosyne.run_receipt(e) AS receipt INTO earlier
+    FROM mnemosyne.executions e WHERE (e.key_digest, e.scope) = (_run.key_digest, _run.scope);
+    IF earlier.request_digest <> _run.request_digest THEN
+      ${KEY_TAKEN};
+    END IF;
+    RETURN earlier.receipt;
+  END $$;`;
+
+/** Stores and counts a run that is born finished, and learns its question. */
+const addRun = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.add_run(
+    _run mnemosyne.executions, _status mnemosyne.reasonlet_status, _is_first boolean,
+    _phrasing jsonb, _generation integer, _embedding vector, _sketch bit
+  ) RETURNS json LANGUAGE plpgsql AS $$
+  DECLARE
+    earlier json;
+  BEGIN
+    -- Equal requests run on one Reasonlet, so its lock puts a racing retry behind the first try.
+    IF _run.key_digest IS NOT NULL AND NOT _is_first THEN
+      PERFORM mnemosyne.lock_metrics(_run.scope, _run.reasonlet_id);
+      earlier := mnemosyne.earlier_receipt(_run);
+      IF earlier IS NOT NULL THEN
+        RETURN earlier;
+      END IF;
+    END IF;
+
+    _run.id := gen_random_uuid();
+    _run.status := 'completed';
+    _run.ended_at := clock_timestamp();
+    _run.started_at := _run.ended_at;
+    _run.run_number := mnemosyne.count_run(_run, '-', mnemosyne.verdict_letter(_run));
+    IF NOT mnemosyne.insert_execution(_run) THEN
+      ${KEY_TAKEN};
+    END IF;
+    IF _embedding IS NOT NULL THEN
+      PERFORM mnemosyne.learn_cue(
+        _run, _status, _is_first, _phrasing, _generation, _embedding, _sketch);
+    END IF;
+    RETURN mnemosyne.run_receipt(_run);
+  END $$;`;
+
+export const routines = [runReceipt, earlierReceipt, addRun];
+
+/** Keys are stored hashed, since hosts build them from ticket and user ids. */
+export function keyColumns(idempotencyKey: string | undefined, request: unknown[]) {
+  if (idempotencyKey === undefined) return undefined;
+  return { key_digest: digestOf(idempotencyKey), request_digest: digestOf(request) };
+}
+
+interface Run {
+  scope: string;
+  outcome: Outcome;
+  provenance: Provenance;
+  evaluation?: Evaluation;
+  question?: string;
+  idempotencyKey?: string;
+}
+
+/**
+ * `target` is what else makes two requests the same. Whatever a model supplies is left out of
+ * that, because a retry may get another embedding, intent or evaluation.
+ */
+export function runColumns(run: Run, target: unknown[]) {
+  return {
+    scope: run.scope,
+    ...outcomeColumns(run.outcome, run.evaluation),
+    ...provenanceColumns(run.provenance),
+    ...keyColumns(run.idempotencyKey, [...target, run.question, run.outcome, run.provenance]),
+  };
+}

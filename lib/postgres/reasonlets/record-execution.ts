@@ -1,0 +1,45 @@
+import type * as z from 'zod';
+import { MnemosyneException } from '../../model/result.js';
+import type { CaptureOptions } from '../../store/call-options.js';
+import type { recordExecutionInput } from '../../store/store.schemas.js';
+import type { RunReceipt } from '../../store/store.types.js';
+import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+import { CUE_PARAMETERS, cueArguments } from './cues.js';
+import { runColumns } from './one-shot-runs.js';
+
+const recordExecutionRoutine = new Routine({
+  name: 'record_execution',
+  parameters: { scope: 'text', run: 'jsonb', ...CUE_PARAMETERS, age: 'interval' },
+  access: 'write',
+  usesVectors: true,
+  declare: sql`
+    run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
+    reasonlet record;`,
+  body: sql`
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+    reasonlet := mnemosyne.hold_reasonlet(_scope, run.reasonlet_id, 'reasonletId');
+    RETURN mnemosyne.add_run(
+      run, reasonlet.status, false, jsonb_build_object('intent', reasonlet.intent) || _phrasing,
+      _generation, _embedding, _sketch);`,
+});
+
+export const routines = [recordExecutionRoutine];
+
+export async function recordExecution(
+  context: Context,
+  input: z.output<typeof recordExecutionInput>,
+  options: CaptureOptions,
+): Promise<RunReceipt> {
+  const { scope, reasonletId, question, provenance } = input;
+  if (question === undefined && input.embedding !== undefined) {
+    throw new MnemosyneException('Validation', 'question: is required with an embedding');
+  }
+  const { subjectId } = provenance;
+  const cue = question
+    ? await cueArguments(context, { ...input, question, subjectId }, options)
+    : undefined;
+  const run = { ...runColumns(input, ['recordExecution', reasonletId]), reasonlet_id: reasonletId };
+  const args = { scope, run, ...cue, age: options.startedAt };
+  return (await context.database.call(recordExecutionRoutine, args, options)) as RunReceipt;
+}

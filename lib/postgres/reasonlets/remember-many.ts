@@ -1,0 +1,112 @@
+import { check } from '../../model/fields.js';
+import { attempt } from '../../model/result.js';
+import type { Result } from '../../model/result.js';
+import type { CaptureOptions } from '../../store/call-options.js';
+import { rememberInput } from '../../store/store.schemas.js';
+import type { RememberInput, RememberReceipt } from '../../store/store.types.js';
+import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+import { prepareRemember, rememberPrepared } from './remember.js';
+import type { PreparedRemember } from './remember.js';
+
+const BATCH_CAPTURES = 100;
+const BATCH_GRAPH_CHARACTERS = 4_000_000;
+/** Captures of different scopes are batched apart, so this many are looked at together. */
+const WINDOW = 5_000;
+
+const rememberBatchRoutine = new Routine({
+  name: 'remember_batch',
+  parameters: {
+    scope: 'text',
+    captures: 'jsonb',
+    embeddings: 'vector[]',
+    sketches: 'bit[]',
+    age: 'interval',
+  },
+  access: 'write',
+  usesVectors: true,
+  // A batch locks Reasonlets in the caller's order, so it gives up before a deadlock is declared.
+  settings: { lock_timeout: `'100ms'` },
+  body: sql`
+    RETURN array_to_json(ARRAY(
+      SELECT mnemosyne.remember_capture(capture, _generation, embedding, sketch, _age)
+      FROM (SELECT jsonb_array_elements(_captures) AS capture, unnest(_embeddings) AS embedding,
+                   unnest(_sketches) AS sketch) batch));`,
+});
+
+export const routines = [rememberBatchRoutine];
+
+type Receipt = Result<RememberReceipt>;
+
+async function rememberBatch(
+  context: Context,
+  batch: PreparedRemember[],
+  options: CaptureOptions,
+): Promise<Receipt[]> {
+  const args = {
+    scope: batch[0]?.scope,
+    captures: batch.map(({ capture }) => capture),
+    embeddings: batch.map(({ embedding }) => embedding),
+    sketches: batch.map(({ sketch }) => sketch),
+    age: options.startedAt,
+  };
+  const whole = await attempt(() => context.database.call(rememberBatchRoutine, args, options));
+  if (whole.ok) return (whole.value as RememberReceipt[]).map((value) => ({ ok: true, value }));
+  // It may have been committed before the connection went, so a second try could count twice.
+  if (whole.error.code === 'Unavailable') return batch.map(() => whole);
+
+  const receipts = [];
+  for (const capture of batch) {
+    receipts.push(await attempt(() => rememberPrepared(context, capture, options)));
+  }
+  return receipts;
+}
+
+/** Positions in `inputs`, grouped by scope within each window and otherwise in order. */
+function groupByScope(inputs: RememberInput[]): number[][] {
+  const groups: number[][] = [];
+  for (let start = 0; start < inputs.length; start += WINDOW) {
+    const byScope = new Map<unknown, number[]>();
+    for (let index = start; index < Math.min(start + WINDOW, inputs.length); index++) {
+      const scope = inputs[index]?.scope;
+      if (!byScope.get(scope)?.push(index)) byScope.set(scope, [index]);
+    }
+    groups.push(...byScope.values());
+  }
+  return groups;
+}
+
+export async function rememberMany(
+  context: Context,
+  inputs: RememberInput[],
+  options: CaptureOptions,
+): Promise<Receipt[]> {
+  const results = new Array<Receipt>(inputs.length);
+  let batch = new Map<number, PreparedRemember>();
+  let graphCharacters = 0;
+
+  async function flush(): Promise<void> {
+    if (batch.size === 0) return;
+    const receipts = await rememberBatch(context, [...batch.values()], options);
+    [...batch.keys()].forEach((index, position) => (results[index] = receipts[position]!));
+    batch = new Map();
+    graphCharacters = 0;
+  }
+
+  for (const group of groupByScope(inputs)) {
+    for (const index of group) {
+      const prepared = await attempt(() =>
+        prepareRemember(context, check(rememberInput, inputs[index]), options),
+      );
+      if (!prepared.ok) {
+        results[index] = prepared;
+        continue;
+      }
+      batch.set(index, prepared.value);
+      graphCharacters += prepared.value.capture.reasonlet.graph_text.length;
+      if (batch.size === BATCH_CAPTURES || graphCharacters > BATCH_GRAPH_CHARACTERS) await flush();
+    }
+    await flush();
+  }
+  return results;
+}

@@ -1,0 +1,54 @@
+import { routines as eraseScope } from './erasure/erase-scope.js';
+import { routines as eraseSubject } from './erasure/erase-subject.js';
+import { routines as markers } from './erasure/markers.js';
+import { routines as finish } from './executions/finish.js';
+import { routines as inputs } from './executions/inputs.js';
+import { routines as listExecutions } from './executions/list.js';
+import { routines as move } from './executions/move.js';
+import { routines as readExecutions } from './executions/read.js';
+import { routines as reopen } from './executions/reopen.js';
+import { routines as start } from './executions/start.js';
+import { routines as step } from './executions/step.js';
+import { routines as changeStatus } from './reasonlets/change-status.js';
+import { routines as cues } from './reasonlets/cues.js';
+import { routines as define } from './reasonlets/define.js';
+import { routines as findOrCreate } from './reasonlets/find-or-create.js';
+import { routines as oneShotRuns } from './reasonlets/one-shot-runs.js';
+import { routines as readReasonlets } from './reasonlets/read.js';
+import { routines as recordExecution } from './reasonlets/record-execution.js';
+import { routines as recordFeedback } from './reasonlets/record-feedback.js';
+import { routines as rememberMany } from './reasonlets/remember-many.js';
+import { routines as remember } from './reasonlets/remember.js';
+import { routines as pruneExecutions } from './retention/prune-executions.js';
+import { routines as pruneReasonlets } from './retention/prune-reasonlets.js';
+import { routines as prune } from './retention/prune.js';
+import { routines as findCandidates } from './search/find-candidates.js';
+import { routines as nearestReasonlets } from './search/nearest-reasonlets.js';
+import { routines as search } from './search/search.js';
+import { routines as shortlist } from './search/shortlist.js';
+import { routines as tiers } from './search/tiers.js';
+import { routines as compatibility } from './shared/compatibility.js';
+import { routines as counters } from './shared/counters.js';
+import { routines as executionRows } from './shared/execution-rows.js';
+import { routines as locks } from './shared/locks.js';
+import { routines as paging } from './shared/paging.js';
+import { routines as exportRecords } from './transfer/export.js';
+import { routines as importRecords } from './transfer/import-routines.js';
+
+const ROUTINES = [
+  [compatibility, counters, executionRows, locks, paging],
+  [tiers, shortlist, nearestReasonlets, search, findCandidates],
+  [cues, findOrCreate, oneShotRuns, remember, rememberMany, recordExecution, recordFeedback],
+  [define, changeStatus, readReasonlets],
+  [start, step, finish, reopen, move, readExecutions, inputs, listExecutions],
+  [pruneExecutions, pruneReasonlets, prune],
+  [markers, eraseScope, eraseSubject],
+  [exportRecords, importRecords],
+].flat(2);
+
+/** The SQL that installs every database function. Each is defined once, beside its caller. */
+export function routineDefinitions(searchPath: string): string {
+  return ROUTINES.map((routine) =>
+    typeof routine === 'string' ? routine : routine.definition(searchPath),
+  ).join('\n');
+}

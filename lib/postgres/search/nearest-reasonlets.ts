@@ -1,0 +1,141 @@
+import { sql } from '../connection/routine.js';
+import { MATCHES_INTENT } from './shortlist.js';
+import { SKETCH_BITS } from './sketch.js';
+import { estimatedCues } from './tiers.js';
+
+/** Up to this many cues, reading every vector is as quick as choosing among them. */
+const SMALL_SCOPE = 256;
+/** In standard deviations. At 2, even a cue right at the cut-off is found 97.7 times in 100. */
+const RADIUS_MARGIN = 2;
+/** One result of an HNSW walk costs about as much as scanning this many sketches. */
+const HNSW_RESULT_COST = 40;
+
+/** The Hamming distance within which the sketch of a cue at least this similar should lie. */
+const sketchRadius = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.sketch_radius(_similarity float8) RETURNS float8
+  LANGUAGE plpgsql IMMUTABLE AS $$
+  DECLARE
+    flip float8 := acos(least(greatest(_similarity, -1), 1)) / pi();
+  BEGIN
+    RETURN ${SKETCH_BITS} * flip + ${RADIUS_MARGIN} * sqrt(${SKETCH_BITS} * flip * (1 - flip)) + 1;
+  END $$;`;
+
+/** The part of the HNSW index that `_cues` make up. An entry's size follows from `m`. */
+const indexShare = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.index_share(_cues float8) RETURNS float8
+  LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RETURN least(1, _cues * (232 + 12 * value::integer)
+                    / pg_relation_size('mnemosyne.cue_sketches_hnsw'))
+    FROM mnemosyne.settings WHERE key = 'hnsw_m';
+  END $$;`;
+
+/** Keeps the best `_limit` of the `(id, similarity)` rows that `scored` selects. */
+function keepBest(scored: string): string {
+  return sql`
+    SELECT array_agg(id), array_agg(similarity) INTO ids, similarities
+    FROM (SELECT * FROM (${scored}) scored ORDER BY similarity DESC, id LIMIT _limit) best;`;
+}
+
+/** Merges the exact similarities of the Reasonlets in `batch` into the best so far. */
+const SCORE_BATCH = sql`
+  ${keepBest(sql`
+    SELECT unnest(ids) AS id, unnest(similarities) AS similarity
+    UNION ALL
+    SELECT id, (SELECT -min(embedding <#> _embedding) FROM mnemosyne.cue_vectors
+                WHERE (scope, reasonlet_id, generation) = (_scope, fresh.id, _generation)
+                  AND ${MATCHES_INTENT})
+    FROM (SELECT unnest(batch) AS id EXCEPT SELECT unnest(seen)) fresh`)}
+  seen := seen || batch;
+  radius := mnemosyne.sketch_radius(greatest(similarities[_limit], _floor));`;
+
+/**
+ * The `_limit` active Reasonlets with the most similar cues, best first. Those below `_floor` may
+ * be left out.
+ *
+ * Sketches choose which Reasonlets to score, and their vectors give the score. The worst result so
+ * far sets a radius, and the search ends only when every sketch within it was looked at. So data
+ * that is hard for sketches or for HNSW costs time, and not recall.
+ */
+const nearestReasonlets = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.nearest_reasonlets(
+    _scope text, _generation integer, _embedding vector, _sketch bit, _intent text,
+    _limit integer, _floor float8, OUT ids uuid[], OUT similarities float8[]
+  ) LANGUAGE plpgsql STABLE AS $$
+  DECLARE
+    cues integer;
+    reasonlets integer;
+    hidden uuid[];
+    indexed float8;
+    share float8;
+    size integer;
+    by_index boolean;
+    shortlist record;
+    covered boolean;
+    taken integer;
+    upto integer;
+    batch uuid[];
+    seen uuid[] := '{}';
+    radius float8 := mnemosyne.sketch_radius(_floor);
+  BEGIN
+    SELECT count(*), count(DISTINCT reasonlet_id),
+           coalesce(array_agg(reasonlet_id) FILTER (WHERE tier = 'hidden'), '{}')
+    INTO cues, reasonlets, hidden
+    FROM (
+      SELECT reasonlet_id, tier FROM mnemosyne.cue_sketches
+      WHERE (scope, generation) = (_scope, _generation)
+      ORDER BY reasonlet_id LIMIT ${SMALL_SCOPE + 1}
+    ) first_cues;
+
+    IF cues <= ${SMALL_SCOPE} THEN
+      ${keepBest(sql`
+        SELECT reasonlet_id AS id, -min(embedding <#> _embedding) AS similarity
+        FROM mnemosyne.cue_vectors
+        WHERE scope = _scope AND generation + 0 = _generation AND ${MATCHES_INTENT}
+          AND reasonlet_id <> ALL (hidden)
+        GROUP BY reasonlet_id`)}
+      RETURN;
+    END IF;
+
+    indexed := ${estimatedCues(`tier = 'indexed' AND ${MATCHES_INTENT}`, 1_048_576)};
+    IF indexed > 0 THEN
+      share := mnemosyne.index_share(indexed);
+    END IF;
+    size := 40 + _limit * (1 + 2 * cues / reasonlets);
+
+    LOOP
+      by_index := indexed > 0 AND size / share * ${HNSW_RESULT_COST} < indexed;
+      IF by_index THEN
+        shortlist := mnemosyne.shortlist_by_index(
+          least(1.1 * size / share, 1000)::integer, _scope, _generation, _sketch, _intent, size);
+      ELSE
+        size := 40 + 8 * _limit;
+        shortlist := mnemosyne.shortlist_by_scan(_scope, _generation, _sketch, _intent, size);
+      END IF;
+
+      -- A first batch finds a radius, and the next scores what else lies within it.
+      taken := 0;
+      LOOP
+        upto := least(width_bucket(radius, shortlist.distances),
+                      CASE WHEN similarities[_limit] IS NULL THEN taken + _limit * 5 / 4 + 2 END);
+        EXIT WHEN shortlist.ids IS NULL OR upto <= taken;
+        batch := shortlist.ids[taken + 1 : upto];
+        ${SCORE_BATCH}
+        taken := upto;
+      END LOOP;
+
+      covered := (shortlist.distances[size] > radius) IS TRUE
+                 OR (NOT by_index AND shortlist.distances[size] IS NULL);
+      EXIT WHEN covered OR NOT by_index;
+      size := size * 3;
+    END LOOP;
+
+    IF by_index OR NOT covered THEN
+      batch := mnemosyne.reasonlets_within(_scope, _generation, _sketch, _intent, radius, by_index);
+      IF batch <> '{}' THEN
+        ${SCORE_BATCH}
+      END IF;
+    END IF;
+  END $$;`;
+
+export const routines = [sketchRadius, indexShare, nearestReasonlets];

@@ -1,0 +1,62 @@
+import type * as z from 'zod';
+import { toUnitVector } from '../../model/embedding.js';
+import type { CallOptions } from '../../store/call-options.js';
+import type { searchInput } from '../../store/store.schemas.js';
+import type { SearchHit } from '../../store/store.types.js';
+import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+import { REASONLET_JSON, toReasonlet } from '../shared/reasonlet-rows.js';
+import type { ReasonletRow } from '../shared/reasonlet-rows.js';
+import { sketchOf } from './sketch.js';
+
+export const SEARCH_PARAMETERS = {
+  scope: 'text',
+  embedding: 'vector',
+  sketch: 'bit',
+  intent: 'text',
+  limit: 'integer',
+} as const;
+
+const searchRoutine = new Routine({
+  name: 'search',
+  parameters: SEARCH_PARAMETERS,
+  access: 'read',
+  usesVectors: true,
+  declare: sql`
+    nearest record :=
+      mnemosyne.nearest_reasonlets(_scope, _generation, _embedding, _sketch, _intent, _limit, -1);`,
+  body: sql`
+    RETURN json_build_array(nearest.similarities, ARRAY(
+      SELECT (SELECT ${REASONLET_JSON} FROM mnemosyne.reasonlets r
+              WHERE (r.scope, r.id) = (_scope, hit))
+      FROM unnest(nearest.ids) hit));`,
+});
+
+export const routines = [searchRoutine];
+
+export function searchArguments(context: Context, input: z.output<typeof searchInput>) {
+  const embedding = toUnitVector(input.embedding, context.dimensions);
+  const { scope, intent, limit } = input;
+  return { scope, embedding, sketch: sketchOf(embedding), intent, limit };
+}
+
+/** Single precision can overshoot by a rounding error. */
+export function toCosine(innerProduct: number): number {
+  return Math.max(-1, Math.min(1, innerProduct));
+}
+
+export async function search(
+  context: Context,
+  input: z.output<typeof searchInput>,
+  options?: CallOptions,
+): Promise<SearchHit[]> {
+  const [similarities, rows] = (await context.database.call(
+    searchRoutine,
+    searchArguments(context, input),
+    { ...options, replica: context.searchReplicas },
+  )) as [number[], ReasonletRow[]];
+  return rows.map((row, index) => {
+    const { reasonlet, metrics } = toReasonlet(row);
+    return { reasonlet, similarity: toCosine(similarities[index]!), metrics };
+  });
+}

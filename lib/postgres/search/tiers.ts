@@ -1,0 +1,49 @@
+import { sql } from '../connection/routine.js';
+
+/** From about this many cues on, walking the HNSW graph can beat scanning the scope's sketches. */
+const LARGE_SCOPE = 8_192;
+/** Each HNSW insert takes a fraction of a millisecond, so a scope moves over without a stall. */
+const PROMOTIONS_PER_CUE = 3;
+
+const SAMPLE_RATE = 256;
+
+/** Estimates how many of the scope's cues meet `condition`, from the sample index. */
+export function estimatedCues(condition: string, atMost: number): string {
+  return sql`(
+    SELECT count(*) * ${SAMPLE_RATE} FROM (
+      SELECT FROM mnemosyne.cue_sketches
+      WHERE (scope, generation) = (_scope, _generation) AND hashint8(cue_id) & 255 = 0
+        AND ${condition}
+      LIMIT ${atMost / SAMPLE_RATE}
+    ) sample)`;
+}
+
+/** Only large scopes use the HNSW index: it would slow the writes of others and not serve them. */
+const tierForNewCues = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.tier_for_new_cues(
+    _scope text, _generation integer, _status mnemosyne.reasonlet_status
+  ) RETURNS mnemosyne.search_tier LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    IF _status <> 'active' THEN
+      RETURN 'hidden';
+    END IF;
+    RETURN CASE WHEN ${estimatedCues('true', LARGE_SCOPE)} < ${LARGE_SCOPE}
+                THEN 'scanned' ELSE 'indexed' END;
+  END $$;`;
+
+/** Moves a few older cues of a large scope into the index. It locks out of order: call it last. */
+const promoteCues = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.promote_cues(
+    _scope text, _generation integer, _new_tier mnemosyne.search_tier
+  ) RETURNS void LANGUAGE plpgsql AS $$
+  BEGIN
+    IF _new_tier = 'indexed' THEN
+      UPDATE mnemosyne.cue_sketches SET tier = 'indexed'
+      WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM mnemosyne.cue_sketches
+        WHERE (scope, generation) = (_scope, _generation) AND tier = 'scanned'
+        LIMIT ${PROMOTIONS_PER_CUE} FOR NO KEY UPDATE SKIP LOCKED));
+    END IF;
+  END $$;`;
+
+export const routines = [tierForNewCues, promoteCues];

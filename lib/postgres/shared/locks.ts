@@ -1,0 +1,63 @@
+import { raise, sql } from '../connection/routine.js';
+
+/*
+ * The one lock order. A routine may skip a step, but never goes back:
+ *
+ *   1. the scope     an advisory lock, shared by writers and held alone by an erase
+ *   2. the lineage   an advisory lock, taken by retiring; or the key of a definition
+ *   3. an execution  its row, which also covers its position and inputs
+ *   4. a Reasonlet   FOR KEY SHARE to use it, FOR UPDATE to change its status
+ *   5. its metrics   the row also covers the Reasonlet's cues
+ *
+ * Pruning and promotion to the HNSW index stand outside it: they skip whatever is locked.
+ */
+
+const scopeLockKey = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.scope_lock_key(_scope text) RETURNS bigint
+  LANGUAGE sql IMMUTABLE RETURN hashtextextended('mnemosyne scope ' || _scope, 0);`;
+
+/** Keeps the Reasonlet and its status as they are until the transaction ends. */
+const holdReasonlet = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.hold_reasonlet(
+    _scope text, _id uuid, _field text,
+    OUT status mnemosyne.reasonlet_status, OUT lineage_id uuid, OUT intent text
+  ) LANGUAGE plpgsql AS $$
+  BEGIN
+    SELECT r.status, r.lineage_id, r.intent INTO status, lineage_id, intent
+    FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, _id) FOR KEY SHARE;
+    IF NOT FOUND THEN
+      ${raise('NotFound', '%: no such Reasonlet in this scope', '_field')};
+    END IF;
+  END $$;`;
+
+const lockMetrics = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.lock_metrics(_scope text, _reasonlet_id uuid)
+  RETURNS void LANGUAGE plpgsql AS $$
+  BEGIN
+    PERFORM FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id)
+    FOR NO KEY UPDATE;
+  END $$;`;
+
+export const NO_SUCH_REASONLET = raise('NotFound', 'reasonletId: no such Reasonlet in this scope');
+export const NO_SUCH_EXECUTION = raise('NotFound', 'executionId: no such execution in this scope');
+
+/** Gives the row without its payloads, which may be large. */
+const lockExecution = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.lock_execution(_scope text, _id uuid)
+  RETURNS mnemosyne.executions LANGUAGE plpgsql AS $$
+  DECLARE
+    run mnemosyne.executions;
+  BEGIN
+    SELECT scope, id, reasonlet_id, status, ended_at, run_number, subject_id,
+           agent_success, evaluator_success, human_success, has_leftovers, children_pruned
+    INTO run.scope, run.id, run.reasonlet_id, run.status, run.ended_at, run.run_number,
+         run.subject_id, run.agent_success, run.evaluator_success, run.human_success,
+         run.has_leftovers, run.children_pruned
+    FROM mnemosyne.executions WHERE (scope, id) = (_scope, _id) FOR NO KEY UPDATE;
+    IF NOT FOUND THEN
+      ${NO_SUCH_EXECUTION};
+    END IF;
+    RETURN run;
+  END $$;`;
+
+export const routines = [scopeLockKey, holdReasonlet, lockMetrics, lockExecution];

@@ -1,0 +1,54 @@
+import { MnemosyneException } from '../../model/result.js';
+import { isJsonObject } from '../../model/json.js';
+
+/** Above the largest record: an execution with three payloads at their limit. */
+const LINE_CHARACTERS = 16 * 1024 * 1024;
+
+export interface Line {
+  number: number;
+  record: Record<string, unknown>;
+}
+
+export function badLine(number: number, problem: string): MnemosyneException {
+  return new MnemosyneException('Validation', `line ${number}: ${problem}`);
+}
+
+function parse(text: string, number: number): Line {
+  try {
+    const record: unknown = JSON.parse(text);
+    if (isJsonObject(record)) return { number, record };
+  } catch {
+    // The parser's message quotes the line.
+  }
+  throw badLine(number, 'is not a JSON object in UTF-8');
+}
+
+/** Not `readline`, which has no length limit and in newer Node breaks lines at U+2028. */
+export async function* readJsonLines(source: AsyncIterable<string | Uint8Array>) {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  let number = 1;
+  let pending = '';
+
+  function decode(chunk: string | Uint8Array): string {
+    try {
+      return typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
+    } catch {
+      throw badLine(number, 'from here on, the source is not UTF-8 text');
+    }
+  }
+
+  for await (const chunk of source) {
+    for (const [index, piece] of decode(chunk).split('\n').entries()) {
+      if (index > 0) {
+        if (pending.trim()) yield parse(pending.trim(), number);
+        pending = '';
+        number++;
+      }
+      pending += piece;
+      if (pending.length > LINE_CHARACTERS) {
+        throw badLine(number, `is longer than ${LINE_CHARACTERS} characters`);
+      }
+    }
+  }
+  if (pending.trim()) yield parse(pending.trim(), number);
+}

@@ -1,0 +1,19 @@
+import { Schema0001 } from './0001-schema.js';
+import { Evaluation0002 } from './0002-evaluation.js';
+import { JudgedCounters0003 } from './0003-judged-counters.js';
+import { RecentVerdicts0004 } from './0004-recent-verdicts.js';
+import { ExecutionsInProgress0005 } from './0005-executions-in-progress.js';
+import { RetentionAndErasure0006 } from './0006-retention-and-erasure.js';
+
+/** In order. A migration's position, from 1, is the schema number that it leads to. */
+export const MIGRATIONS = [
+  Schema0001,
+  Evaluation0002,
+  JudgedCounters0003,
+  RecentVerdicts0004,
+  ExecutionsInProgress0005,
+  RetentionAndErasure0006,
+];
+
+/** The schema that this release works with. */
+export const SCHEMA_VERSION = MIGRATIONS.length;
