@@ -1,0 +1,114 @@
+export { MnemosyneModule } from './module/mnemosyne.module.js';
+export { MnemosyneExceptionFilter } from './module/mnemosyne-exception.filter.js';
+export type {
+  MnemosyneAsyncOptions,
+  MnemosyneOptions,
+  MnemosyneRootOptions,
+  Timeouts,
+} from './module/mnemosyne.options.js';
+
+export { ReasonletMemory } from './memory/reasonlet.memory.js';
+export type {
+  Evidence,
+  Judged,
+  Match,
+  MemoryDefineInput,
+  MemoryRecordExecutionInput,
+  MemoryRememberInput,
+  RecallInput,
+  Score,
+} from './memory/memory.types.js';
+export type {
+  Embedder,
+  Evaluator,
+  Guard,
+  GuardDecision,
+  IntentExtractor,
+  PortOptions,
+  Selector,
+} from './memory/ports.js';
+export type { RankingOptions } from './memory/ranking/ranking.options.js';
+
+export { MnemosyneMigrator } from './postgres/migrator/mnemosyne.migrator.js';
+export { PostgresReasonletStore } from './postgres/postgres-reasonlet.store.js';
+export type { DriftedCounters } from './postgres/migrator/drift.js';
+export type { MigrationReport } from './postgres/migrator/migrate.js';
+export type { SchemaStatus } from './postgres/migrator/status.js';
+
+export { ReasonletExecutions } from './store/reasonlet.executions.js';
+export { ReasonletStore } from './store/reasonlet.store.js';
+export type { CallOptions, CaptureOptions } from './store/call-options.js';
+export type { Capture } from './store/capture-pipeline.js';
+export type {
+  ChildrenQuery,
+  CompleteInput,
+  Completion,
+  ExecutionsQuery,
+  FailInput,
+  InputsQuery,
+  LoggedInput,
+  MoveInput,
+  Position,
+  StartInput,
+  StatusCounts,
+  StepInput,
+  Transition,
+} from './store/executions.types.js';
+export type { PayloadCodec, PayloadContext } from './store/payload-codec.js';
+export type {
+  Candidate,
+  CandidateQuery,
+  CandidateVersion,
+  DefineInput,
+  DefineReceipt,
+  EraseReport,
+  ExecutionRef,
+  FeedbackInput,
+  ImportInput,
+  ImportReport,
+  ListInput,
+  Page,
+  PageInput,
+  ReasonletPageInput,
+  ReasonletRef,
+  RecordExecutionInput,
+  RememberInput,
+  RememberReceipt,
+  RunReceipt,
+  ScopeRef,
+  SearchHit,
+  SearchInput,
+  SubjectRef,
+} from './store/store.types.js';
+
+export { LIMITS } from './model/limits.js';
+export { MnemosyneException, unwrap } from './model/result.js';
+export type { Embedding } from './model/embedding.js';
+export type {
+  Evaluation,
+  Execution,
+  ExecutionDetails,
+  ExecutionStatus,
+  Feedback,
+  Outcome,
+  Provenance,
+  Verdict,
+} from './model/execution.js';
+export type { Graph, GraphEdge, GraphNode } from './model/graph.js';
+export type { Json, JsonObject } from './model/json.js';
+export type {
+  Metrics,
+  Reasonlet,
+  ReasonletStatus,
+  ReasonletWithMetrics,
+  RecentVerdict,
+  TrackRecord,
+} from './model/reasonlet.js';
+export type { ErrorCode, ErrorDetail, MnemosyneError, Result } from './model/result.js';
+export type {
+  CheckedPrunePolicy,
+  PruneCounts,
+  PruneCutoffs,
+  PrunePolicy,
+  PruneReport,
+} from './model/retention.js';

@@ -1,0 +1,57 @@
+import { toUnitVector } from '../model/embedding.js';
+import { MnemosyneException } from '../model/result.js';
+import { waitFor } from '../store/deadline.js';
+import { SimilarityScale, UNRELATED_QUESTIONS } from './calibration.js';
+import type { PortCaller } from './port-caller.js';
+import type { Embedder } from './ports.js';
+
+/** The host's embedder, with its answers checked and its scale measured. */
+export class Embeddings {
+  private scale: SimilarityScale | undefined;
+  private measuring: Promise<SimilarityScale> | undefined;
+
+  constructor(
+    private readonly embedder: Embedder | undefined,
+    private readonly dimensions: number,
+    private readonly caller: PortCaller,
+    unrelatedSimilarity: number | undefined,
+  ) {
+    if (unrelatedSimilarity !== undefined) this.scale = new SimilarityScale(unrelatedSimilarity);
+  }
+
+  get available(): boolean {
+    return this.embedder !== undefined;
+  }
+
+  requireEmbedder(): Embedder {
+    if (this.embedder) return this.embedder;
+    throw new MnemosyneException('Unavailable', 'no embedder: set the embedder option');
+  }
+
+  embed(texts: string[], signal?: AbortSignal): Promise<Float32Array[]> {
+    const embedder = this.requireEmbedder();
+    return this.caller.require('embedder', signal, async (options) => {
+      const vectors = await embedder.embed([...texts], options);
+      if (!Array.isArray(vectors) || vectors.length !== texts.length) {
+        throw new MnemosyneException('Validation', `it must give ${texts.length} vector(s)`);
+      }
+      return Array.from(vectors, (vector) => toUnitVector(vector, this.dimensions));
+    });
+  }
+
+  async embedWithScale(question: string, signal?: AbortSignal) {
+    const [[embedding], scale] = await Promise.all([
+      this.embed([question], signal),
+      this.scale ?? this.measureScale(signal),
+    ]);
+    return { embedding: embedding!, scale };
+  }
+
+  /** Once per process. Concurrent callers share the attempt, so no one's signal may end it. */
+  private measureScale(signal: AbortSignal | undefined): Promise<SimilarityScale> {
+    this.measuring ??= this.embed(UNRELATED_QUESTIONS)
+      .then((vectors) => (this.scale = SimilarityScale.measure(vectors)))
+      .finally(() => (this.measuring = undefined));
+    return waitFor(this.measuring, { signal, timeoutMs: Infinity }, 'scale', () => undefined);
+  }
+}

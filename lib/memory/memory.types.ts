@@ -1,0 +1,60 @@
+import type { Verdict } from '../model/execution.js';
+import type { Metrics, Reasonlet } from '../model/reasonlet.js';
+import type * as Store from '../store/store.types.js';
+
+type FromText<Input> = Omit<Input, 'embedding' | 'evaluation'> & {
+  /** Goes to the evaluator, and is not stored. */
+  answer?: string;
+};
+
+export type MemoryRememberInput = FromText<Store.RememberInput>;
+export type MemoryRecordExecutionInput = FromText<Store.RecordExecutionInput>;
+
+export interface MemoryDefineInput extends Omit<Store.DefineInput, 'cues'> {
+  /** Ways in which people ask for this procedure. */
+  questions: string[];
+}
+
+/** A receipt that also says whose verdict counted. */
+export type Judged<Receipt> = Receipt & { verdict: Verdict };
+
+export interface RecallInput extends Store.ScopeRef {
+  question: string;
+  /** How many matches to give at most, 1 to 50. Default 3. */
+  top?: number;
+  intent?: string;
+  /** The least cosine similarity of a match's nearest cue. The default suits the model. */
+  minSimilarity?: number;
+  /** Leaves out procedures that need any other tool. */
+  availableTools?: string[];
+}
+
+export interface Score {
+  /** What matches are ordered by: `relevance + reliability`. */
+  total: number;
+  /** How well the lineage's cues fit the question: 0 for unrelated, 1 for the same. */
+  relevance: number;
+  /** 0 for a procedure that is sure to work, and lower the more likely it is to fail. */
+  reliability: number;
+  /** The cosine similarity of the nearest cue. */
+  similarity: number;
+  /** The trust-weighted success rate over all runs. */
+  successRate: number;
+  /** The chance that the next run works, which follows the latest runs. */
+  expectedSuccess: number;
+}
+
+export interface Evidence extends Metrics {
+  /** How many of the latest runs `recentFailures` counts among; at most 20. */
+  recentRuns: number;
+  recentFailures: number;
+  failuresInARow: number;
+  /** People wrote it, through `define`. */
+  authored: boolean;
+}
+
+export interface Match {
+  reasonlet: Reasonlet;
+  score: Score;
+  evidence: Evidence;
+}

@@ -1,0 +1,53 @@
+import type { InjectionToken, ModuleMetadata, OptionalFactoryDependency } from '@nestjs/common';
+import type { DataSource, EntityManager } from 'typeorm';
+import type { Ports, PortTimeouts } from '../memory/ports.js';
+import type { RankingOptions } from '../memory/ranking/ranking.options.js';
+import type { PayloadCodec } from '../store/payload-codec.js';
+import type { ReasonletExecutions } from '../store/reasonlet.executions.js';
+import type { ReasonletStore } from '../store/reasonlet.store.js';
+
+/** A number, or a string of digits as environment variables give it. */
+type Numeric = number | string;
+
+export interface Timeouts extends PortTimeouts {
+  /** For a pool connection, and then for a query. */
+  databaseMs: number;
+  /** For an erase, and for one batch of a prune, export or import. */
+  maintenanceMs: number;
+}
+
+export interface MnemosyneOptions extends Ports {
+  /** The length of the embeddings, 1 to 4,000. The first migration fixes it. */
+  dimensions: Numeric;
+  /** 2 to 100. Default 16. */
+  hnswM?: Numeric;
+  /** 4 to 1,000, and at least twice `hnswM`. Default 64. */
+  hnswEfConstruction?: Numeric;
+  /** A `DataSource` or its injection token. Default: the app's default `DataSource`. */
+  dataSource?: DataSource | InjectionToken;
+  /** Gives the ambient `EntityManager`, so that calls join the transaction in progress. */
+  currentManager?: () => EntityManager | null | undefined;
+  /** Sends searches to the `DataSource`'s replicas, which may lag behind the primary. */
+  searchReplicas?: boolean;
+  /** Holds new Reasonlets and versions as `pending_review` until they are approved. */
+  requireReview?: boolean;
+  ranking?: RankingOptions;
+  payloadCodec?: PayloadCodec;
+  timeouts?: Partial<Record<keyof Timeouts, Numeric>>;
+  /** Replaces the PostgreSQL store. */
+  store?: ReasonletStore;
+  /** Goes with `store`. Without it, that store's executions answer `Unsupported`. */
+  executions?: ReasonletExecutions;
+}
+
+interface Registration {
+  /** Makes the services injectable in every module. Default false. */
+  isGlobal?: boolean;
+}
+
+export interface MnemosyneRootOptions extends MnemosyneOptions, Registration {}
+
+export interface MnemosyneAsyncOptions extends Registration, Pick<ModuleMetadata, 'imports'> {
+  inject?: (InjectionToken | OptionalFactoryDependency)[];
+  useFactory: (...dependencies: never[]) => MnemosyneOptions | Promise<MnemosyneOptions>;
+}

@@ -1,0 +1,54 @@
+import type { DataSource } from 'typeorm';
+import { SCHEMA_VERSION } from '../../migrations/index.js';
+import { Embeddings } from '../memory/embeddings.js';
+import { PortCaller } from '../memory/port-caller.js';
+import { PortCapturePipeline } from '../memory/port-capture.pipeline.js';
+import { ReasonletMemory } from '../memory/reasonlet.memory.js';
+import { Recaller } from '../memory/recaller.js';
+import { MnemosyneException } from '../model/result.js';
+import { Database } from '../postgres/connection/database.js';
+import { MnemosyneMigrator } from '../postgres/migrator/mnemosyne.migrator.js';
+import { PostgresReasonletExecutions } from '../postgres/postgres-reasonlet.executions.js';
+import { PostgresReasonletStore } from '../postgres/postgres-reasonlet.store.js';
+import { Payloads } from '../postgres/shared/payloads.js';
+import type { ReasonletExecutions } from '../store/reasonlet.executions.js';
+import type { ReasonletStore } from '../store/reasonlet.store.js';
+import type { MnemosyneSettings } from './settings.js';
+
+function noDatabase(): never {
+  throw new MnemosyneException('Unsupported', 'a custom store replaces the PostgreSQL services');
+}
+
+/** Wires the singletons. It opens no connection and needs no Nest container. */
+export class MnemosyneServices {
+  readonly store: ReasonletStore;
+  readonly postgresStore: PostgresReasonletStore;
+  readonly executions: ReasonletExecutions;
+  readonly memory: ReasonletMemory;
+  readonly migrator: MnemosyneMigrator;
+
+  constructor(settings: MnemosyneSettings, dataSource: () => DataSource) {
+    const { dimensions, embedder, timeouts, requireReview, searchReplicas } = settings;
+    const caller = new PortCaller(timeouts);
+    const { unrelatedSimilarity } = settings.ranking;
+    const embeddings = new Embeddings(embedder, dimensions, caller, unrelatedSimilarity);
+    const pipeline = new PortCapturePipeline(settings, caller, embeddings);
+
+    const database = new Database({
+      dataSource: settings.store ? noDatabase : dataSource,
+      currentManager: settings.currentManager,
+      expected: { schemaVersion: SCHEMA_VERSION, dimensions, model: embedder?.model },
+      timeoutMs: timeouts.databaseMs,
+      maintenanceTimeoutMs: timeouts.maintenanceMs,
+    });
+    const payloads = new Payloads(settings.payloadCodec);
+    const context = { database, payloads, pipeline, dimensions, requireReview, searchReplicas };
+
+    this.postgresStore = new PostgresReasonletStore(context);
+    this.store = settings.store ?? this.postgresStore;
+    this.executions = settings.executions ?? new PostgresReasonletExecutions(context);
+    this.migrator = new MnemosyneMigrator(database, settings);
+    const recaller = new Recaller(this.store, settings, caller, embeddings);
+    this.memory = new ReasonletMemory(this.store, pipeline, recaller, embeddings);
+  }
+}
