@@ -1,25 +1,29 @@
-import { PostgreSqlContainer } from '@testcontainers/postgresql';
-import { getContainerRuntimeClient } from 'testcontainers';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 
 const IMAGE = 'pgvector/pgvector:pg18';
 
-function dockerAnswers() {
-  return getContainerRuntimeClient().then(
-    () => true,
-    () => false,
-  );
+/** Gives the URL of a server in Docker, or nothing if no engine answers. */
+async function startContainer() {
+  const { getContainerRuntimeClient } = await import('testcontainers');
+  if (!(await getContainerRuntimeClient().catch(() => false))) return undefined;
+
+  const { PostgreSqlContainer } = await import('@testcontainers/postgresql');
+  globalThis.postgresContainer = await new PostgreSqlContainer(IMAGE)
+    .withCommand(['postgres', '-c', 'max_connections=400'])
+    .start();
+  return globalThis.postgresContainer.getConnectionUri();
 }
 
-/** Chooses the database for the whole run. Workers inherit the URL through the environment. */
+/** Chooses the database for the whole run. Workers inherit the choice through the environment. */
 export default async function globalSetup() {
-  if (process.env.MNEMOSYNE_TEST_DATABASE_URL) return;
-  if (await dockerAnswers()) {
-    globalThis.postgresContainer = await new PostgreSqlContainer(IMAGE).start();
-    process.env.MNEMOSYNE_TEST_DATABASE_URL = globalThis.postgresContainer.getConnectionUri();
-    return;
-  }
+  const { env } = process;
+  env.MNEMOSYNE_TEST_DATABASE_URL ||= (await startContainer()) ?? 'embedded';
+  env.MNEMOSYNE_TEST_SCRATCH = await mkdtemp(join(tmpdir(), 'mnemosyne-tests-'));
+  if (env.MNEMOSYNE_TEST_DATABASE_URL !== 'embedded') return;
   console.log(
-    '\nNo MNEMOSYNE_TEST_DATABASE_URL and no Docker, so the tests run on the embedded database.' +
-      '\nIt has one connection: tests that need a PostgreSQL server are reported as skipped.\n',
+    '\nThe tests run on the embedded database, which has one connection. Those that need a' +
+      '\nserver are skipped: to run them, set MNEMOSYNE_TEST_DATABASE_URL or start Docker.\n',
   );
 }

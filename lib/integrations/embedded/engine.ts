@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
+import { vector } from '@electric-sql/pglite-pgvector';
+import { lockDirectory } from './directory-lock.js';
+
+/** PostgreSQL with pgvector, running inside this process. It has a single session. */
+export class Engine {
+  private constructor(
+    private readonly postgres: PGlite,
+    private readonly unlock?: () => void,
+  ) {}
+
+  static async start(directory?: string): Promise<Engine> {
+    if (directory === undefined) return new Engine(await startPostgres());
+    const unlock = await lockDirectory(directory);
+    try {
+      const dataDir = join(directory, 'pgdata');
+      if (!existsSync(dataDir)) await createCluster(dataDir);
+      return new Engine(await startPostgres(dataDir), unlock);
+    } catch (error) {
+      unlock();
+      throw error;
+    }
+  }
+
+  /** Takes whole protocol messages. They have run by the time this returns its promise. */
+  async exchange(messages: Buffer): Promise<Buffer> {
+    const reply: Buffer[] = [];
+    // `execProtocolRaw` would also parse each reply, and keep it for ever.
+    await this.postgres.execProtocolRawStream(messages, {
+      onRawData: (bytes) => reply.push(Buffer.from(bytes)),
+    });
+    return Buffer.concat(reply);
+  }
+
+  async stop(): Promise<void> {
+    try {
+      await this.postgres.close();
+    } finally {
+      this.unlock?.();
+    }
+  }
+}
+
+function startPostgres(dataDir?: string): Promise<PGlite> {
+  return PGlite.create({ dataDir, extensions: { vector } });
+}
+
+/** Built aside and then renamed, so that a crash cannot leave half a cluster in its place. */
+async function createCluster(dataDir: string): Promise<void> {
+  const draft = `${dataDir}.draft`;
+  await rm(draft, { recursive: true, force: true });
+  await mkdir(draft, { mode: 0o700 });
+  await (await startPostgres(draft)).close();
+  await rename(draft, dataDir);
+}

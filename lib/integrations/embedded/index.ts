@@ -1,0 +1,2 @@
+export { createEmbeddedDataSource } from './embedded.data-source.js';
+export type { EmbeddedOptions } from './embedded.data-source.js';
