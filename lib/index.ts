@@ -31,8 +31,15 @@ export type { RankingOptions } from './memory/ranking/ranking.options.js';
 
 export { MnemosyneMigrator } from './postgres/migrator/mnemosyne.migrator.js';
 export { PostgresReasonletStore } from './postgres/postgres-reasonlet.store.js';
+export type { Finding } from './postgres/migrator/diagnose/finding.js';
 export type { DriftedCounters } from './postgres/migrator/drift.js';
 export type { MigrationReport } from './postgres/migrator/migrate.js';
+export type { RebuildInput, RebuildProgress } from './postgres/migrator/rebuild/rebuild-index.js';
+export type {
+  ReembedInput,
+  ReembedProgress,
+  ReembedReport,
+} from './postgres/migrator/reembed/reembed.types.js';
 export type { SchemaStatus } from './postgres/migrator/status.js';
 
 export { ReasonletExecutions } from './store/reasonlet.executions.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SCHEMA_VERSION } from '../../../migrations/index.js';
 import type { IndexSettings } from '../../../migrations/migration.js';
-import { check } from '../../model/fields.js';
+import { check, identifier } from '../../model/fields.js';
 import { attempt } from '../../model/result.js';
 import type { Result } from '../../model/result.js';
 import type { CallOptions } from '../../store/call-options.js';
@@ -9,11 +9,20 @@ import { perform } from '../../store/perform.js';
 import type { Database } from '../connection/database.js';
 import type { Session } from '../connection/session.js';
 import { pingRoutine } from '../shared/compatibility.js';
+import { diagnose } from './diagnose/diagnose.js';
+import type { Finding } from './diagnose/finding.js';
 import { listDrift, recount } from './drift.js';
 import type { DriftedCounters } from './drift.js';
 import { inMaintenance, inspect } from './inspect.js';
+import { Maintenance } from './maintenance.js';
 import { migrate } from './migrate.js';
 import type { MigrationReport } from './migrate.js';
+import type { HnswOptions } from './rebuild/hnsw-index.js';
+import { IndexRebuild, rebuildInput } from './rebuild/rebuild-index.js';
+import type { RebuildInput } from './rebuild/rebuild-index.js';
+import { reembedInput } from './reembed/reembed.types.js';
+import type { ReembedInput, ReembedReport, ReembedTools } from './reembed/reembed.types.js';
+import { Reembedding } from './reembed/reembedding.js';
 import { toStatus } from './status.js';
 import type { SchemaStatus } from './status.js';
 
@@ -21,11 +30,17 @@ const migrateInput = z.strictObject({
   to: z.int().min(1).max(SCHEMA_VERSION).default(SCHEMA_VERSION),
 });
 
+const diagnoseInput = z.strictObject({ role: identifier.optional() });
+
+/** Work of many transactions cannot join one of the caller's. */
+type StepwiseOptions = Pick<CallOptions, 'signal'>;
+
 /** Creates and changes the `mnemosyne` schema. Nothing else does, and no lifecycle hook calls it. */
 export class MnemosyneMigrator {
   constructor(
     private readonly database: Database,
     private readonly settings: IndexSettings,
+    private readonly tools?: ReembedTools,
   ) {}
 
   /** Runs the pending migrations, each in a transaction. Any number of processes may race. */
@@ -51,6 +66,37 @@ export class MnemosyneMigrator {
   /** Mends the rows that `listDrift` gives, and says how many. Runs wait while it works. */
   recount(options?: CallOptions): Promise<Result<number>> {
     return this.run('recount', options, recount);
+  }
+
+  /** Checks the server, privileges, schema and data, and says how to fix each problem. */
+  diagnose(input: { role?: string } = {}, options?: StepwiseOptions): Promise<Result<Finding[]>> {
+    return this.runInSteps('diagnose', options, (maintenance) =>
+      diagnose(maintenance, check(diagnoseInput, input).role),
+    );
+  }
+
+  /** Moves the database to another model while the old one serves. A rerun carries on. */
+  reembed(input: ReembedInput, options?: StepwiseOptions): Promise<Result<ReembedReport>> {
+    return this.runInSteps('reembed', options, (maintenance) =>
+      new Reembedding(maintenance, this.tools!, check(reembedInput, input)).run(),
+    );
+  }
+
+  /** Builds the HNSW index anew, without blocking reads or writes, and records its options. */
+  rebuildIndex(input: RebuildInput = {}, options?: StepwiseOptions): Promise<Result<HnswOptions>> {
+    return this.runInSteps('rebuildIndex', options, (maintenance) => {
+      const { onProgress, ...hnsw } = check(rebuildInput(this.settings), input);
+      return new IndexRebuild(maintenance, hnsw, onProgress).run();
+    });
+  }
+
+  private runInSteps<T>(
+    name: string,
+    options: StepwiseOptions | undefined,
+    work: (maintenance: Maintenance) => Promise<T>,
+  ): Promise<Result<T>> {
+    const maintenance = new Maintenance(this.database, options?.signal);
+    return perform(`migrator.${name}`, options, () => work(maintenance));
   }
 
   private run<T>(

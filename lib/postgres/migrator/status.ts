@@ -18,6 +18,8 @@ export interface SchemaStatus {
   hnswEfConstruction: number | null;
   /** The pinned embedding model; null until one is first used. */
   model: string | null;
+  /** The model that an unfinished `reembed` is moving to. */
+  nextModel: string | null;
   postgresVersion: string;
   pgvectorVersion: string | null;
 }
@@ -39,6 +41,7 @@ export function toStatus(
     hnswM: numberOf('hnsw_m'),
     hnswEfConstruction: numberOf('hnsw_ef_construction'),
     model: settings.model ?? null,
+    nextModel: settings.next_model ?? null,
     postgresVersion: postgres.version,
     pgvectorVersion: pgvector.installed,
   };

@@ -1,0 +1,47 @@
+import { attempt } from '../../../model/result.js';
+import { TOO_OLD } from '../../shared/compatibility.js';
+import { listDrift } from '../drift.js';
+import { inspect } from '../inspect.js';
+import type { Inspection } from '../inspect.js';
+import type { Maintenance } from '../maintenance.js';
+import { requireRecentRelease } from '../requirements.js';
+import { error, findings } from './finding.js';
+import type { Finding } from './finding.js';
+import { checkPrivileges, readPrivileges } from './privileges.js';
+import { checkIndexes, checkSchema, checkVectors } from './schema-checks.js';
+import { checkServer, checkVersions } from './server-checks.js';
+
+/** Reads only. A check is left out when an earlier finding keeps it from running. */
+export async function diagnose(maintenance: Maintenance, role?: string): Promise<Finding[]> {
+  const server = await maintenance.transaction(checkServer);
+  const own = await maintenance.transaction((session) => readPrivileges(session));
+  const asked = await maintenance.transaction((session) => readPrivileges(session, role));
+  if (!own.reads) return [...server, ...checkPrivileges(own)];
+
+  const database = await maintenance.transaction(inspect);
+  const general = [...checkVersions(database), ...server, ...checkPrivileges(asked)];
+  if (!(await attempt(() => requireRecentRelease(database))).ok) {
+    return [...general, ...findings('schema', '', [error(TOO_OLD, 'upgrade nestjs-mnemosyne')])];
+  }
+  const schema = checkSchema(database);
+  if (database.schemaVersion === 0) return [...general, ...schema];
+
+  const callsRoutines = schema[0]?.severity === 'ok' && checkPrivileges(own)[0]?.severity === 'ok';
+  return [
+    ...general,
+    ...schema,
+    ...(await maintenance.transaction((session) => checkIndexes(session, database))),
+    ...(callsRoutines ? await maintenance.transaction((s) => checkVectors(s, database)) : []),
+    ...(await checkCounters(maintenance, database)),
+  ];
+}
+
+async function checkCounters(maintenance: Maintenance, { schemaVersion }: Inspection) {
+  const { length } = await maintenance.withSession(listDrift);
+  const drifted = `${length} counter row(s) count less than the stored runs show`;
+  const fix = 'run "mnemosyne doctor --recount"';
+  return findings('counters', 'none counts less than its stored runs show', [
+    length > 0 &&
+      error(schemaVersion < 3 ? `${drifted}, which stops migration 0003` : drifted, fix),
+  ]);
+}

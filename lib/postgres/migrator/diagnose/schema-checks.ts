@@ -1,0 +1,67 @@
+import { SCHEMA_VERSION } from '../../../../migrations/index.js';
+import { digestOf } from '../../../model/json.js';
+import type { Session } from '../../connection/session.js';
+import { routineDefinitions } from '../../routines.js';
+import { searchPathWith } from '../inspect.js';
+import type { Inspection } from '../inspect.js';
+import { callForAnyModel } from '../maintenance.js';
+import { HNSW_INDEX } from '../rebuild/hnsw-index.js';
+import { isLeftover, readIndexState } from '../rebuild/index-state.js';
+import { countStaleRoutine } from '../reembed/batches.js';
+import { countLackingRoutine } from '../reembed/generations.js';
+import { error, findings, warning } from './finding.js';
+import type { Finding } from './finding.js';
+
+const MIGRATE = 'run "mnemosyne migrate"';
+const REINDEX = 'run "mnemosyne reindex"';
+
+export function checkSchema({ schemaVersion, settings, pgvector }: Inspection): Finding[] {
+  const digest = digestOf(routineDefinitions(searchPathWith(pgvector.schema)));
+  return findings('schema', `version ${schemaVersion}`, [
+    schemaVersion < SCHEMA_VERSION &&
+      error(`it is at version ${schemaVersion}, and this release needs ${SCHEMA_VERSION}`, MIGRATE),
+    schemaVersion === SCHEMA_VERSION &&
+      settings.routines_digest !== digest &&
+      error('its functions are not the ones of this release', MIGRATE),
+  ]);
+}
+
+export async function checkIndexes(session: Session, { settings }: Inspection): Promise<Finding[]> {
+  const { indexes, build } = await readIndexState(session);
+  const hnsw = indexes.find(({ name }) => name === HNSW_INDEX);
+  const recorded = `m=${settings.hnsw_m}, ef_construction=${settings.hnsw_ef_construction}`;
+  const built = hnsw?.options?.join(', ') ?? 'the default options';
+  const leftovers = build ? [] : indexes.filter(isLeftover);
+  const invalid = indexes.filter((index) => !index.valid && !isLeftover(index));
+
+  return findings('indexes', `all valid; HNSW has ${recorded}`, [
+    !hnsw && error(`${HNSW_INDEX} is missing`, REINDEX),
+    hnsw !== undefined &&
+      built !== recorded &&
+      warning(`${HNSW_INDEX} has ${built}, but the settings say ${recorded}`, REINDEX),
+    ...leftovers.map(({ name }) => warning(`an interrupted rebuild left ${name}`, REINDEX)),
+    ...invalid.map(({ name }) =>
+      error(`${name} is invalid`, `REINDEX INDEX CONCURRENTLY mnemosyne.${name}`),
+    ),
+  ]);
+}
+
+export async function checkVectors(session: Session, { settings }: Inspection): Promise<Finding[]> {
+  const { model, dimensions, generation, next_model: next } = settings;
+  const lacking = (await callForAnyModel(session, countLackingRoutine, {
+    target: Number(generation),
+  })) as number;
+  const stale = (await callForAnyModel(session, countStaleRoutine, {})) as number;
+  const reembed = 'run "mnemosyne reembed" with the current model';
+
+  const pinned = model === undefined ? 'no model pinned' : `model "${model}"`;
+  return findings('vectors', `${dimensions} dimensions, ${pinned}`, [
+    lacking > 0 && error(`${lacking} cue(s) have no vector, so no search finds them`, reembed),
+    next !== undefined
+      ? warning(
+          `a move to "${next}" has not switched yet`,
+          `run "mnemosyne reembed" with that model to finish it, or with the current one to call it off`,
+        )
+      : stale > 0 && warning(`${stale} vector(s) of another model still take up room`, reembed),
+  ]);
+}

@@ -1,0 +1,142 @@
+import * as z from 'zod';
+import { MnemosyneException } from '../../../model/result.js';
+import { sql } from '../../connection/routine.js';
+import type { Session } from '../../connection/session.js';
+import { pingRoutine } from '../../shared/compatibility.js';
+import { inspect } from '../inspect.js';
+import type { Maintenance } from '../maintenance.js';
+import { writeSettings } from '../migrate.js';
+import { progressListener } from '../progress.js';
+import { pause, retryConflicts } from '../retry.js';
+import { HNSW_INDEX, hnswIndexDefinition } from './hnsw-index.js';
+import type { HnswOptions } from './hnsw-index.js';
+import { isLeftover, readIndexState } from './index-state.js';
+import type { IndexState } from './index-state.js';
+
+export interface RebuildProgress {
+  /** `waiting` is for another session's build to end. */
+  phase: 'waiting' | 'building' | 'swapping' | 'cleaning';
+  /** Blocks of the table that a build has read, of `total`. Both are 0 when not known. */
+  done: number;
+  total: number;
+}
+
+/** An option that is left out takes the value that this instance has. */
+export interface RebuildInput extends Partial<HnswOptions> {
+  onProgress?: (progress: RebuildProgress) => unknown;
+}
+
+export function rebuildInput(defaults: HnswOptions) {
+  return z
+    .strictObject({
+      hnswM: z.int().min(2).max(100).default(defaults.hnswM),
+      hnswEfConstruction: z.int().min(4).max(1_000).default(defaults.hnswEfConstruction),
+      onProgress: progressListener<RebuildProgress>(),
+    })
+    .refine((options) => options.hnswEfConstruction >= 2 * options.hnswM, {
+      path: ['hnswEfConstruction'],
+      error: 'must be at least twice hnswM',
+    });
+}
+
+const CONTESTED = 'another session keeps changing the index: run the rebuild again when it is done';
+
+/**
+ * Builds the new index beside the old, and swaps their names. It takes no advisory lock, which a
+ * pooler would leak and a concurrent build would deadlock with. Instead the new index's name holds
+ * its options, and the swap checks it under a lock that builds and drops respect.
+ */
+export class IndexRebuild {
+  private readonly candidate: string;
+
+  constructor(
+    private readonly maintenance: Maintenance,
+    private readonly options: HnswOptions,
+    private readonly onProgress: RebuildInput['onProgress'],
+  ) {
+    this.candidate = `${HNSW_INDEX}_next_${options.hnswM}_${options.hnswEfConstruction}`;
+  }
+
+  async run(): Promise<HnswOptions> {
+    const { maintenance } = this;
+    await maintenance.call(pingRoutine, {});
+    await retryConflicts(CONTESTED, maintenance.signal, async () => {
+      if (!this.isBuilt(await this.dropLeftovers())) await this.build();
+      await this.tell('swapping');
+      await maintenance.transaction((session) => this.swap(session));
+    });
+    await this.tell('cleaning');
+    await retryConflicts(CONTESTED, maintenance.signal, () => this.dropLeftovers(/_old_/));
+    return this.options;
+  }
+
+  private isBuilt({ indexes }: IndexState): boolean {
+    return indexes.some(({ name, valid }) => name === this.candidate && valid);
+  }
+
+  /** The server goes on with the build of a process that was killed, and its result can be used. */
+  private async afterOtherBuilds(): Promise<IndexState> {
+    for (;;) {
+      const state = await this.maintenance.transaction(readIndexState);
+      if (!state.mayBuild) {
+        throw new MnemosyneException('Validation', 'rebuilding needs the role that migrated');
+      }
+      if (!state.build) return state;
+      await this.tell('waiting', state);
+      await pause(this.maintenance.signal);
+    }
+  }
+
+  private async dropLeftovers(only = /./): Promise<IndexState> {
+    const state = await this.afterOtherBuilds();
+    for (const { name, valid } of state.indexes.filter(isLeftover)) {
+      if (!only.test(name) || (name === this.candidate && valid)) continue;
+      await this.maintenance.alone(sql`DROP INDEX CONCURRENTLY IF EXISTS mnemosyne.${name}`);
+    }
+    return state;
+  }
+
+  private async build(): Promise<void> {
+    const { pgvector } = await this.maintenance.transaction(inspect);
+    const definition = hnswIndexDefinition(this.options, pgvector.schema!);
+    await this.tell('building');
+    const built = new AbortController();
+    // Progress needs a second connection, and the build goes on without it.
+    const watching = this.watch(this.maintenance.under(built.signal)).catch(() => undefined);
+    try {
+      await this.maintenance.alone(
+        sql`CREATE INDEX CONCURRENTLY IF NOT EXISTS ${this.candidate} ${definition}`,
+      );
+    } finally {
+      built.abort();
+      await watching;
+    }
+  }
+
+  private async watch(watcher: Maintenance): Promise<void> {
+    while (this.onProgress) {
+      await pause(watcher.signal);
+      await this.tell('building', await watcher.transaction(readIndexState));
+    }
+  }
+
+  /** Neither this lock nor those of the renames holds up a read or a write. */
+  private async swap(session: Session): Promise<void> {
+    await session.query(sql`LOCK TABLE mnemosyne.cue_sketches IN SHARE UPDATE EXCLUSIVE MODE`);
+    const state = await readIndexState(session);
+    if (!this.isBuilt(state)) throw new MnemosyneException('Conflict', CONTESTED);
+
+    const rename = (from: string, to: string) =>
+      session.query(sql`ALTER INDEX mnemosyne.${from} RENAME TO ${to}`);
+    const old = state.indexes.find(({ name }) => name === HNSW_INDEX);
+    if (old) await rename(HNSW_INDEX, `${HNSW_INDEX}_old_${old.oid}`);
+    await rename(this.candidate, HNSW_INDEX);
+    const { hnswM, hnswEfConstruction } = this.options;
+    await writeSettings(session, { hnsw_m: hnswM, hnsw_ef_construction: hnswEfConstruction });
+  }
+
+  private async tell(phase: RebuildProgress['phase'], state?: IndexState): Promise<void> {
+    const { done, total } = state?.build ?? {};
+    await this.onProgress?.({ phase, done: done ?? 0, total: total ?? 0 });
+  }
+}

@@ -1,0 +1,61 @@
+import * as z from 'zod';
+import type { Embedding } from '../../../model/embedding.js';
+import { identifier } from '../../../model/fields.js';
+import { LIMITS } from '../../../model/limits.js';
+import type { Payloads } from '../../shared/payloads.js';
+import { progressListener } from '../progress.js';
+
+export interface ReembedInput {
+  /** The new model. */
+  embedder: {
+    model: string;
+    embed(texts: string[], options: { signal: AbortSignal }): Promise<Embedding[]>;
+  };
+  dimensions: number;
+  /** Texts to one call of the embedder. Default 64. */
+  batchSize?: number;
+  /** `false` writes the new vectors and leaves the switch to a later run. */
+  switchOver?: boolean;
+  /** How long one try at the switch waits for calls in progress, holding up others. Default 500. */
+  lockTimeoutMs?: number;
+  onProgress?: (progress: ReembedProgress) => unknown;
+}
+
+export interface ReembedProgress {
+  phase: 'embedding' | 'switching' | 'cleaning';
+  /** Cues embedded or, when cleaning, old vectors deleted. The total grows with new cues. */
+  done: number;
+  total: number;
+}
+
+export interface ReembedReport {
+  /** Cues that this run embedded. */
+  embedded: number;
+  /** Vectors of other models that this run deleted. */
+  deleted: number;
+  /** Whether the database now serves the new model. */
+  switched: boolean;
+}
+
+/** What re-embedding needs of the instance. */
+export interface ReembedTools {
+  payloads: Payloads;
+  embedderTimeoutMs: number;
+  /** Calls an embedder under the time-out, and checks its answer. */
+  embeddingsOf(
+    embedder: ReembedInput['embedder'],
+    dimensions: number,
+  ): { embed(texts: string[], signal?: AbortSignal): Promise<Float32Array[]> };
+}
+
+export const reembedInput = z.strictObject({
+  embedder: z.custom<ReembedInput['embedder']>((value) => {
+    const { model, embed } = Object(value) as Record<string, unknown>;
+    return typeof embed === 'function' && identifier.safeParse(model).success;
+  }, 'must be an object with embed() and a model name'),
+  dimensions: z.int().min(1).max(LIMITS.dimensions),
+  batchSize: z.int().min(1).max(2_048).default(64),
+  switchOver: z.boolean().default(true),
+  lockTimeoutMs: z.int32().min(1).default(500),
+  onProgress: progressListener<ReembedProgress>(),
+});

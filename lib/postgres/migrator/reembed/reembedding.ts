@@ -1,0 +1,164 @@
+import type * as z from 'zod';
+import { attempt, MnemosyneException } from '../../../model/result.js';
+import { sql } from '../../connection/routine.js';
+import { sketchOf } from '../../search/sketch.js';
+import { callForAnyModel } from '../maintenance.js';
+import type { Maintenance } from '../maintenance.js';
+import { retryConflicts } from '../retry.js';
+import * as batches from './batches.js';
+import * as generations from './generations.js';
+import type {
+  reembedInput,
+  ReembedProgress,
+  ReembedReport,
+  ReembedTools,
+} from './reembed.types.js';
+
+const DELETE_BATCH = 500;
+/** What a pause allows for the database's part in one batch. */
+const PAUSE_MARGIN_MS = 10_000;
+
+const NOT_SWITCHED =
+  'the old model still serves, because a long transaction kept the switch waiting: ' +
+  'run reembed again, with a longer lock time-out if need be';
+const NOT_CLEANED = 'a long transaction holds some vectors of the old model: run reembed again';
+
+/** One run of `reembed`. What is left to do is always read from the database, so any run resumes. */
+export class Reembedding {
+  private readonly report: ReembedReport = { embedded: 0, deleted: 0, switched: false };
+  private readonly pauseMs: number;
+  private target = 0;
+  private paused = false;
+
+  constructor(
+    private readonly maintenance: Maintenance,
+    private readonly tools: ReembedTools,
+    private readonly input: z.output<typeof reembedInput>,
+  ) {
+    this.pauseMs = tools.embedderTimeoutMs + PAUSE_MARGIN_MS;
+  }
+
+  async run(): Promise<ReembedReport> {
+    const { embedder, dimensions, switchOver } = this.input;
+    const { signal } = this.maintenance;
+    // First, so that a mistyped run does not take over from hours of work.
+    await this.embed(['Does this model answer?']);
+    const wanted = { newModel: embedder.model, newDimensions: dimensions };
+    const begun = await this.maintenance.call(generations.beginRoutine, wanted);
+    [this.target, this.report.switched] = begun as [number, boolean];
+
+    await this.catchUp();
+    if (switchOver && !this.report.switched) {
+      await retryConflicts(NOT_SWITCHED, signal, () => this.switchOver());
+      this.report.switched = true;
+    }
+    await retryConflicts(NOT_CLEANED, signal, () => this.deleteStaleVectors());
+    return this.report;
+  }
+
+  /** Ends when one batch is enough for a pass, or when the passes stop gaining on the writers. */
+  private async catchUp(): Promise<void> {
+    for (let before = Infinity; ;) {
+      const lacking = await this.embedLackingCues();
+      if (lacking <= this.input.batchSize || lacking >= before) return;
+      before = lacking;
+    }
+  }
+
+  /** One pass over the cues. Gives how many lacked a vector when it began. */
+  private async embedLackingCues(): Promise<number> {
+    const { maintenance, target, report, pauseMs } = this;
+    const lacking = (await maintenance.call(generations.countLackingRoutine, { target })) as number;
+    const total = report.embedded + lacking;
+    await this.tell('embedding', report.embedded, total);
+
+    // Stopping at the count keeps a pass from following fast writers for ever.
+    let after: batches.CueKey = batches.FIRST_KEY;
+    while (report.embedded < total) {
+      const page = { target, after, size: this.input.batchSize };
+      const cues = (await maintenance.call(
+        batches.readLackingRoutine,
+        page,
+      )) as batches.LackingCue[];
+      if (cues.length === 0) break;
+      if (this.paused) await maintenance.call(generations.resetPauseRoutine, { target, pauseMs });
+
+      const embeddings = await this.embed(await Promise.all(cues.map((cue) => this.textOf(cue))));
+      const keys = cues.map(({ scope, reasonlet_id, cue_id }) => ({ scope, reasonlet_id, cue_id }));
+      const batch = { target, keys, embeddings, sketches: embeddings.map(sketchOf) };
+      report.embedded += (await maintenance.call(batches.storeVectorsRoutine, batch)) as number;
+      after = keys.at(-1)!;
+      await this.tell('embedding', report.embedded, Math.max(total, report.embedded));
+    }
+    return lacking;
+  }
+
+  private async switchOver(): Promise<void> {
+    if (await this.trySwitch()) return;
+    this.paused = true;
+    try {
+      await this.embedLackingCues();
+      if (!(await this.trySwitch())) throw new MnemosyneException('Conflict', NOT_SWITCHED);
+    } catch (error) {
+      // If this fails too, the pause runs out.
+      const resume = { target: this.target, pauseMs: 0 };
+      await attempt(() =>
+        this.maintenance.under(undefined).call(generations.resetPauseRoutine, resume),
+      );
+      throw error;
+    } finally {
+      this.paused = false;
+    }
+  }
+
+  /** Every routine reads `settings`, so this lock waits for calls in progress and holds off others. */
+  private async trySwitch(): Promise<boolean> {
+    const { target, pauseMs, report } = this;
+    await this.tell('switching', report.embedded, report.embedded);
+    return this.maintenance.transaction(async (session) => {
+      await session.query(sql`
+        SET LOCAL lock_timeout = ${this.input.lockTimeoutMs};
+        LOCK TABLE mnemosyne.settings IN ACCESS EXCLUSIVE MODE`);
+      return (
+        (await callForAnyModel(session, generations.switchRoutine, { target, pauseMs })) === true
+      );
+    });
+  }
+
+  private async deleteStaleVectors(): Promise<void> {
+    const { maintenance, report } = this;
+    const countStale = async () =>
+      (await maintenance.call(batches.countStaleRoutine, {})) as number;
+    const total = report.deleted + (await countStale());
+    if (total === report.deleted) return;
+
+    for (let after: object | null = batches.FIRST_KEY; after;) {
+      await this.tell('cleaning', report.deleted, total);
+      const batch = await maintenance.call(batches.deleteStaleRoutine, {
+        after,
+        size: DELETE_BATCH,
+      });
+      const [deleted, place] = batch as [number, object | null];
+      report.deleted += deleted;
+      after = place;
+    }
+    if ((await countStale()) > 0) throw new MnemosyneException('Conflict', NOT_CLEANED);
+  }
+
+  private async textOf(cue: batches.LackingCue): Promise<string> {
+    const owner = { scope: cue.scope, subjectId: cue.subject_id ?? undefined };
+    const opened = await attempt(() => this.tools.payloads.open(cue.question, owner));
+    if (opened.ok) return opened.value as string;
+    const { code, message } = opened.error;
+    throw new MnemosyneException(code, `a cue of Reasonlet ${cue.reasonlet_id}: ${message}`);
+  }
+
+  private embed(texts: string[]): Promise<Float32Array[]> {
+    const { embedder, dimensions } = this.input;
+    return this.tools.embeddingsOf(embedder, dimensions).embed(texts, this.maintenance.signal);
+  }
+
+  private async tell(phase: ReembedProgress['phase'], done: number, total: number): Promise<void> {
+    await this.input.onProgress?.({ phase, done, total });
+  }
+}

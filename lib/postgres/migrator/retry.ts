@@ -1,0 +1,27 @@
+import { setTimeout } from 'node:timers/promises';
+import { MnemosyneException } from '../../model/result.js';
+
+const ATTEMPTS = 5;
+const PAUSE_MS = 250;
+
+/** Like every other wait, it throws the signal's own reason. */
+export async function pause(signal: AbortSignal | undefined): Promise<void> {
+  await setTimeout(PAUSE_MS, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+/** Tries again after a `Conflict`, and in the end reports one with `advice` as its message. */
+export async function retryConflicts<T>(
+  advice: string,
+  signal: AbortSignal | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof MnemosyneException) || error.code !== 'Conflict') throw error;
+      if (attempt === ATTEMPTS) throw new MnemosyneException('Conflict', advice, error.detail);
+    }
+    await pause(signal);
+  }
+}
