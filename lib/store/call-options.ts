@@ -18,6 +18,11 @@ export interface CaptureOptions extends CallOptions {
   requireReview?: boolean;
   /** A question at least this similar to a kept cue adds none. Default 0.98. */
   nearDuplicateSimilarity?: number;
+  /**
+   * `require` stores nothing unless the evaluator gives a verdict: its failure is `Unavailable`,
+   * and its abstention `InvalidState`. `skip` does not ask it. Default `prefer`.
+   */
+  evaluator?: 'prefer' | 'require' | 'skip';
 }
 
 export function withStartTime(options: CaptureOptions = {}): CaptureOptions {

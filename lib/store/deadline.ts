@@ -42,12 +42,12 @@ export function waitFor<T>(
   work: Promise<T>,
   deadline: Deadline,
   awaited: string,
-  onInterrupt: (reason: Error) => void,
+  onInterrupt?: (reason: Error) => void,
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     const stop = watch(deadline, awaited, (reason) => {
       reject(reason);
-      onInterrupt(reason);
+      onInterrupt?.(reason);
     });
     work.then(resolve, reject).finally(stop);
   });

@@ -17,6 +17,8 @@ export const startInput = scopeRef.extend({
   idempotencyKey: identifier.optional(),
 });
 
+export const keyRef = scopeRef.extend({ idempotencyKey: identifier });
+
 export const stepInput = execution.extend({ ordinal, input: payload, position: payload });
 
 export const completeInput = execution.extend({

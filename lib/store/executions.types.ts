@@ -18,6 +18,10 @@ export interface StartInput extends ScopeRef {
   idempotencyKey?: string;
 }
 
+export interface KeyRef extends ScopeRef {
+  idempotencyKey: string;
+}
+
 export interface StepInput extends ExecutionRef {
   /** Numbers the inputs from 0, without gaps. */
   ordinal: number;

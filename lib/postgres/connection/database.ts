@@ -1,5 +1,6 @@
 import type pg from 'pg';
-import type { DataSource, EntityManager } from 'typeorm';
+import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
+import { MnemosyneException } from '../../model/result.js';
 import type { CallOptions } from '../../store/call-options.js';
 import { waitFor } from '../../store/deadline.js';
 import { translateError } from './errors.js';
@@ -51,6 +52,8 @@ export class Database {
     const { expected, timeoutMs, maintenanceTimeoutMs } = this.settings;
     const dataSource = this.settings.dataSource();
     const manager = this.managerFor(options);
+    const runner = manager?.queryRunner;
+    const joined = runner?.isTransactionActive ?? false;
     const deadline = { signal: options.signal, timeoutMs };
     options.signal?.throwIfAborted();
 
@@ -58,25 +61,38 @@ export class Database {
     const [client, giveBack] = await waitFor(borrowing, deadline, 'database connection', () => {
       borrowing.then(([, giveBackUnused]) => giveBackUnused(false)).catch(() => undefined);
     });
-    const joined = manager?.queryRunner?.isTransactionActive ?? false;
     const stream = (dataSource.options.extra as pg.ClientConfig | undefined)?.stream;
     return new Session(client, {
       ...deadline,
       maintenanceTimeoutMs,
       expected,
       joined,
+      requireOpen: runner && (() => requireOpen(runner)),
       stream,
       giveBack,
     });
   }
 
   managerFor({ manager }: CallOptions = {}): EntityManager | null {
-    const chosen = manager === undefined ? this.settings.currentManager?.() : manager;
-    if (chosen?.queryRunner?.isReleased) {
-      throw new Error("The manager's transaction has ended and its connection was released");
-    }
-    return chosen ?? null;
+    const chosen = manager === undefined ? this.ambientManager() : manager;
+    if (chosen?.queryRunner) requireOpen(chosen.queryRunner);
+    return chosen;
   }
+
+  /** Between transactions nestjs-cls gives the plain manager, which must not rule out a replica. */
+  private ambientManager(): EntityManager | null {
+    const manager = this.settings.currentManager?.();
+    return manager?.queryRunner ? manager : null;
+  }
+}
+
+/** A released connection may already be serving someone else's transaction. */
+function requireOpen({ isReleased, isTransactionActive }: QueryRunner): void {
+  if (!isReleased) return;
+  // TypeORM releases a connection that fails, and leaves its transaction marked as active.
+  throw isTransactionActive
+    ? new MnemosyneException('Unavailable', "the manager's connection was lost")
+    : new Error("The manager's transaction has ended and its connection was released");
 }
 
 async function borrow(

@@ -46,7 +46,8 @@ export function breaksConnection(error: unknown): boolean {
 export function translateError(error: unknown): Error {
   if (!fromServer(error)) {
     const { message, code } = error as NodeJS.ErrnoException;
-    return new MnemosyneException('Unavailable', `database unreachable: ${message || code}`);
+    // A socket error's message holds the server's address, and this one may reach HTTP clients.
+    return new MnemosyneException('Unavailable', `database unreachable: ${code ?? message}`);
   }
 
   const { code: sqlState, message: serverMessage } = error;

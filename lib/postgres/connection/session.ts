@@ -1,24 +1,22 @@
 import type pg from 'pg';
 import { watch } from '../../store/deadline.js';
 import type { Deadline } from '../../store/deadline.js';
-import { cancelQuery } from './cancel.js';
+import { stopQuery } from './cancel.js';
 import { breaksConnection, translateError } from './errors.js';
 import type { Arguments, Expectations, Parameters, Routine } from './routine.js';
-
-/** How long an interrupted query gets to wind down before its socket is cut. */
-const CANCEL_GRACE_MS = 2_000;
+import { inTurn } from './turns.js';
+import type { Querier } from './turns.js';
 
 /** Every value we select is JSON, whatever type parsers the host has registered. */
 const AS_JSON = { getTypeParser: () => JSON.parse } as pg.CustomTypesConfig;
-
-/** Savepoints of concurrent calls in one transaction must not interleave, so the calls queue. */
-const lastCalls = new WeakMap<pg.PoolClient, Promise<unknown>>();
 
 export interface SessionSettings extends Deadline {
   expected: Expectations;
   maintenanceTimeoutMs: number;
   /** The connection is inside a transaction of the caller's. */
   joined: boolean;
+  /** Given when the connection is a manager's. Throws once the manager has let go of it. */
+  requireOpen?: () => void;
   /** The host's socket factory, if it has one. */
   stream: pg.ClientConfig['stream'];
   giveBack: (discard: boolean) => void;
@@ -31,30 +29,35 @@ export interface SessionSettings extends Deadline {
 export class Session {
   private discard = false;
   private inTransaction = false;
+  /** The way past the others who wait for a manager's connection, while it is our turn. */
+  private direct: Querier | undefined;
   // Without a listener, a connection that dies between two queries would crash the process.
   private readonly onConnectionError = () => (this.discard = true);
 
   constructor(
     private readonly client: pg.PoolClient,
-    private readonly settings: SessionSettings,
+    readonly settings: SessionSettings,
   ) {
-    client.on('error', this.onConnectionError);
+    // TypeORM listens on a manager's, which any number of sessions may share.
+    if (!settings.requireOpen) client.on('error', this.onConnectionError);
   }
 
   /** Runs a routine. If it fails, a transaction of the caller's stays usable. */
   call<P extends Parameters>(routine: Routine<P>, args: Arguments<P>): Promise<unknown> {
-    const { expected, joined, signal, timeoutMs, maintenanceTimeoutMs } = this.settings;
+    const { expected, joined, requireOpen, signal, timeoutMs, maintenanceTimeoutMs } =
+      this.settings;
     const deadline = { signal, timeoutMs: routine.slow ? maintenanceTimeoutMs : timeoutMs };
     const run = () => this.send(routine.invocation, routine.bind(expected, args), deadline);
-    if (!joined) return run();
+    if (!requireOpen) return run();
 
-    const earlier = lastCalls.get(this.client) ?? Promise.resolve();
-    const call = earlier.then(() => this.withinSavepoint('mnemosyne_call', run));
-    lastCalls.set(
-      this.client,
-      call.catch(() => undefined),
-    );
-    return call;
+    return inTurn(this.client, deadline, requireOpen, async (direct) => {
+      this.direct = direct;
+      try {
+        return await (joined ? this.withinSavepoint('mnemosyne_call', run) : run());
+      } finally {
+        this.direct = undefined;
+      }
+    });
   }
 
   /** Runs maintenance SQL with no time limit, and gives its first value, which must be JSON. */
@@ -71,14 +74,14 @@ export class Session {
       await this.control('COMMIT');
       return value;
     } catch (error) {
-      await this.undo('ROLLBACK');
+      await this.windUp('ROLLBACK');
       throw error;
     } finally {
       this.inTransaction = false;
     }
   }
 
-  /** Makes sure that a transaction is open. One that this starts is rolled back by `close`. */
+  /** Makes sure that a transaction is open. One that this starts is committed by `close`. */
   async begin(): Promise<void> {
     if (this.settings.joined) return;
     // Routines re-read after taking a lock, which a stricter default would defeat.
@@ -87,7 +90,8 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    if (this.inTransaction) await this.undo('ROLLBACK');
+    // Only reads end here, but what a manager's owner wrote meanwhile must not be lost.
+    if (this.inTransaction) await this.windUp('COMMIT');
     this.settings.giveBack(this.discard);
     this.client.off('error', this.onConnectionError);
   }
@@ -99,7 +103,7 @@ export class Session {
       await this.control(`RELEASE ${name}`);
       return value;
     } catch (error) {
-      await this.undo(`ROLLBACK TO ${name}; RELEASE ${name}`);
+      await this.windUp(`ROLLBACK TO ${name}; RELEASE ${name}`);
       throw error;
     }
   }
@@ -109,17 +113,20 @@ export class Session {
     return this.send(text, undefined, { signal: undefined, timeoutMs: this.settings.timeoutMs });
   }
 
-  /** A rollback fails only on a lost connection, and must not hide the error that led to it. */
-  private async undo(text: string): Promise<void> {
+  /** This fails only on a lost connection, and must not hide the outcome of the work before it. */
+  private async windUp(text: string): Promise<void> {
     await this.control(text).catch(() => (this.discard = true));
   }
 
   private async send(text: string, values: unknown[] | undefined, deadline: Deadline) {
     deadline.signal?.throwIfAborted();
-    const query = this.client.query<unknown[]>({ text, values, rowMode: 'array', types: AS_JSON });
+    this.settings.requireOpen?.();
+    const querier = this.direct ?? this.client;
+    const query = querier.query<unknown[]>({ text, values, rowMode: 'array', types: AS_JSON });
     let interruption: { reason: Error; over: Promise<void> } | undefined;
     const stopWatching = watch(deadline, 'answer from the database', (reason) => {
-      interruption = { reason, over: this.interrupt(query) };
+      this.discard = true;
+      interruption = { reason, over: stopQuery(this.client, query, this.settings.stream) };
     });
     try {
       const result: Partial<pg.QueryArrayResult<unknown[]>> = await query;
@@ -132,13 +139,5 @@ export class Session {
       // A cancel that is still on its way would hit the connection's next query.
       if (interruption) await interruption.over;
     }
-  }
-
-  private async interrupt(query: Promise<unknown>): Promise<void> {
-    this.discard = true;
-    const cut = setTimeout(() => this.client.connection.stream.destroy(), CANCEL_GRACE_MS);
-    const cancel = cancelQuery(this.client, this.settings.stream, CANCEL_GRACE_MS);
-    await Promise.allSettled([query, cancel]);
-    clearTimeout(cut);
   }
 }

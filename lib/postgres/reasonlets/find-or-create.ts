@@ -1,4 +1,5 @@
 import { sql } from '../connection/routine.js';
+import { HERITABLE_INTENT } from '../shared/locks.js';
 
 /** Reads the row that `graphColumns` and its companions sent. */
 const toReasonletRow = sql`
@@ -28,12 +29,14 @@ const findOrCreate = sql`
     IF _new.parent_id IS NOT NULL THEN
       parent := mnemosyne.hold_reasonlet(_new.scope, _new.parent_id, 'parentId');
       _new.lineage_id := parent.lineage_id;
-      _new.intent := coalesce(_new.intent, parent.intent);
+      IF NOT _new.authored THEN
+        _new.intent := coalesce(_new.intent, parent.intent);
+      END IF;
     END IF;
 
     -- Goes round again when a concurrent capture took the graph or the version number.
     LOOP
-      SELECT 'execution_only', r.id, r.version, r.status, r.intent
+      SELECT 'execution_only', r.id, r.version, r.status, ${HERITABLE_INTENT}
       INTO kind, id, version, status, intent
       FROM mnemosyne.reasonlets r WHERE (r.graph_digest, r.scope) = (_new.graph_digest, _new.scope)
       FOR KEY SHARE;

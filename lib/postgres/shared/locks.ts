@@ -16,6 +16,9 @@ const scopeLockKey = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.scope_lock_key(_scope text) RETURNS bigint
   LANGUAGE sql IMMUTABLE RETURN hashtextextended('mnemosyne scope ' || _scope, 0);`;
 
+/** The intent that cues and versions inherit from `r`. A copy of a person's would outlive them. */
+export const HERITABLE_INTENT = sql`CASE WHEN r.subject_id IS NULL OR r.authored THEN r.intent END`;
+
 /** Keeps the Reasonlet and its status as they are until the transaction ends. */
 const holdReasonlet = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.hold_reasonlet(
@@ -23,7 +26,7 @@ const holdReasonlet = sql`
     OUT status mnemosyne.reasonlet_status, OUT lineage_id uuid, OUT intent text
   ) LANGUAGE plpgsql AS $$
   BEGIN
-    SELECT r.status, r.lineage_id, r.intent INTO status, lineage_id, intent
+    SELECT r.status, r.lineage_id, ${HERITABLE_INTENT} INTO status, lineage_id, intent
     FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, _id) FOR KEY SHARE;
     IF NOT FOUND THEN
       ${raise('NotFound', '%: no such Reasonlet in this scope', '_field')};

@@ -1,0 +1,35 @@
+import { setTimeout as delay } from 'node:timers/promises';
+
+/** For states that the server sends no signal of. The test's own time-out bounds it. */
+export async function until(condition) {
+  while (!(await condition())) await delay(5);
+}
+
+/** The process ids of this database's sessions that are waiting for a lock. */
+export async function blockedBackends(dataSource) {
+  const rows = await dataSource.query(`
+    SELECT pid FROM pg_stat_activity
+    WHERE datname = current_database() AND wait_event_type = 'Lock'`);
+  return rows.map(({ pid }) => pid);
+}
+
+export function untilBlocked(dataSource, sessions = 1) {
+  return until(async () => (await blockedBackends(dataSource)).length >= sessions);
+}
+
+/** Does `work` in a transaction that stays open, with its locks, until the test ends it. */
+export async function holdOpen(dataSource, work) {
+  const runner = dataSource.createQueryRunner();
+  await runner.startTransaction();
+  const value = await work(runner.manager);
+  return {
+    value,
+    commit: () => runner.commitTransaction().finally(() => runner.release()),
+    rollback: () => runner.rollbackTransaction().finally(() => runner.release()),
+  };
+}
+
+/** Makes every call that reads or counts runs wait. */
+export function lockCounters(dataSource) {
+  return holdOpen(dataSource, (manager) => manager.query('LOCK TABLE mnemosyne.metrics'));
+}
