@@ -1,0 +1,2 @@
+export { MnemosyneScheduleModule } from './mnemosyne-schedule.module.js';
+export type { PruneSchedule, PruneScheduleAsyncOptions } from './prune-schedule.js';

@@ -1,0 +1,46 @@
+import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
+import * as z from 'zod';
+import { check } from '../../model/fields.js';
+import { checkPrunePolicy } from '../../model/retention.js';
+import type { PruneCutoffs, PrunePolicy } from '../../model/retention.js';
+
+export interface PruneSchedule extends Pick<PrunePolicy, 'scope' | 'batchSize'> {
+  /** A cron expression, such as `CronExpression.EVERY_DAY_AT_3AM`. */
+  cron: string;
+  /** Called for each run, and once at boot to check what it gives. */
+  cutoffs: (now: Date) => PruneCutoffs;
+  /** An IANA name. Default: the process's time zone. */
+  timeZone?: string;
+  /** The job's name in the `SchedulerRegistry`. */
+  name?: string;
+}
+
+export interface PruneScheduleAsyncOptions
+  extends Pick<ModuleMetadata, 'imports'>, Pick<FactoryProvider, 'inject'> {
+  useFactory: (...dependencies: never[]) => PruneSchedule | Promise<PruneSchedule>;
+}
+
+const scheduleSchema = z.strictObject({
+  cron: z.string(),
+  cutoffs: z.function(),
+  timeZone: z.string().optional(),
+  name: z.string().optional(),
+  scope: z.unknown().optional(),
+  batchSize: z.unknown().optional(),
+});
+
+/** A `scope` key is passed on even when it is undefined, for the store to refuse. */
+export function policyAt(now: Date, schedule: PruneSchedule): PrunePolicy {
+  const { cron, cutoffs, timeZone, name, ...limits } = schedule;
+  return { ...cutoffs(now), ...limits };
+}
+
+/** A mistake should stop the boot, and not be found in the log of some later night. */
+export function checkSchedule(schedule: PruneSchedule): void {
+  try {
+    check(scheduleSchema, schedule);
+  } catch (error) {
+    throw new TypeError(`Invalid prune schedule: ${(error as Error).message}`);
+  }
+  checkPrunePolicy(policyAt(new Date(), schedule));
+}
