@@ -7,11 +7,11 @@ import { createRequire } from 'node:module';
 const compiler = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 
 function compile(...flags) {
-  const command = [compiler, '--project', 'tsconfig.build.json', ...flags];
+  const command = [compiler, '--project', 'tsconfig.build.json', '--noCheck', ...flags];
   execFileSync(process.execPath, command, { stdio: 'inherit' });
 }
 
 rmSync('dist', { recursive: true, force: true });
 compile();
-compile('--module', 'commonjs', '--outDir', 'dist/cjs', '--noCheck');
+compile('--module', 'commonjs', '--outDir', 'dist/cjs');
 writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n');

@@ -1,0 +1,35 @@
+import { Module, ValidationPipe } from '@nestjs/common';
+import type { DynamicModule } from '@nestjs/common';
+import { APP_FILTER, APP_PIPE } from '@nestjs/core';
+import { ScheduleModule } from '@nestjs/schedule';
+import { MnemosyneExceptionFilter, MnemosyneModule } from 'nestjs-mnemosyne';
+import { databaseModule } from './database.js';
+import type { DatabaseLocation } from './database.js';
+import { DeskModule } from './desk/desk.module.js';
+import { MINILM_DIMENSIONS, miniLmEmbedder } from './minilm.embedder.js';
+import { RetentionJob } from './retention.job.js';
+
+@Module({
+  imports: [
+    MnemosyneModule.forRoot({
+      dimensions: MINILM_DIMENSIONS,
+      embedder: miniLmEmbedder,
+      isGlobal: true,
+    }),
+    ScheduleModule.forRoot(),
+    DeskModule,
+  ],
+  providers: [
+    RetentionJob,
+    { provide: APP_FILTER, useClass: MnemosyneExceptionFilter },
+    {
+      provide: APP_PIPE,
+      useValue: new ValidationPipe({ whitelist: true, forbidNonWhitelisted: true }),
+    },
+  ],
+})
+export class AppModule {
+  static on(database: DatabaseLocation): DynamicModule {
+    return { module: AppModule, imports: [databaseModule(database)] };
+  }
+}

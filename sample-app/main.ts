@@ -1,0 +1,9 @@
+import { Logger } from '@nestjs/common';
+import { createApp } from './create-app.js';
+
+const app = await createApp({ url: process.env.DATABASE_URL, directory: '.data/sample-app' });
+app.enableShutdownHooks();
+
+// The sample has no sign-in, so it must not be reachable from other machines.
+await app.listen(process.env.PORT || 3000, '127.0.0.1');
+Logger.log(`Listening on ${await app.getUrl()}`, 'SampleApp');
