@@ -46,7 +46,7 @@ export class PortCapturePipeline extends CapturePipeline {
     const capture = await this.guard(unscreened, signal);
     const [cue, evaluation] = await Promise.all([
       this.toCue(capture, signal),
-      this.evaluate(capture, signal),
+      this.evaluate(capture, options),
     ]);
     return {
       question: capture.question,
@@ -94,12 +94,16 @@ export class PortCapturePipeline extends CapturePipeline {
     return { ...embedded, intent };
   }
 
-  private async evaluate({ outcome, ...capture }: Capture, signal: AbortSignal | undefined) {
+  private async evaluate({ outcome, ...capture }: Capture, options: CaptureOptions) {
     const { evaluator } = this.ports;
-    if (!evaluator || !outcome) return undefined;
-    const evaluation = await this.caller.prefer('evaluator', signal, async (options) =>
-      check(evaluationSchema.nullish(), await evaluator({ ...capture, outcome }, options)),
-    );
-    return evaluation ?? undefined;
+    const { signal, evaluator: mode = 'prefer' } = options;
+    if (!outcome || mode === 'skip') return undefined;
+    const evaluation =
+      evaluator &&
+      (await this.caller[mode]('evaluator', signal, async (portOptions) =>
+        check(evaluationSchema.nullish(), await evaluator({ ...capture, outcome }, portOptions)),
+      ));
+    if (evaluation || mode === 'prefer') return evaluation ?? undefined;
+    throw new MnemosyneException('InvalidState', 'the evaluator gave no verdict');
   }
 }
