@@ -7,10 +7,10 @@ const UNIT_TOLERANCE = 1e-7;
 
 /** Checks an embedding and scales it to length 1, where the inner product is the cosine. */
 export function toUnitVector(embedding: unknown, dimensions: number): Float32Array {
-  if (!Array.isArray(embedding) && !ArrayBuffer.isView(embedding)) {
+  const values = embedding as Embedding | null;
+  if (typeof values !== 'object' || typeof values?.length !== 'number') {
     throw invalid('must be an array of numbers');
   }
-  const values = embedding as Embedding;
   if (values.length !== dimensions) {
     throw invalid(`must have ${dimensions} values, but has ${values.length}`);
   }

@@ -9,9 +9,22 @@ import { MnemosyneException } from './result.js';
 export function check<T>(schema: z.ZodType<T>, input: unknown): T {
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  const field = z.core.toDotPath(issue?.path ?? []) || 'input';
-  throw new MnemosyneException('Validation', `${field}: ${issue?.message}`);
+  const { path, message } = firstProblem(parsed.error);
+  throw new MnemosyneException('Validation', `${z.core.toDotPath(path) || 'input'}: ${message}`);
+}
+
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
+/** An unknown key is quoted only if it looks like a misspelt field, and not like data. */
+export function firstProblem({ issues }: z.ZodError): Problem {
+  const issue = issues[0]!;
+  if (issue.code !== 'unrecognized_keys') return issue;
+  const key = issue.keys[0]!;
+  const quoted = /^[a-z_]{1,40}$/i.test(key) ? `: "${key}"` : '';
+  return { path: issue.path, message: `Unrecognized key${quoted}` };
 }
 
 function fitsIn(text: string, characters: number): boolean {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { identifier, jsonObject, jsonWithin, listOf } from './fields.js';
+import { firstProblem, identifier, jsonObject, jsonWithin, listOf } from './fields.js';
+import type { Problem } from './fields.js';
 import { canonicalJson, digestOf } from './json.js';
 import type { JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
@@ -44,12 +45,7 @@ const graphShape = z.strictObject({
   properties: jsonObject.optional(),
 });
 
-interface GraphProblem {
-  path: PropertyKey[];
-  message: string;
-}
-
-function findLinkProblem({ nodes, edges }: Graph): GraphProblem | undefined {
+function findLinkProblem({ nodes, edges }: Graph): Problem | undefined {
   if (nodes.length === 0) return { path: ['nodes'], message: 'must not be empty' };
   const ids = new Set<string>();
   for (const [index, node] of nodes.entries()) {
@@ -67,7 +63,7 @@ function findLinkProblem({ nodes, edges }: Graph): GraphProblem | undefined {
 export const graphSchema = jsonWithin({ bytes: LIMITS.graphBytes, depth: LIMITS.graphDepth }).check(
   ({ value, issues }) => {
     const shape = graphShape.safeParse(value);
-    const problem = shape.success ? findLinkProblem(shape.data) : shape.error.issues[0];
+    const problem = shape.success ? findLinkProblem(shape.data) : firstProblem(shape.error);
     if (!problem) return;
     issues.push({ code: 'custom', path: problem.path, message: problem.message, input: undefined });
   },

@@ -17,7 +17,10 @@ const STATUSES: Record<ErrorCode, HttpStatus> = {
 /** Answers what `unwrap` throws with an HTTP status. Register it with `APP_FILTER` or `@UseFilters`. */
 @Catch(MnemosyneException)
 export class MnemosyneExceptionFilter extends BaseExceptionFilter {
-  override catch({ code, message }: MnemosyneException, host: ArgumentsHost): void {
+  override catch(exception: MnemosyneException, host: ArgumentsHost): void {
+    // A global filter also sees GraphQL resolvers and message handlers, which have no response.
+    if (host.getType() !== 'http') throw exception;
+    const { code, message } = exception;
     const statusCode = STATUSES[code];
     super.catch(new HttpException({ statusCode, code, message }, statusCode), host);
   }

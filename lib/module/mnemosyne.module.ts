@@ -52,13 +52,18 @@ export class MnemosyneModule {
 }
 
 function register(
-  { isGlobal, imports }: Pick<MnemosyneAsyncOptions, 'isGlobal' | 'imports'>,
+  { isGlobal = false, imports = [], ...rest }: Pick<MnemosyneAsyncOptions, 'isGlobal' | 'imports'>,
   settings: FactoryProvider,
 ): DynamicModule {
+  const [unknown] = Object.keys(rest);
+  if (unknown) throw new TypeError(`Unknown forRootAsync option ${unknown}`);
+  if (typeof isGlobal !== 'boolean') {
+    throw new TypeError('Mnemosyne option isGlobal must be a boolean');
+  }
   return {
     module: MnemosyneModule,
-    global: isGlobal ?? false,
-    imports: imports ?? [],
+    global: isGlobal,
+    imports,
     providers: [settings, DataSourceLocator, wiring, ...singletons],
     exports: singletons.map(({ provide }) => provide),
   };

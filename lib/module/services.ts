@@ -47,7 +47,11 @@ export class MnemosyneServices {
     this.postgresStore = new PostgresReasonletStore(context);
     this.store = settings.store ?? this.postgresStore;
     this.executions = settings.executions ?? new PostgresReasonletExecutions(context);
-    this.migrator = new MnemosyneMigrator(database, settings);
+    this.migrator = new MnemosyneMigrator(database, settings, {
+      payloads,
+      embedderTimeoutMs: timeouts.embedderMs,
+      embeddingsOf: (next, length) => new Embeddings(next, length, caller, undefined),
+    });
     const recaller = new Recaller(this.store, settings, caller, embeddings);
     this.memory = new ReasonletMemory(this.store, pipeline, recaller, embeddings);
   }

@@ -125,6 +125,8 @@ export interface CandidateVersion extends TrackRecord {
 export interface Candidate {
   /** Cosine similarities of the nearest few cues, best first. */
   similarities: number[];
+  /** The squared length of the mean of those cues' unit vectors. Without it only the nearest counts. */
+  cohesion?: number;
   versions: CandidateVersion[];
 }
 

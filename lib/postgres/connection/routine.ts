@@ -18,7 +18,8 @@ export function snakeCase(name: string): string {
 /** What an instance expects of the database. Every call carries it, and the routine checks it. */
 export interface Expectations {
   schemaVersion: number;
-  dimensions: number;
+  /** Null for maintenance that works on any model's vectors. */
+  dimensions: number | null;
   model: string | undefined;
 }
 

@@ -35,9 +35,9 @@ export async function writeSettings(session: Session, settings: Record<string, s
 }
 
 /** Turns "permission denied" into what to do about it. */
-async function needing(remedy: string, work: Promise<unknown>): Promise<void> {
+async function needing<T>(remedy: string, work: Promise<T>): Promise<T> {
   try {
-    await work;
+    return await work;
   } catch (error) {
     if (!(error instanceof UnexpectedDatabaseError) || error.sqlState !== '42501') throw error;
     throw new MnemosyneException('Validation', remedy, { sqlState: error.sqlState });
@@ -98,7 +98,11 @@ export async function migrate(
 ): Promise<MigrationReport> {
   const report: MigrationReport = { applied: [], schemaVersion: 0 };
   do {
-    const step = await inMaintenance(session, () => advance(session, settings, to));
+    const advancing = inMaintenance(session, () => advance(session, settings, to));
+    const step = await needing(
+      'migrating needs the role that owns the mnemosyne schema',
+      advancing,
+    );
     report.schemaVersion = step.schemaVersion;
     if (step.applied) report.applied.push(step.applied);
   } while (report.schemaVersion < to);

@@ -17,6 +17,7 @@ const insertCue = sql`
     _tier mnemosyne.search_tier
   ) RETURNS void LANGUAGE plpgsql AS $$
   BEGIN
+    PERFORM mnemosyne.require_cues_open();
     WITH cue AS (
       INSERT INTO mnemosyne.cues (scope, reasonlet_id, created_at, execution_id, redundancy,
                                   provisional, definition_key, subject_id, intent, question)
@@ -88,17 +89,29 @@ const learnCue = sql`
 const reviseCue = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.revise_cue(_run mnemosyne.executions, _succeeded boolean)
   RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    holder uuid := _run.reasonlet_id;
+    retired_from uuid := (SELECT lineage_id FROM mnemosyne.reasonlets
+                          WHERE (scope, id) = (_run.scope, holder) AND status::text = 'retired');
   BEGIN
+    -- Retiring handed the cue to another version.
+    IF retired_from IS NOT NULL THEN
+      SELECT r.id INTO holder FROM mnemosyne.reasonlets r
+      WHERE (r.lineage_id, r.scope) = (retired_from, _run.scope) AND EXISTS (
+        SELECT FROM mnemosyne.cues
+        WHERE (scope, reasonlet_id, execution_id) = (r.scope, r.id, _run.id) OFFSET 0);
+      PERFORM mnemosyne.lock_metrics(_run.scope, holder);
+    END IF;
+
     IF NOT _succeeded AND EXISTS (
       SELECT FROM mnemosyne.cues
-      WHERE (scope, reasonlet_id) = (_run.scope, _run.reasonlet_id)
-        AND execution_id IS DISTINCT FROM _run.id
+      WHERE (scope, reasonlet_id) = (_run.scope, holder) AND execution_id IS DISTINCT FROM _run.id
     ) THEN
       DELETE FROM mnemosyne.cues
-      WHERE (scope, reasonlet_id, execution_id) = (_run.scope, _run.reasonlet_id, _run.id);
+      WHERE (scope, reasonlet_id, execution_id) = (_run.scope, holder, _run.id);
     ELSE
       UPDATE mnemosyne.cues SET provisional = NOT _succeeded
-      WHERE (scope, reasonlet_id, execution_id) = (_run.scope, _run.reasonlet_id, _run.id);
+      WHERE (scope, reasonlet_id, execution_id) = (_run.scope, holder, _run.id);
     END IF;
   END $$;`;
 

@@ -32,9 +32,6 @@ const defineRoutine = new Routine({
     -- Every replica may define at boot. One at a time, as each touches two Reasonlets.
     PERFORM pg_advisory_xact_lock(hashtextextended('mnemosyne definitions ' || _scope, 0));
     SELECT * INTO earlier FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key);
-    PERFORM FROM mnemosyne.reasonlets
-    WHERE (graph_digest, scope) = (written.graph_digest, _scope) AND status = 'pending_review'
-    FOR UPDATE;
 
     written.parent_id := earlier.reasonlet_id;
     reasonlet := mnemosyne.find_or_create_reasonlet(written);
@@ -44,14 +41,15 @@ const defineRoutine = new Routine({
     END IF;
 
     IF reasonlet.kind = 'execution_only' THEN
+      IF reasonlet.status = 'pending_review' THEN
+        PERFORM FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id) FOR UPDATE;
+        PERFORM mnemosyne.activate(_scope, reasonlet.id);
+      END IF;
       -- People wrote this graph too, so it stops being the data of whoever supplied it first.
       UPDATE mnemosyne.reasonlets
       SET authored = true, impersonal = true, name = written.name, intent = written.intent,
           source = NULL, run_id = NULL, tags = NULL
       WHERE (scope, id) = (_scope, reasonlet.id);
-      IF reasonlet.status = 'pending_review' THEN
-        PERFORM mnemosyne.activate(_scope, reasonlet.id);
-      END IF;
       reasonlet.kind := 'updated';
       reasonlet.status := 'active';
     END IF;

@@ -3,7 +3,7 @@ import { MnemosyneException } from '../../model/result.js';
 import type { PayloadCodec, PayloadContext } from '../../store/payload-codec.js';
 
 /** No JSON text begins so, which keeps rows from before the codec readable beside encoded ones. */
-const ENCODED = 'encoded:';
+export const ENCODED = 'encoded:';
 
 /** Turns payloads into the text that is stored, through the host's codec if there is one. */
 export class Payloads {
