@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { effectiveVerdict } from '../../model/execution.js';
+import { MnemosyneException } from '../../model/result.js';
 import type { CallOptions, CaptureOptions } from '../../store/call-options.js';
 import type { completeInput, failInput } from '../../store/executions.schemas.js';
 import type { Completion, Transition } from '../../store/executions.types.js';
@@ -64,6 +65,9 @@ export async function complete(
   const { scope, executionId, outcome, graph, name, answer } = input;
   const execution = await getExecution(context, input, callOptions);
   if (execution.status !== 'active') return { changed: false, status: execution.status };
+  if (execution.question === null && input.embedding !== undefined) {
+    throw new MnemosyneException('Validation', 'embedding: the execution began without a question');
+  }
 
   const { provenance } = execution;
   const { question, embedding, intent, evaluation, options } = await context.pipeline.prepare(

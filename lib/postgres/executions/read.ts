@@ -1,9 +1,10 @@
 import type { ExecutionDetails } from '../../model/execution.js';
+import { digestOf } from '../../model/json.js';
 import type { Json } from '../../model/json.js';
 import type { CallOptions } from '../../store/call-options.js';
-import type { Position } from '../../store/executions.types.js';
+import type { KeyRef, Position } from '../../store/executions.types.js';
 import type { PayloadContext } from '../../store/payload-codec.js';
-import type { ExecutionRef } from '../../store/store.types.js';
+import type { ExecutionRef, ScopeRef } from '../../store/store.types.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { EXECUTION_JSON, toExecution } from '../shared/execution-rows.js';
@@ -34,11 +35,24 @@ function readExecution(name: string, expression: string) {
   });
 }
 
-const getRoutine = readExecution(
-  'get_execution',
-  sql`json_build_array(${EXECUTION_JSON}, e.question, e.metadata, e.result, e.failure)`,
-);
+const DETAILS = sql`json_build_array(${EXECUTION_JSON}, e.question, e.metadata, e.result, e.failure)`;
+
+const getRoutine = readExecution('get_execution', DETAILS);
 const subjectRoutine = readExecution('execution_subject', sql`to_json(e.subject_id)`);
+
+const findRoutine = new Routine({
+  name: 'find_execution',
+  parameters: { scope: 'text', keyDigest: 'text' },
+  access: 'read',
+  declare: sql`answer json;`,
+  body: sql`
+    SELECT ${DETAILS} INTO answer FROM mnemosyne.executions e
+    WHERE (key_digest, scope) = (_key_digest, _scope) AND resumable;
+    IF NOT FOUND THEN
+      ${raise('NotFound', 'idempotencyKey: no execution in this scope was started with it')};
+    END IF;
+    RETURN answer;`,
+});
 
 const positionRoutine = new Routine({
   name: 'execution_position',
@@ -57,11 +71,11 @@ const positionRoutine = new Routine({
     RETURN answer;`,
 });
 
-export const routines = [getRoutine, subjectRoutine, positionRoutine];
+export const routines = [getRoutine, subjectRoutine, findRoutine, positionRoutine];
 
 type Stored = string | null;
 
-export function ownedBy({ scope }: ExecutionRef, subject: Stored): PayloadContext {
+export function ownedBy({ scope }: ScopeRef, subject: Stored): PayloadContext {
   return { scope, subjectId: subject ?? undefined };
 }
 
@@ -71,19 +85,14 @@ export async function ownerOf(context: Context, ref: ExecutionRef, options?: Cal
   return ownedBy(ref, (await context.database.call(subjectRoutine, ref, options)) as Stored);
 }
 
-export async function getExecution(
-  { database, payloads }: Context,
-  ref: ExecutionRef,
-  options?: CallOptions,
+type DetailsRow = [ExecutionRow, Stored, Stored, Stored, Stored];
+
+async function toDetails(
+  { payloads }: Context,
+  ref: ScopeRef,
+  found: unknown,
 ): Promise<ExecutionDetails> {
-  const found = await database.call(getRoutine, ref, options);
-  const [row, question, metadata, result, failure] = found as [
-    ExecutionRow,
-    Stored,
-    Stored,
-    Stored,
-    Stored,
-  ];
+  const [row, question, metadata, result, failure] = found as DetailsRow;
   const owner = ownedBy(ref, row.provenance.subjectId ?? null);
   return {
     ...toExecution(row),
@@ -92,6 +101,15 @@ export async function getExecution(
     result: await payloads.open(result, owner),
     failure: await payloads.open(failure, owner),
   };
+}
+
+export async function getExecution(context: Context, ref: ExecutionRef, options?: CallOptions) {
+  return toDetails(context, ref, await context.database.call(getRoutine, ref, options));
+}
+
+export async function findByKey(context: Context, ref: KeyRef, options?: CallOptions) {
+  const args = { scope: ref.scope, keyDigest: digestOf(ref.idempotencyKey) };
+  return toDetails(context, ref, await context.database.call(findRoutine, args, options));
 }
 
 export async function position(
