@@ -22,11 +22,12 @@ export const dueCue = (cutoff: string) =>
   sql`c.definition_key IS NULL AND c.created_at < ${cutoff}`;
 
 /** Whether `r` is unused in itself. It is due once no version is left below it. */
-export const unusedReasonlet = (cutoff: string) => sql`
+export const unusedReasonlet = (cutoff: string, executionsCutoff = cutoff) => sql`
   r.status = 'active' AND NOT r.authored AND r.created_at < ${cutoff} AND (
     SELECT CASE WHEN greatest(m.last_executed_at, m.used_until) >= ${cutoff} THEN false
       ELSE NOT EXISTS (
         SELECT FROM mnemosyne.executions e
-        WHERE (e.reasonlet_id, e.scope) = (r.id, r.scope) AND (${dueExecution(cutoff)}) IS NOT TRUE)
+        WHERE (e.reasonlet_id, e.scope) = (r.id, r.scope)
+          AND (${dueExecution(executionsCutoff)}) IS NOT TRUE)
       END
     FROM mnemosyne.metrics m WHERE (m.scope, m.reasonlet_id) = (r.scope, r.id))`;

@@ -17,6 +17,10 @@ function deleteLeftovers(table: string): string {
     GET DIAGNOSTICS ${table} = ROW_COUNT;`;
 }
 
+const LEFTOVERS_LET_GO = ['positions', 'inputs']
+  .map((table) => lockedAll(sql`mnemosyne.${table} WHERE (scope, execution_id) = (e.scope, e.id)`))
+  .join(' AND ');
+
 const pruneLeftovers = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.prune_leftovers(
     ${KIND_PARAMETERS}, OUT positions bigint, OUT inputs bigint
@@ -24,7 +28,7 @@ const pruneLeftovers = sql`
   DECLARE
     locked tid[];
   BEGIN
-    ${lockNext('executions', 'e', BY_END, dueLeftovers('_cutoff'))}
+    ${lockNext('executions', 'e', BY_END, sql`${dueLeftovers('_cutoff')} AND ${LEFTOVERS_LET_GO}`)}
     ${deleteLeftovers('positions')}
     ${deleteLeftovers('inputs')}
     UPDATE mnemosyne.executions SET has_leftovers = false, question = NULL WHERE ${IS_LOCKED};
@@ -56,9 +60,10 @@ const deleteExecutions = sql`
     RETURN cardinality(locked);
   END $$;`;
 
-/** Deleting `e` also changes its parent and its children, so it is skipped if any is held. */
-export const FAMILY_LETS_GO = sql`
+/** Deleting `e` reaches its parent, children and leftovers, so it is skipped if any is held. */
+export const EXECUTION_LETS_GO = sql`
   ${parentHasFinished('FOR NO KEY UPDATE SKIP LOCKED')}
+  AND (NOT e.has_leftovers OR (${LEFTOVERS_LET_GO}))
   AND ${lockedAll(sql`mnemosyne.executions WHERE (parent_execution_id, scope) = (e.id, e.scope)`)}`;
 
 const pruneExecutions = sql`
@@ -67,7 +72,7 @@ const pruneExecutions = sql`
   DECLARE
     locked tid[];
   BEGIN
-    ${lockNext('executions', 'e', BY_END, sql`${endedBefore('_cutoff')} AND ${FAMILY_LETS_GO}`)}
+    ${lockNext('executions', 'e', BY_END, sql`${endedBefore('_cutoff')} AND ${EXECUTION_LETS_GO}`)}
     PERFORM mnemosyne.delete_executions(_scope, locked);
   END $$;`;
 

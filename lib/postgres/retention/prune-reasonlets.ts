@@ -1,6 +1,6 @@
 import { sql } from '../connection/routine.js';
 import { dueCue, unusedReasonlet } from './due.js';
-import { FAMILY_LETS_GO } from './prune-executions.js';
+import { EXECUTION_LETS_GO } from './prune-executions.js';
 import { IS_LOCKED, KIND_PARAMETERS, lockedAll, lockNext, LOWEST_UUID, walk } from './walk.js';
 import type { Key } from './walk.js';
 
@@ -9,12 +9,25 @@ const BY_CUE: Key = [
   ['id', 'bigint', '0'],
 ];
 
+/** Deleting cues reaches their vectors, and their sketches, which other writers lock directly. */
+function vectorsLetGo(cues: string): string {
+  const vectors = sql`mnemosyne.cue_vectors WHERE ${cues}`;
+  return sql`${lockedAll(vectors)} AND ${lockedAll(sql`
+    mnemosyne.cue_sketches
+    WHERE ${cues} AND generation = ANY (ARRAY(SELECT DISTINCT generation FROM ${vectors}))`)}`;
+}
+
+const CUE_LETS_GO = vectorsLetGo(
+  sql`(scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)`,
+);
+const ON_REASONLET = sql`(scope, reasonlet_id) = (_scope, _id)`;
+
 const pruneCues = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.prune_cues(${KIND_PARAMETERS}) LANGUAGE plpgsql AS $$
   DECLARE
     locked tid[];
   BEGIN
-    ${lockNext('cues', 'c', BY_CUE, dueCue('_cutoff'))}
+    ${lockNext('cues', 'c', BY_CUE, sql`${dueCue('_cutoff')} AND ${CUE_LETS_GO}`)}
     DELETE FROM mnemosyne.cues WHERE ${IS_LOCKED};
   END $$;`;
 
@@ -41,13 +54,14 @@ const pruneReasonlet = sql`
     -- Asked again under the lock, since a run may have been committed in between.
     locked := ARRAY(
       SELECT ctid FROM mnemosyne.executions e
-      WHERE (reasonlet_id, scope) = (_id, _scope) AND ${FAMILY_LETS_GO} FOR UPDATE SKIP LOCKED);
+      WHERE (reasonlet_id, scope) = (_id, _scope) AND ${EXECUTION_LETS_GO} FOR UPDATE SKIP LOCKED);
     SELECT parent_id INTO parent FROM mnemosyne.reasonlets r
     WHERE (scope, id) = (_scope, _id) AND ${IS_DUE}
       AND cardinality(locked) = (
         SELECT count(*) FROM mnemosyne.executions WHERE (reasonlet_id, scope) = (_id, _scope))
-      AND ${lockedAll(sql`mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, _id)`)}
-      AND ${lockedAll(sql`mnemosyne.cues WHERE (scope, reasonlet_id) = (_scope, _id)`)};
+      AND ${lockedAll(sql`mnemosyne.metrics WHERE ${ON_REASONLET}`)}
+      AND ${lockedAll(sql`mnemosyne.cues WHERE ${ON_REASONLET}`)}
+      AND ${vectorsLetGo(ON_REASONLET)};
     IF FOUND THEN
       PERFORM mnemosyne.delete_executions(_scope, locked);
       DELETE FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _id);
@@ -55,7 +69,10 @@ const pruneReasonlet = sql`
     END IF;
   END $$;`;
 
-/** Only a Reasonlet with no version below it goes, and then its parent may follow. */
+/**
+ * Only a Reasonlet with no version below it goes, and then its parent may follow. A parent that a
+ * full batch had no room for rides in `resume_after`, since the walk may have passed it.
+ */
 const pruneReasonlets = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.prune_reasonlets(${KIND_PARAMETERS}) LANGUAGE plpgsql AS $$
   DECLARE
@@ -68,17 +85,19 @@ const pruneReasonlets = sql`
       [['id', 'uuid', LOWEST_UUID]],
       ({ ahead, order, place }) => sql`
         FOR leaf IN
-          SELECT r.scope, r.id, ${place} AS place FROM mnemosyne.reasonlets r
-          WHERE ${ahead} AND ${IS_DUE} ORDER BY ${order}
+          SELECT resume_after ->> 0 AS scope, (resume_after ->> 2)::uuid AS id,
+                 resume_after - 2 AS place
+          WHERE resume_after ->> 2 IS NOT NULL
+          UNION ALL (
+            SELECT r.scope, r.id, ${place} FROM mnemosyne.reasonlets r
+            WHERE ${ahead} AND ${IS_DUE} ORDER BY ${order})
         LOOP
           WHILE leaf.id IS NOT NULL AND taken < _size LOOP
             pruned := mnemosyne.prune_reasonlet(leaf.scope, leaf.id, _cutoff);
             taken := taken + pruned.deleted::integer;
             leaf.id := pruned.parent;
           END LOOP;
-          -- A parent that is still to be looked at may lie behind this place.
-          resume_after := CASE WHEN leaf.id IS NULL THEN leaf.place
-                               ELSE jsonb_build_array(leaf.scope) END;
+          resume_after := leaf.place || jsonb_build_array(leaf.id);
           EXIT WHEN taken = _size;
         END LOOP;`,
     )}

@@ -58,6 +58,12 @@ const countOwn = (table: string) => sql`
   coalesce(sum((SELECT count(*) FROM mnemosyne.${table}
                 WHERE (scope, execution_id) = (e.scope, e.id))), 0)`;
 
+/** By the time a prune comes to the Reasonlets, it has deleted the executions that were due. */
+const UNUSED_BY_THEN = unusedReasonlet(
+  '_reasonlets_unused_since',
+  'greatest(_reasonlets_unused_since, _executions_ended_before)',
+);
+
 const countDueRoutine = new Routine({
   name: 'count_due',
   parameters: POLICY_PARAMETERS,
@@ -80,7 +86,7 @@ const countDueRoutine = new Routine({
       'reasonlets', CASE WHEN _reasonlets_unused_since IS NULL THEN 0 ELSE (
         WITH RECURSIVE kept AS (
           SELECT scope, id FROM mnemosyne.reasonlets r
-          WHERE ${inScope('r')} AND NOT (${unusedReasonlet('_reasonlets_unused_since')})
+          WHERE ${inScope('r')} AND NOT (${UNUSED_BY_THEN})
           UNION
           SELECT scope, (SELECT parent_id FROM mnemosyne.reasonlets
                          WHERE (scope, id) = (kept.scope, kept.id))
