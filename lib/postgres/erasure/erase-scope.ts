@@ -2,6 +2,7 @@ import type { CallOptions } from '../../store/call-options.js';
 import type { EraseReport, ScopeRef } from '../../store/store.types.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
+import { REQUIRE_READ_COMMITTED, runErase } from './isolation.js';
 
 const eraseScopeRoutine = new Routine({
   name: 'erase_scope',
@@ -12,6 +13,7 @@ const eraseScopeRoutine = new Routine({
     reasonlets bigint;
     executions bigint;`,
   body: sql`
+    ${REQUIRE_READ_COMMITTED}
     DELETE FROM mnemosyne.executions WHERE scope = _scope;
     GET DIAGNOSTICS executions = ROW_COUNT;
     DELETE FROM mnemosyne.reasonlets WHERE scope = _scope;
@@ -23,10 +25,10 @@ const eraseScopeRoutine = new Routine({
 
 export const routines = [eraseScopeRoutine];
 
-export async function eraseScope(
-  { database }: Context,
+export function eraseScope(
+  context: Context,
   ref: ScopeRef,
   options?: CallOptions,
 ): Promise<EraseReport> {
-  return (await database.call(eraseScopeRoutine, ref, options)) as EraseReport;
+  return runErase(context, eraseScopeRoutine, ref, options);
 }

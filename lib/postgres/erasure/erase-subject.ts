@@ -3,6 +3,7 @@ import type { EraseReport, SubjectRef } from '../../store/store.types.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { RECENT_RUNS } from '../shared/counters.js';
+import { REQUIRE_READ_COMMITTED, runErase } from './isolation.js';
 
 /** Deletes the subject's executions, and takes their runs out of the counters. */
 const eraseExecutions = sql`
@@ -50,6 +51,8 @@ const scrubReasonlet = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.scrub_reasonlet(
     _metrics mnemosyne.metrics, _subject_id text
   ) RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    oldest record;
   BEGIN
     UPDATE mnemosyne.metrics
     SET used_until = greatest(used_until, least(
@@ -60,11 +63,13 @@ const scrubReasonlet = sql`
       _metrics.scope, _metrics.reasonlet_id,
       _metrics.last_run_subject = _subject_id, _metrics.last_success_subject = _subject_id);
 
-    UPDATE mnemosyne.reasonlets r
-    SET subject_id = NULL, source = NULL, created_at = date_trunc('day', created_at, 'UTC'),
-        intent = CASE WHEN authored THEN intent ELSE (
-          SELECT intent FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (r.scope, r.id)
-          ORDER BY id LIMIT 1) END
+    -- The oldest cue supplies the intent now, so its subject's erase must come here in turn.
+    SELECT subject_id, intent INTO oldest FROM mnemosyne.cues
+    WHERE (scope, reasonlet_id) = (_metrics.scope, _metrics.reasonlet_id) ORDER BY id LIMIT 1;
+    UPDATE mnemosyne.reasonlets
+    SET source = NULL, created_at = date_trunc('day', created_at, 'UTC'),
+        subject_id = CASE WHEN NOT authored THEN oldest.subject_id END,
+        intent = CASE WHEN authored THEN intent ELSE oldest.intent END
     WHERE (scope, id) = (_metrics.scope, _metrics.reasonlet_id)
       AND subject_id IS NOT DISTINCT FROM _subject_id;
   END $$;`;
@@ -82,6 +87,7 @@ const eraseSubjectRoutine = new Routine({
     reasonlets bigint := 0;
     executions bigint;`,
   body: sql`
+    ${REQUIRE_READ_COMMITTED}
     theirs := mnemosyne.erase_executions(_scope, _subject_id);
     executions := theirs.erased;
 
@@ -107,7 +113,7 @@ const eraseSubjectRoutine = new Routine({
           SELECT ctid FROM mnemosyne.executions WHERE (reasonlet_id, scope) = (touched_id, _scope)
           FOR UPDATE));
         DELETE FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, touched_id);
-        reasonlets := reasonlets + 1;
+        reasonlets := reasonlets + FOUND::integer;
       ELSE
         PERFORM mnemosyne.scrub_reasonlet(m, _subject_id);
       END IF;
@@ -119,10 +125,10 @@ const eraseSubjectRoutine = new Routine({
 
 export const routines = [eraseExecutions, scrubReasonlet, eraseSubjectRoutine];
 
-export async function eraseSubject(
-  { database }: Context,
+export function eraseSubject(
+  context: Context,
   ref: SubjectRef,
   options?: CallOptions,
 ): Promise<EraseReport> {
-  return (await database.call(eraseSubjectRoutine, ref, options)) as EraseReport;
+  return runErase(context, eraseSubjectRoutine, ref, options);
 }

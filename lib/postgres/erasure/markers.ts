@@ -1,4 +1,5 @@
 import { raise, sql } from '../connection/routine.js';
+import { SNAPSHOT_IS_FIXED } from './isolation.js';
 
 /** Longer than a capture is under way, queues and retries included. */
 const MARKER_LIFETIME = sql`interval '24 hours'`;
@@ -31,10 +32,22 @@ const markErased = sql`
 const refuseIfErased = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.refuse_if_erased(_scope text, _subject_id text, _age interval)
   RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    digests bytea[] :=
+      ARRAY[mnemosyne.marker_digest(_scope, NULL), mnemosyne.marker_digest(_scope, _subject_id)];
   BEGIN
+    -- An old snapshot hides a new marker, but inserting over one is a serialization failure.
+    IF ${SNAPSHOT_IS_FIXED} THEN
+      BEGIN
+        INSERT INTO mnemosyne.erasure_markers (digest, erased_at)
+        SELECT unnest(digests), '-infinity' ON CONFLICT DO NOTHING;
+        RAISE 'undo the probe';
+      EXCEPTION WHEN raise_exception THEN
+      END;
+    END IF;
+
     PERFORM FROM mnemosyne.erasure_markers
-    WHERE digest IN (mnemosyne.marker_digest(_scope, NULL), mnemosyne.marker_digest(_scope, _subject_id))
-      AND erased_at + _age >= statement_timestamp();
+    WHERE digest = ANY (digests) AND erased_at + _age >= statement_timestamp();
     IF FOUND THEN
       ${raise('InvalidState', 'the subject or its scope was erased after this capture began')};
     END IF;

@@ -1,0 +1,30 @@
+import type { CallOptions } from '../../store/call-options.js';
+import type { EraseReport } from '../../store/store.types.js';
+import { raise, sql } from '../connection/routine.js';
+import type { Arguments, Parameters, Routine } from '../connection/routine.js';
+import type { Context } from '../context.js';
+
+/** Whether the transaction keeps one snapshot, and so cannot see what was committed since. */
+export const SNAPSHOT_IS_FIXED = sql`
+  current_setting('transaction_isolation') IN ('repeatable read', 'serializable')`;
+
+export const REQUIRE_READ_COMMITTED = sql`
+  IF ${SNAPSHOT_IS_FIXED} THEN
+    ${raise(
+      'InvalidState',
+      'an erase needs a READ COMMITTED transaction: this one would miss rows written since it began',
+    )};
+  END IF;`;
+
+/** Outside a transaction of the caller's, overrides the database's default isolation level. */
+export function runErase<P extends Parameters>(
+  { database }: Context,
+  routine: Routine<P>,
+  args: Arguments<P>,
+  options?: CallOptions,
+): Promise<EraseReport> {
+  return database.withSession(options, (session) => {
+    const erase = () => session.call(routine, args) as Promise<EraseReport>;
+    return session.settings.joined ? erase() : session.atomically(erase);
+  });
+}

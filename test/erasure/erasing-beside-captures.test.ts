@@ -1,0 +1,124 @@
+import { describe, expect, it } from '@jest/globals';
+import { unwrap } from 'nestjs-mnemosyne';
+import { boot, useApp } from '../support/app.js';
+import { connect, describeOnServer } from '../support/database.js';
+import { capture, newScope, wordEmbedder } from '../support/fixtures.js';
+import { by, daysAgo, tenant } from '../support/lifecycle.js';
+import { holdOpen, untilBlocked } from '../support/locks.js';
+import { failure } from '../support/results.js';
+
+const app = useApp();
+
+const ERASES = [
+  ['eraseSubject', { subjectId: 'ada' }],
+  ['eraseScope', {}],
+] as const;
+
+describe.each(ERASES)('%s', (method, subject) => {
+  const erase = ({ scope }, options = {}, { store }: any = app) =>
+    store[method]({ scope, ...subject }, options);
+
+  it('stops a capture that another instance has under way, and none that begins later', async () => {
+    const acme = tenant(app);
+    const words = wordEmbedder();
+    let erased;
+    const embed = async (texts) => {
+      await (erased ??= erase(acme));
+      return words.embed(texts);
+    };
+    const { memory } = await boot(app.dataSource, { embedder: { ...words, embed } });
+    const { embedding: _, ...input } = capture(acme.scope, by('ada'));
+
+    expect(await memory.remember(input)).toEqual(failure('InvalidState', 'erased'));
+    expect(await acme.records('execution')).toEqual([]);
+    expect(unwrap(await memory.remember(input)).kind).toBe('new_reasonlet');
+  });
+
+  it('stops every kind of capture by the time that it began', async () => {
+    const acme = tenant(app);
+    const { scope } = acme;
+    const options = { startedAt: performance.now() - 60_000 };
+    unwrap(await erase(acme));
+    const { reasonletId } = await acme.define('refund');
+    const run = { scope, reasonletId, ...by('ada') };
+
+    expect([
+      ...(await app.store.rememberMany([capture(scope, by('ada'))], options)),
+      await app.store.recordExecution({ ...run, outcome: { success: true } }, options),
+      await app.executions.start({ ...run, position: 0 }, options),
+    ]).toEqual(Array(3).fill(failure('InvalidState', 'erased')));
+    expect((await app.store.remember(capture(newScope(), by('ada')), options)).ok).toBe(true);
+    expect((await app.store.remember(capture(scope, by('bo')), options)).ok).toBe(
+      method === 'eraseSubject',
+    );
+  });
+
+  it.each(['REPEATABLE READ', 'SERIALIZABLE'] as const)(
+    'refuses a %s transaction, and leaves it usable',
+    async (level) => {
+      await app.dataSource.transaction(level, async (manager) => {
+        expect(await erase(tenant(app), { manager })).toEqual(
+          failure('InvalidState', 'READ COMMITTED'),
+        );
+        expect((await app.store.remember(capture(newScope(), by('ada')), { manager })).ok).toBe(
+          true,
+        );
+      });
+    },
+  );
+
+  describeOnServer('in a race', () => {
+    it.each(['read committed', 'repeatable read'])(
+      'takes a capture that commits while it waits, by default in %s',
+      async (level) => {
+        const acme = tenant(app);
+        const options = `-c default_transaction_isolation=${level.replace(' ', '\\ ')}`;
+        const dataSource = await connect(app.directUrl, { extra: { options } });
+        const capturing = await holdOpen(app.dataSource, (manager) =>
+          app.store.remember(capture(acme.scope, by('ada')), { manager }),
+        );
+        const erasing = erase(acme, {}, await boot(dataSource)).finally(() => dataSource.destroy());
+        await untilBlocked(app.dataSource);
+        await capturing.commit();
+        expect(unwrap(await erasing)).toEqual({ reasonlets: 1, executions: 1 });
+      },
+    );
+
+    it('stops a capture whose snapshot is older than the erase', async () => {
+      const acme = tenant(app);
+      await app.dataSource.transaction('REPEATABLE READ', async (manager) => {
+        const startedAt = performance.now();
+        await manager.query('SELECT 1');
+        unwrap(await erase(acme));
+        const result = await app.store.remember(capture(acme.scope, by('ada')), {
+          manager,
+          startedAt,
+        });
+        expect(result).toEqual(failure('Conflict'));
+      });
+      expect(await acme.records('execution')).toEqual([]);
+    });
+
+    it('makes feedback that waited for it NotFound', async () => {
+      const acme = tenant(app);
+      const run = acme.ref(await acme.remember('refund', by('ada')));
+      const erasing = await holdOpen(app.dataSource, (manager) => erase(acme, { manager }));
+      const feedback = app.store.recordFeedback({ ...run, worked: false });
+      await untilBlocked(app.dataSource);
+      await erasing.commit();
+      expect(await feedback).toEqual(failure('NotFound'));
+    });
+  });
+});
+
+it.each([
+  ['an erase', () => tenant(app).erase('bo'), 1],
+  ['a prune of every scope', () => app.store.prune({ cuesCreatedBefore: daysAgo(9) }), 0],
+])('%s drops the markers that are over a day old', async (_, act, left) => {
+  await tenant(app).erase('ada');
+  await app.dataSource.query(
+    `UPDATE mnemosyne.erasure_markers SET erased_at = now() - interval '25 hours'`,
+  );
+  await act();
+  expect(await app.dataSource.query('SELECT FROM mnemosyne.erasure_markers')).toHaveLength(left);
+});
