@@ -1,123 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import pgvector from 'pgvector';
+import { MnemosyneException } from '../../model/result.js';
 import type { CallOptions } from '../../store/call-options.js';
-import { Routine, snakeCase, sql } from '../connection/routine.js';
+import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
 import { ping } from '../shared/compatibility.js';
-import {
-  FORMAT_VERSION,
-  JSON_TEXT_FIELDS,
-  metricsFields,
-  RECORDS,
-  SEALED_FIELDS,
-} from './records.js';
-import type { RecordType } from './records.js';
+import { CLOSE_EXPORT, fetchRoutine, openRoutine } from './export-routines.js';
+import { FORMAT_VERSION, JSON_TEXT_FIELDS, SEALED_FIELDS } from './records.js';
 
-const FETCH_BYTES = 1024 * 1024;
-
-/** Fields that are not simply a column of the row `t`. */
-const EXPRESSIONS: Record<string, string> = {
-  graph: 't.graph::text',
-  embedding: sql`(
-    SELECT embedding::text FROM mnemosyne.cue_vectors
-    WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))`,
-};
-
-function select(type: RecordType, from: string, leaveOut: string[] = []): string {
-  const fields = Object.keys(RECORDS[type].shape).filter((name) => !leaveOut.includes(name));
-  const pairs = fields.map((name) => `'${name}', ${EXPRESSIONS[name] ?? `t.${snakeCase(name)}`}`);
-  return sql`SELECT json_build_object('type', '${type}', ${pairs.join(', ')}) FROM (${from}) t`;
-}
-
-/** The executions that `owned` selects, each parent before its children, then their leftovers. */
-function executionRecords(owned: string): string[] {
-  const leftovers = (table: string, order: string) => sql`
-    SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-      SELECT * FROM mnemosyne.${table} WHERE (scope, execution_id) = (e.scope, e.id)
-      ORDER BY ${order} OFFSET 0
-    ) own WHERE e.${owned} AND e.scope = _scope AND e.has_leftovers`;
-  return [
-    select(
-      'execution',
-      sql`SELECT * FROM mnemosyne.executions
-          WHERE ${owned} AND scope = _scope AND isfinite(started_at) ORDER BY started_at, id`,
-    ),
-    select('position', leftovers('positions', 'execution_id')),
-    select('input', leftovers('inputs', 'ordinal')),
-  ];
-}
-
-const METRICS_COLUMNS = Object.keys(metricsFields).map(snakeCase).join(', ');
-
-const SCOPE_RECORDS = [
-  select(
-    'reasonlet',
-    sql`SELECT * FROM mnemosyne.reasonlets r, LATERAL (
-          SELECT ${METRICS_COLUMNS} FROM mnemosyne.metrics
-          WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0
-        ) m WHERE r.scope = _scope ORDER BY r.version, r.id`,
-  ),
-  select('definition', sql`SELECT * FROM mnemosyne.definitions WHERE scope = _scope`),
-  select('cue', sql`SELECT * FROM mnemosyne.cues WHERE scope = _scope ORDER BY reasonlet_id, id`),
-  ...executionRecords('scope = _scope'),
-  select('spentKey', sql`SELECT * FROM mnemosyne.spent_keys WHERE scope = _scope`),
-];
-
-const SUBJECT_RECORDS = [
-  select(
-    'reasonlet',
-    sql`SELECT * FROM mnemosyne.reasonlets
-        WHERE (subject_id, scope) = (_subject_id, _scope) AND NOT impersonal`,
-    Object.keys(metricsFields),
-  ),
-  select(
-    'cue',
-    sql`SELECT * FROM mnemosyne.cues WHERE (subject_id, scope) = (_subject_id, _scope)`,
-  ),
-  ...executionRecords('subject_id = _subject_id'),
-];
-
-/** One cursor over one statement is one snapshot, at whatever isolation level. */
-const openRoutine = new Routine({
-  name: 'open_export',
-  parameters: { cursor: 'text', scope: 'text', subjectId: 'text' },
-  access: 'read',
-  declare: sql`records refcursor := _cursor;`,
-  body: sql`
-    IF _subject_id IS NULL THEN
-      OPEN records NO SCROLL FOR ${SCOPE_RECORDS.join('\nUNION ALL\n')};
-    ELSE
-      OPEN records NO SCROLL FOR ${SUBJECT_RECORDS.join('\nUNION ALL\n')};
-    END IF;
-    RETURN (SELECT to_json(value) FROM mnemosyne.settings WHERE key = 'model');`,
-});
-
-const fetchRoutine = new Routine({
-  name: 'fetch_export',
-  parameters: { cursor: 'text' },
-  access: 'read',
-  slow: true,
-  settings: { timezone: `'UTC'`, extra_float_digits: '1' },
-  declare: sql`
-    records refcursor := _cursor;
-    item json;
-    part json[] := '{}';
-    bytes bigint := 0;`,
-  body: sql`
-    WHILE bytes < ${FETCH_BYTES} LOOP
-      FETCH records INTO item;
-      IF NOT FOUND THEN
-        CLOSE records;
-        RETURN json_build_array(part, false);
-      END IF;
-      part := part || item;
-      bytes := bytes + octet_length(item::text);
-    END LOOP;
-    RETURN json_build_array(part, true);`,
-});
-
-export const routines = [openRoutine, fetchRoutine];
+export { routines } from './export-routines.js';
 
 interface Owner {
   scope: string;
@@ -141,28 +33,92 @@ async function toRecord({ payloads }: Context, scope: string, row: Row): Promise
 
 const toLine = (record: Row) => `${JSON.stringify(record)}\n`;
 
-async function* exportLines(context: Context, owner: Owner, options: CallOptions) {
-  const cursor = `mnemosyne_${randomUUID()}`;
-  const session = await context.database.open(options);
-  try {
-    await session.begin();
+/** One export: a cursor, and the connection that it lives on. */
+class Export {
+  readonly stream: Readable;
+  started = false;
+  private readonly cursor = `mnemosyne_${randomUUID()}`;
+  private session?: Session;
+  private idleTimer?: NodeJS.Timeout;
+
+  constructor(
+    readonly context: Context,
+    private readonly owner: Owner,
+    readonly options: CallOptions,
+  ) {
+    // No reading ahead: a reader that stops leaves no query under way in the caller's transaction.
+    this.stream = Readable.from(this.onOwnSession(), { signal: options.signal, highWaterMark: 0 });
+    // Readers hear of it themselves. Unheard, an abort of a forgotten stream would end the process.
+    this.stream.on('error', () => undefined);
+  }
+
+  /** `fetch` gives the cursor's next rows, and whether more follow. */
+  async *lines(session: Session, fetch = () => this.fetch(session)) {
+    const { context, cursor, owner } = this;
     const model = (await session.call(openRoutine, { cursor, ...owner })) ?? undefined;
+    let [rows, more] = await fetch();
     const kind = owner.subjectId === undefined ? 'scope' : 'subject';
     const { dimensions } = context;
     yield toLine({ type: 'header', format: FORMAT_VERSION, kind, dimensions, model });
 
     let records = 0;
-    for (let more = true; more;) {
-      let rows: Row[];
-      [rows, more] = (await session.call(fetchRoutine, { cursor })) as [Row[], boolean];
-      for (const row of rows) yield toLine(await toRecord(context, owner.scope, row));
+    for (;;) {
+      for (const row of rows) {
+        this.idleTimer?.refresh();
+        yield toLine(await toRecord(context, owner.scope, row));
+      }
       records += rows.length;
+      if (!more) break;
+      [rows, more] = await fetch();
     }
     yield toLine({ type: 'end', records });
-  } finally {
-    await session.close();
+  }
+
+  private async fetch(session: Session) {
+    this.options.signal?.throwIfAborted();
+    return (await session.call(fetchRoutine, { cursor: this.cursor })) as [Row[], boolean];
+  }
+
+  private async *onOwnSession() {
+    this.started = true;
+    const session = (this.session = await this.context.database.open(this.options));
+    try {
+      await session.begin();
+      yield* this.lines(session, () => this.fetchAndWatch(session));
+    } finally {
+      await this.release(true);
+    }
+  }
+
+  /** Lets go of the connection after the last rows, or when the reader has stopped for too long. */
+  private async fetchAndWatch(session: Session) {
+    const idleMs = session.settings.maintenanceTimeoutMs;
+    if (!this.session) {
+      throw new MnemosyneException('Unavailable', `the export was not read for ${idleMs} ms`);
+    }
+    clearTimeout(this.idleTimer);
+    const [rows, more] = await this.fetch(session);
+    if (more) this.idleTimer = setTimeout(() => void this.release(true), idleMs).unref();
+    else await this.release(false);
+    return [rows, more] as [Row[], boolean];
+  }
+
+  private async release(cursorIsOpen: boolean): Promise<void> {
+    const { session } = this;
+    const { manager } = this.options;
+    clearTimeout(this.idleTimer);
+    this.session = this.idleTimer = undefined;
+    await session?.close();
+    if (!cursorIsOpen || !session?.settings.joined) return;
+    if (!manager?.queryRunner?.isTransactionActive) return;
+    // Without the signal, which may be why this ends. A failed transaction drops the cursor itself.
+    await this.context.database
+      .withSession({ manager }, (unsignalled) => unsignalled.query(CLOSE_EXPORT, [this.cursor]))
+      .catch(() => undefined);
   }
 }
+
+const exportsByStream = new WeakMap<Readable, Export>();
 
 /** The stream takes its connection and its snapshot at the first read, so an unread one is free. */
 export async function exportRecords(
@@ -173,5 +129,18 @@ export async function exportRecords(
   // Resolved now, as the stream may be read outside the caller's async context.
   const bound = { ...options, manager: context.database.managerFor(options) };
   await ping(context, bound);
-  return Readable.from(exportLines(context, owner, bound), { signal: options?.signal });
+  const made = new Export(context, owner, bound);
+  exportsByStream.set(made.stream, made);
+  return made.stream;
+}
+
+/**
+ * Lets an import read an unread export of the same store on its own connection. Each waiting for a
+ * second one would exhaust a small pool.
+ */
+export function takeOverExport(stream: Readable, context: Context, options?: CallOptions) {
+  const source = exportsByStream.get(stream);
+  if (source?.context !== context || source.started || stream.destroyed) return undefined;
+  if (source.options.manager !== context.database.managerFor(options)) return undefined;
+  return (session: Session) => source.lines(session);
 }

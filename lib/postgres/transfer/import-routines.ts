@@ -1,5 +1,5 @@
-import { raise, Routine, snakeCase, sql } from '../connection/routine.js';
-import { metricsFields } from './records.js';
+import { raise, Routine, sql } from '../connection/routine.js';
+import { METRICS_COLUMNS } from './records.js';
 import type { RecordType } from './records.js';
 
 export const beginImportRoutine = new Routine({
@@ -7,8 +7,11 @@ export const beginImportRoutine = new Routine({
   parameters: { scope: 'text', fileModel: 'text' },
   access: 'write',
   usesVectors: true,
+  slow: true,
   declare: sql`pinned text;`,
   body: sql`
+    -- One import at a time, so that the second finds the first one's records and skips them.
+    PERFORM pg_advisory_xact_lock(hashtextextended('mnemosyne import ' || _scope, 0));
     INSERT INTO mnemosyne.settings (key, value)
     SELECT 'model', _file_model WHERE _file_model IS NOT NULL ON CONFLICT DO NOTHING;
     SELECT value INTO pinned FROM mnemosyne.settings WHERE key = 'model';
@@ -26,12 +29,25 @@ export const beginImportRoutine = new Routine({
 const asRow = (table: string) => sql`jsonb_populate_record(NULL::mnemosyne.${table}, item)`;
 const insertInto = (table: string) =>
   sql`INSERT INTO mnemosyne.${table} SELECT * FROM ${asRow(table)}`;
-const METRICS_COLUMNS = Object.keys(metricsFields).map(snakeCase).join(', ');
+const badLine = (problem: string) => raise('Validation', `line %: ${problem}`, `item -> 'line'`);
 
 const skipIfIn = (table: string) => sql`
   IF EXISTS (SELECT FROM mnemosyne.${table} WHERE (scope, id) = (_scope, (item ->> 'id')::uuid)) THEN
     skipped := skipped || i;
     CONTINUE;
+  END IF;`;
+
+/** Finds the execution of an input or a position, and how long its log is so far. */
+const FIND_LOG = sql`
+  SELECT e.status, coalesce((
+    SELECT ordinal + 1 FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id)
+    ORDER BY ordinal DESC LIMIT 1), 0) AS length
+  INTO log FROM mnemosyne.executions e
+  WHERE (scope, id) = (_scope, (item ->> 'execution_id')::uuid) AND has_leftovers IS TRUE
+    AND subject_id IS NOT DISTINCT FROM item ->> 'subject_id'
+    AND (SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)) IS NULL;
+  IF NOT FOUND THEN
+    ${badLine("must follow an execution of its subject with hasLeftovers, and not that one's position")};
   END IF;`;
 
 /** How each type of record, in `item`, is stored. */
@@ -59,8 +75,20 @@ const STORE: Record<RecordType, string> = {
     IF NOT mnemosyne.insert_execution(run) THEN
       RAISE unique_violation;
     END IF;`,
-  position: sql`${insertInto('positions')};`,
-  input: sql`${insertInto('inputs')};`,
+  input: sql`
+    ${FIND_LOG}
+    IF (item -> 'ordinal')::integer <> log.length THEN
+      ${badLine('ordinal: leaves a gap in the input log, or repeats an entry')};
+    END IF;
+    ${insertInto('inputs')};`,
+  position: sql`
+    ${FIND_LOG}
+    -- An operator may have deleted the whole log of a finished execution.
+    IF (item -> 'next_ordinal')::integer <> log.length AND (log.length > 0 OR log.status = 'active')
+    THEN
+      ${badLine('nextOrdinal: is not the length of the input log')};
+    END IF;
+    ${insertInto('positions')};`,
   spentKey: sql`
     ${insertInto('spent_keys')} ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
@@ -85,6 +113,7 @@ export const importRoutine = new Routine({
     item jsonb;
     cue mnemosyne.cues;
     run mnemosyne.executions;
+    log record;
     tier mnemosyne.search_tier;
     skipped integer[] := '{}';`,
   body: sql`
@@ -99,9 +128,11 @@ export const importRoutine = new Routine({
       END LOOP;
     EXCEPTION
       WHEN foreign_key_violation THEN
-        ${raise('Validation', 'line %: refers to a record that no earlier line holds', `item -> 'line'`)};
+        ${badLine('refers to a record that no earlier line holds')};
       WHEN check_violation THEN
-        ${raise('Validation', 'line %: its counters contradict each other', `item -> 'line'`)};
+        ${badLine('its counters contradict each other')};
+      WHEN data_exception THEN
+        ${badLine('holds a time or a number that is out of range')};
       WHEN unique_violation THEN
         ${raise(
           'InvalidState',
@@ -112,4 +143,35 @@ export const importRoutine = new Routine({
     RETURN array_to_json(skipped);`,
 });
 
-export const routines = [beginImportRoutine, importRoutine];
+const LETTER = sql`mnemosyne.verdict_letter(e)`;
+
+/** Checks what no single record shows. */
+export const endImportRoutine = new Routine({
+  name: 'end_import',
+  parameters: { scope: 'text', line: 'integer' },
+  access: 'read',
+  slow: true,
+  declare: sql`culprit uuid;`,
+  body: sql`
+    SELECT id INTO culprit FROM mnemosyne.executions e
+    WHERE scope = _scope AND status = 'active' AND (
+      SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)) IS NULL;
+    IF FOUND THEN
+      ${raise('Validation', 'line %: the active execution % has no position', '_line', 'culprit')};
+    END IF;
+
+    SELECT reasonlet_id INTO culprit FROM mnemosyne.metrics m
+    WHERE scope = _scope AND (
+      SELECT count(*) FILTER (WHERE ${LETTER} = 'S') > m.judged_successes
+          OR count(*) FILTER (WHERE ${LETTER} = 'F') > m.judged_runs - m.judged_successes
+          OR count(*) FILTER (WHERE ${LETTER} = 's') > m.successes - m.judged_successes
+          OR count(*) FILTER (WHERE ${LETTER} = 'f')
+             > m.runs - m.judged_runs - m.successes + m.judged_successes
+      FROM mnemosyne.executions e WHERE (reasonlet_id, scope) = (m.reasonlet_id, m.scope));
+    IF FOUND THEN
+      ${raise('Validation', 'line %: the Reasonlet % counts fewer runs than it has', '_line', 'culprit')};
+    END IF;
+    RETURN NULL;`,
+});
+
+export const routines = [beginImportRoutine, importRoutine, endImportRoutine];

@@ -13,6 +13,14 @@ export function badLine(number: number, problem: string): MnemosyneException {
   return new MnemosyneException('Validation', `line ${number}: ${problem}`);
 }
 
+export function onLine<T>(number: number, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof MnemosyneException ? badLine(number, error.message) : error;
+  }
+}
+
 function parse(text: string, number: number): Line {
   try {
     const record: unknown = JSON.parse(text);

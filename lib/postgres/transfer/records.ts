@@ -5,6 +5,7 @@ import { graphSchema } from '../../model/graph.js';
 import { LIMITS } from '../../model/limits.js';
 import { REASONLET_STATUSES } from '../../model/reasonlet.js';
 import { uncheckedEmbedding } from '../../store/store.schemas.js';
+import { snakeCase } from '../connection/routine.js';
 
 // The export format. Each field is named for its column, and is left out where that is null.
 
@@ -28,7 +29,6 @@ export const headerRecord = z.object({
 /** Shows that the file was not cut short. */
 export const endRecord = z.object({ records: count });
 
-/** What a subject's export leaves out of a Reasonlet: it tells of other people's runs. */
 export const metricsFields = {
   runs: count,
   successes: count,
@@ -43,6 +43,8 @@ export const metricsFields = {
   runBySeveral: z.boolean(),
   usedUntil: time.optional(),
 };
+
+export const METRICS_COLUMNS = Object.keys(metricsFields).map(snakeCase).join(', ');
 
 /** In the order of the file, where a record comes after those that it refers to. */
 export const RECORDS = {
@@ -77,38 +79,53 @@ export const RECORDS = {
     redundancy: z.number().min(-2).max(2),
     embedding: uncheckedEmbedding,
   }),
-  execution: z.strictObject({
-    id,
-    reasonletId: id.optional(),
-    parentExecutionId: id.optional(),
-    status: z.enum(EXECUTION_STATUSES),
-    startedAt: time,
-    endedAt: time.optional(),
-    runNumber: count.optional(),
-    source: identifier,
-    runId: identifier.optional(),
+  execution: z
+    .strictObject({
+      id,
+      reasonletId: id.optional(),
+      parentExecutionId: id.optional(),
+      status: z.enum(EXECUTION_STATUSES),
+      startedAt: time,
+      endedAt: time.optional(),
+      runNumber: count.optional(),
+      source: identifier,
+      runId: identifier.optional(),
+      subjectId,
+      tags,
+      agentSuccess: z.boolean().optional(),
+      durationMs: z.number().min(0).optional(),
+      score: fraction.optional(),
+      evaluatorSuccess: z.boolean().optional(),
+      evaluatorScore: fraction.optional(),
+      humanSuccess: z.boolean().optional(),
+      utility: fraction.optional(),
+      correctness: fraction.optional(),
+      reusability: fraction.optional(),
+      comment: field.comment.optional(),
+      question: field.question.optional(),
+      metadata: payload.optional(),
+      result: payload.optional(),
+      failure: payload.optional(),
+      keyDigest: digest.optional(),
+      requestDigest: digest.optional(),
+      receipt: z.record(identifier, identifier).optional(),
+      resumable: z.boolean(),
+      hasLeftovers: z.boolean(),
+      childrenPruned: z.boolean(),
+    })
+    .refine(
+      ({ status, agentSuccess, evaluatorSuccess, humanSuccess }) =>
+        status === 'completed' || status === 'failed'
+          ? agentSuccess !== undefined
+          : (agentSuccess ?? evaluatorSuccess ?? humanSuccess) === undefined,
+      { path: ['status'], error: 'must be completed or failed exactly when there is a verdict' },
+    ),
+  input: z.strictObject({
+    executionId: id,
     subjectId,
-    tags,
-    agentSuccess: z.boolean().optional(),
-    durationMs: z.number().min(0).optional(),
-    score: fraction.optional(),
-    evaluatorSuccess: z.boolean().optional(),
-    evaluatorScore: fraction.optional(),
-    humanSuccess: z.boolean().optional(),
-    utility: fraction.optional(),
-    correctness: fraction.optional(),
-    reusability: fraction.optional(),
-    comment: field.comment.optional(),
-    question: field.question.optional(),
-    metadata: payload.optional(),
-    result: payload.optional(),
-    failure: payload.optional(),
-    keyDigest: digest.optional(),
-    requestDigest: digest.optional(),
-    receipt: z.record(identifier, identifier).optional(),
-    resumable: z.boolean(),
-    hasLeftovers: z.boolean(),
-    childrenPruned: z.boolean(),
+    ordinal: z.int32().min(0),
+    createdAt: time,
+    input: payload,
   }),
   position: z.strictObject({
     executionId: id,
@@ -116,13 +133,6 @@ export const RECORDS = {
     nextOrdinal: z.int32().min(0),
     updatedAt: time,
     position: payload,
-  }),
-  input: z.strictObject({
-    executionId: id,
-    subjectId,
-    ordinal: z.int32().min(0),
-    createdAt: time,
-    input: payload,
   }),
   spentKey: z.strictObject({ keyDigest: digest }),
 };

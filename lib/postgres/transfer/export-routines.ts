@@ -1,0 +1,120 @@
+import { Routine, snakeCase, sql } from '../connection/routine.js';
+import { METRICS_COLUMNS, metricsFields, RECORDS } from './records.js';
+import type { RecordType } from './records.js';
+
+const FETCH_BYTES = 1024 * 1024;
+
+/** Fields that are not simply a column of the row `t`. */
+const EXPRESSIONS: Record<string, string> = {
+  graph: 't.graph::text',
+  embedding: sql`(
+    SELECT embedding::text FROM mnemosyne.cue_vectors
+    WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))`,
+};
+
+function select(type: RecordType, from: string, leaveOut: string[] = []): string {
+  const fields = Object.keys(RECORDS[type].shape).filter((name) => !leaveOut.includes(name));
+  const pairs = fields.map((name) => `'${name}', ${EXPRESSIONS[name] ?? `t.${snakeCase(name)}`}`);
+  return sql`SELECT json_build_object('type', '${type}', ${pairs.join(', ')}) FROM (${from}) t`;
+}
+
+/** The executions that `owned` selects, each parent before its children, then their leftovers. */
+function executionRecords(owned: string, leaveOut?: string[]): string[] {
+  const leftovers = (table: string, order: string) => sql`
+    SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+      SELECT * FROM mnemosyne.${table} WHERE (scope, execution_id) = (e.scope, e.id)
+      ORDER BY ${order} OFFSET 0
+    ) own WHERE ${owned} AND e.has_leftovers`;
+  const executions = sql`SELECT * FROM mnemosyne.executions e WHERE ${owned} ORDER BY started_at, id`;
+  return [
+    select('execution', executions, leaveOut),
+    select('input', leftovers('inputs', 'ordinal')),
+    select('position', leftovers('positions', 'execution_id')),
+  ];
+}
+
+const SCOPE_RECORDS = [
+  select(
+    'reasonlet',
+    sql`SELECT * FROM mnemosyne.reasonlets r, LATERAL (
+          SELECT ${METRICS_COLUMNS} FROM mnemosyne.metrics
+          WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0
+        ) m WHERE r.scope = _scope ORDER BY r.version, r.id`,
+  ),
+  select('definition', sql`SELECT * FROM mnemosyne.definitions WHERE scope = _scope`),
+  select('cue', sql`SELECT * FROM mnemosyne.cues WHERE scope = _scope ORDER BY reasonlet_id, id`),
+  ...executionRecords(sql`e.scope = _scope AND isfinite(e.started_at)`),
+  select('spentKey', sql`SELECT * FROM mnemosyne.spent_keys WHERE scope = _scope`),
+];
+
+/** What these leave out would tell of other people's runs and questions. */
+const SUBJECT_RECORDS = [
+  select(
+    'reasonlet',
+    sql`SELECT * FROM mnemosyne.reasonlets
+        WHERE (subject_id, scope) = (_subject_id, _scope) AND NOT impersonal`,
+    Object.keys(metricsFields),
+  ),
+  select(
+    'cue',
+    sql`SELECT * FROM mnemosyne.cues WHERE (subject_id, scope) = (_subject_id, _scope)`,
+    ['redundancy'],
+  ),
+  ...executionRecords(sql`(e.subject_id, e.scope) = (_subject_id, _scope)`, ['runNumber']),
+];
+
+/** One cursor over one statement is one snapshot, at whatever isolation level. */
+export const openRoutine = new Routine({
+  name: 'open_export',
+  parameters: { cursor: 'text', scope: 'text', subjectId: 'text' },
+  access: 'read',
+  declare: sql`records refcursor := _cursor;`,
+  body: sql`
+    IF _subject_id IS NULL THEN
+      OPEN records NO SCROLL FOR ${SCOPE_RECORDS.join('\nUNION ALL\n')};
+    ELSE
+      OPEN records NO SCROLL FOR ${SUBJECT_RECORDS.join('\nUNION ALL\n')};
+    END IF;
+    RETURN (SELECT to_json(value) FROM mnemosyne.settings WHERE key = 'model');`,
+});
+
+export const fetchRoutine = new Routine({
+  name: 'fetch_export',
+  parameters: { cursor: 'text' },
+  access: 'read',
+  slow: true,
+  settings: { timezone: `'UTC'`, extra_float_digits: '1' },
+  declare: sql`
+    records refcursor := _cursor;
+    item json;
+    part json[] := '{}';
+    bytes bigint := 0;`,
+  body: sql`
+    WHILE bytes < ${FETCH_BYTES} LOOP
+      FETCH records INTO item;
+      IF NOT FOUND THEN
+        CLOSE records;
+        RETURN json_build_array(part, false);
+      END IF;
+      part := part || item;
+      bytes := bytes + octet_length(item::text);
+    END LOOP;
+    RETURN json_build_array(part, true);`,
+});
+
+/** Cannot fail, so it needs no savepoint in a transaction of the caller's. */
+const closeExport = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.close_export(_cursor text) RETURNS json
+  LANGUAGE plpgsql AS $$
+  DECLARE
+    records refcursor := _cursor;
+  BEGIN
+    CLOSE records;
+    RETURN NULL;
+  EXCEPTION WHEN invalid_cursor_name THEN
+    RETURN NULL;
+  END $$;`;
+
+export const CLOSE_EXPORT = sql`SELECT mnemosyne.close_export($1)`;
+
+export const routines = [openRoutine, fetchRoutine, closeExport];
