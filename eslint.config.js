@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
@@ -5,23 +6,43 @@ import typescript from 'typescript-eslint';
 
 /** Imports point down this list, never up. */
 const LAYERS = ['integrations', 'module', 'memory', 'postgres', 'store', 'model'];
+const INTEGRATIONS = readdirSync(new URL('lib/integrations', import.meta.url));
+/** The one exception to integrations standing alone: these share the core in `agent/`. */
+const BUILT_ON_AGENT = ['ai-sdk', 'langchain', 'testing'];
+
+const folders = (names, message) => ({ regex: `^(\\.\\./)+(${names.join('|')})/`, message });
+
+const OUTSIDE_THE_PACKAGE = [
+  folders(['sample-app', 'test', 'bench', 'eval', 'stress', 'scripts'], 'It is not published.'),
+  { regex: '^nestjs-mnemosyne(/|$)', message: 'Inside the package, import by path.' },
+];
+
+/** A later entry for the same file replaces an earlier one, so each lists all of its limits. */
+function restrict(files, patterns, paths = []) {
+  const rule = ['error', { patterns, paths }];
+  return { files: [files], rules: { '@typescript-eslint/no-restricted-imports': rule } };
+}
 
 function layerRule(layer, index) {
   const forbidden = [...LAYERS.slice(0, index), ...(layer === 'memory' ? ['postgres'] : [])];
-  const patterns = forbidden.map((folder) => ({
-    regex: `^(\\.\\./)+${folder}/`,
-    message: `lib/${layer} must not import from lib/${folder}.`,
-  }));
+  const above = forbidden.map((name) =>
+    folders([name], `lib/${layer} must not import from lib/${name}.`),
+  );
   const drivers = ['memory', 'store', 'model'].includes(layer) ? ['pg', 'typeorm', 'pgvector'] : [];
   const paths = drivers.map((name) => ({ name, allowTypeImports: true }));
-  return {
-    files: [`lib/${layer}/**`],
-    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns, paths }] },
-  };
+  return restrict(`lib/${layer}/**`, [...OUTSIDE_THE_PACKAGE, ...above], paths);
+}
+
+function integrationRule(integration) {
+  const allowed = [integration, ...(BUILT_ON_AGENT.includes(integration) ? ['agent'] : [])];
+  const others = INTEGRATIONS.filter((name) => !allowed.includes(name));
+  const spellings = others.flatMap((name) => [name, `integrations/${name}`]);
+  const siblings = folders(spellings, 'Integrations must not import each other.');
+  return restrict(`lib/integrations/${integration}/**`, [...OUTSIDE_THE_PACKAGE, siblings]);
 }
 
 export default defineConfig(
-  globalIgnores(['**/dist', 'coverage', '.data']),
+  globalIgnores(['**/dist', '**/*.generated.*', 'coverage', '.data']),
   js.configs.recommended,
   typescript.configs.recommended,
   {
@@ -34,9 +55,15 @@ export default defineConfig(
     },
   },
   {
-    files: ['lib/**/*.ts', 'migrations/**/*.ts'],
+    files: ['{lib,migrations,sample-app}/**/*.{ts,tsx}'],
     extends: [typescript.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { projectService: true } },
   },
+  restrict('lib/*.ts', [
+    ...OUTSIDE_THE_PACKAGE,
+    { regex: '^\\./integrations/', message: 'The root import must load no optional peer.' },
+  ]),
   LAYERS.map(layerRule),
+  INTEGRATIONS.map(integrationRule),
+  restrict('sample-app/**', [folders(['lib'], 'Import the package by its name, as users do.')]),
 );
