@@ -23,24 +23,28 @@ export interface RecallInput extends Store.ScopeRef {
   /** How many matches to give at most, 1 to 50. Default 3. */
   top?: number;
   intent?: string;
-  /** The least cosine similarity of a match's nearest cue. The default suits the model. */
+  /** The least `score.similarity` of a match, a cosine. The default suits the model. */
   minSimilarity?: number;
   /** Leaves out procedures that need any other tool. */
   availableTools?: string[];
 }
 
 export interface Score {
-  /** What matches are ordered by: `relevance + reliability`. */
+  /** What matches are ordered by: `relevance + reliability + wordForWord`. */
   total: number;
   /** How well the lineage's cues fit the question: 0 for unrelated, 1 for the same. */
   relevance: number;
   /** 0 for a procedure that is sure to work, and lower the more likely it is to fail. */
   reliability: number;
-  /** The cosine similarity of the nearest cue. */
+  /** A bonus for a healthy procedure that has this very question as a cue, and otherwise 0. */
+  wordForWord: number;
+  /** `relevance` as a cosine of the embedding model. */
   similarity: number;
+  /** The cosine similarity of the nearest cue alone. */
+  nearestCue: number;
   /** The trust-weighted success rate over all runs. */
   successRate: number;
-  /** The chance that the next run works, which follows the latest runs. */
+  /** The chance that the next run works: hopeful while runs are few, and led by the latest. */
   expectedSuccess: number;
 }
 
@@ -51,6 +55,8 @@ export interface Evidence extends Metrics {
   failuresInARow: number;
   /** People wrote it, through `define`. */
   authored: boolean;
+  /** A new version, which goes before the older ones until it has a record of its own. */
+  onTrial: boolean;
 }
 
 export interface Match {

@@ -8,8 +8,9 @@ import type { Match } from './memory.types.js';
 import type { PortCaller } from './port-caller.js';
 import { extractIntent } from './port-capture.pipeline.js';
 import type { Ports } from './ports.js';
-import { DEFAULT_MIN_CLOSENESS, onePerLineage, rank } from './ranking/rank.js';
+import { onePerLineage, rank } from './ranking/rank.js';
 import type { RankingOptions, Weights } from './ranking/ranking.options.js';
+import { DEFAULT_MIN_RELEVANCE, nearestCueFloor } from './ranking/relevance.js';
 
 /** Lineages beyond `top` that may overtake nearer ones on their record. */
 const CONTENDERS = 7;
@@ -34,13 +35,15 @@ export class Recaller {
     ]);
 
     const minSimilarity =
-      query.minSimilarity ?? ranking.minSimilarity ?? scale.toCosine(DEFAULT_MIN_CLOSENESS);
-    const search = { scope, embedding, intent, minSimilarity, availableTools };
+      query.minSimilarity ?? ranking.minSimilarity ?? scale.toCosine(DEFAULT_MIN_RELEVANCE);
+    const search = { scope, embedding, intent, availableTools, limit: top + CONTENDERS };
     const candidates = await this.store.findCandidates(
-      { ...search, limit: top + CONTENDERS },
+      { ...search, minSimilarity: nearestCueFloor(minSimilarity, scale) },
       options,
     );
-    const ranked = rank(unwrap(candidates), scale, ranking);
+    const ranked = rank(unwrap(candidates), scale, ranking).filter(
+      ({ score }) => score.similarity >= minSimilarity,
+    );
     return onePerLineage(await this.select(query, ranked, options?.signal)).slice(0, top);
   }
 

@@ -1,20 +1,21 @@
-import type { Candidate, CandidateVersion } from '../../store/store.types.js';
+import type { Candidate } from '../../store/store.types.js';
 import type { SimilarityScale } from '../calibration.js';
 import type { Evidence, Match } from '../memory.types.js';
+import { outlooksOf, versionNumber } from './outlook.js';
+import type { Outlook } from './outlook.js';
 import type { Weights } from './ranking.options.js';
-import { expectedSuccess, successRate } from './success.js';
+import { isWordForWord, relevanceOf } from './relevance.js';
 
-/** On the calibrated scale. */
-export const DEFAULT_MIN_CLOSENESS = 0.48;
+/** The least expected success of a healthy procedure. */
+const HEALTHY = 2 / 3;
 
-const NEAREST_CUES = 3;
-
-function relevanceOf(similarities: number[], scale: SimilarityScale): number {
-  const nearest = similarities.slice(0, NEAREST_CUES);
-  return scale.toCloseness(nearest.reduce((sum, value) => sum + value) / nearest.length);
+/** Squared, so that healthy procedures differ little and relevance decides among them. */
+function riskOf(expectedSuccess: number, { reliabilityWeight }: Weights): number {
+  return reliabilityWeight * (1 - expectedSuccess) ** 2;
 }
 
-function evidenceOf({ metrics, recentVerdicts, authored }: CandidateVersion): Evidence {
+function evidenceOf({ version, onTrial }: Outlook): Evidence {
+  const { metrics, recentVerdicts, authored } = version;
   const latestSuccess = recentVerdicts.findIndex(({ success }) => success);
   return {
     ...metrics,
@@ -22,40 +23,48 @@ function evidenceOf({ metrics, recentVerdicts, authored }: CandidateVersion): Ev
     recentFailures: recentVerdicts.filter(({ success }) => !success).length,
     failuresInARow: latestSuccess === -1 ? recentVerdicts.length : latestSuccess,
     authored,
+    onTrial,
   };
+}
+
+function matchesOf(candidate: Candidate, scale: SimilarityScale, weights: Weights): Match[] {
+  const relevance = relevanceOf(candidate, scale);
+  const nearestCue = candidate.similarities[0]!;
+  // All that a healthy record can cost, so that no neighbour overtakes on a better one.
+  const bonus = isWordForWord(candidate, scale) ? riskOf(HEALTHY, weights) : 0;
+
+  return outlooksOf(candidate.versions, weights).map((outlook) => {
+    const { version, successRate, expectedSuccess } = outlook;
+    const reliability = -riskOf(expectedSuccess, weights);
+    const wordForWord = expectedSuccess >= HEALTHY ? bonus : 0;
+    return {
+      reasonlet: version.reasonlet,
+      score: {
+        total: relevance + reliability + wordForWord,
+        relevance,
+        reliability,
+        wordForWord,
+        similarity: Math.max(nearestCue, scale.toCosine(relevance)),
+        nearestCue,
+        successRate,
+        expectedSuccess,
+      },
+      evidence: evidenceOf(outlook),
+    };
+  });
 }
 
 function bestFirst(a: Match, b: Match): number {
   return (
     b.score.total - a.score.total ||
-    b.reasonlet.version.localeCompare(a.reasonlet.version, 'en', { numeric: true }) ||
+    versionNumber(b) - versionNumber(a) ||
     a.reasonlet.id.localeCompare(b.reasonlet.id)
   );
 }
 
-/** Scores every version of every candidate, best first. */
+/** Scores every version of every candidate, best first. docs/ranking.md works an example. */
 export function rank(candidates: Candidate[], scale: SimilarityScale, weights: Weights): Match[] {
-  const matches = candidates.flatMap(({ similarities, versions }) => {
-    const relevance = relevanceOf(similarities, scale);
-    return versions.map((version): Match => {
-      const rate = successRate(version, weights);
-      const expected = expectedSuccess(rate, version.recentVerdicts);
-      const reliability = weights.reliabilityWeight * Math.log(expected);
-      return {
-        reasonlet: version.reasonlet,
-        score: {
-          total: relevance + reliability,
-          relevance,
-          reliability,
-          similarity: similarities[0]!,
-          successRate: rate,
-          expectedSuccess: expected,
-        },
-        evidence: evidenceOf(version),
-      };
-    });
-  });
-  return matches.sort(bestFirst);
+  return candidates.flatMap((candidate) => matchesOf(candidate, scale, weights)).sort(bestFirst);
 }
 
 export function onePerLineage(matches: Match[]): Match[] {

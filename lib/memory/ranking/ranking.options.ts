@@ -5,7 +5,7 @@ export interface RankingOptions {
   prior?: number;
   /** How many judged runs that assumption counts for. Default 5. */
   priorRuns?: number;
-  /** How much the chance of success counts beside relevance. Default 0.2. */
+  /** What certain failure costs, in units of relevance. Default 0.7. */
   reliabilityWeight?: number;
   /** The default of `recall`'s `minSimilarity`, as a cosine. Without it, one that suits the model. */
   minSimilarity?: number;
@@ -17,7 +17,7 @@ export const DEFAULT_WEIGHTS = {
   agentWeight: 0.5,
   prior: 0.5,
   priorRuns: 5,
-  reliabilityWeight: 0.2,
+  reliabilityWeight: 0.7,
 } satisfies RankingOptions;
 
 export type Weights = typeof DEFAULT_WEIGHTS;

@@ -10,7 +10,7 @@ import type { MetricsRow, ReasonletRow } from '../shared/reasonlet-rows.js';
 import { SEARCH_PARAMETERS, searchArguments, toCosine } from './search.js';
 import { MATCHES_INTENT } from './shortlist.js';
 
-const SIMILARITIES_PER_LINEAGE = 5;
+const CUES_PER_LINEAGE = 5;
 /** A long lineage competes with this many of its newest versions, and as many of its best. */
 const VERSIONS_PER_LINEAGE = 6;
 
@@ -35,6 +35,24 @@ const offerableVersions = sql`
       (SELECT id FROM offerable ORDER BY rate DESC, version DESC LIMIT ${VERSIONS_PER_LINEAGE}));
   END $$;`;
 
+/** Versions often hold the same question, which counts once. Vectors stay out of the sort. */
+const NEAREST_CUES_JSON = sql`
+  SELECT json_build_array(
+    array_agg(similarity ORDER BY similarity DESC),
+    (vector_norm(sum((
+      SELECT embedding FROM mnemosyne.cue_vectors
+      WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, cue.hit, _generation, cue.cue_id)
+    ))) / count(*)) ^ 2)
+  FROM (
+    SELECT DISTINCT ON (similarity) similarity, hit, cue_id
+    FROM unnest(lineage.hits) hit, LATERAL (
+      SELECT -(embedding <#> _embedding) AS similarity, cue_id FROM mnemosyne.cue_vectors
+      WHERE (scope, reasonlet_id, generation) = (_scope, hit, _generation) AND ${MATCHES_INTENT}
+      OFFSET 0
+    ) scored
+    ORDER BY similarity DESC LIMIT ${CUES_PER_LINEAGE}
+  ) cue`;
+
 const findCandidatesRoutine = new Routine({
   name: 'find_candidates',
   parameters: { ...SEARCH_PARAMETERS, minSimilarity: 'float8', availableTools: 'text[]' },
@@ -53,23 +71,22 @@ const findCandidatesRoutine = new Routine({
       candidates := '{}';
 
       FOR lineage IN
-        SELECT (SELECT lineage_id FROM mnemosyne.reasonlets
-                WHERE (scope, id) = (_scope, hit.id)) AS id,
-               array_agg(hit.id) AS hits
-        FROM unnest(nearest.ids, nearest.similarities) hit (id, similarity)
+        SELECT r.lineage_id AS id, array_agg(hit.id) AS hits
+        FROM unnest(nearest.ids, nearest.similarities) hit (id, similarity), LATERAL (
+          -- The cue of a version that never worked must not lead to its relatives.
+          SELECT lineage_id FROM mnemosyne.reasonlets r
+          WHERE (scope, id) = (_scope, hit.id) AND (authored OR (
+            SELECT successes > 0 FROM mnemosyne.metrics
+            WHERE (scope, reasonlet_id) = (r.scope, r.id)))
+          LIMIT 1
+        ) r
         WHERE hit.similarity >= _min_similarity
         GROUP BY 1 ORDER BY max(hit.similarity) DESC, 1
       LOOP
         versions := mnemosyne.offerable_versions(_scope, lineage.id, _available_tools);
         CONTINUE WHEN versions = '{}';
         candidates := candidates || json_build_array(
-          ARRAY(
-            SELECT DISTINCT unnest(ARRAY(
-              SELECT -(embedding <#> _embedding) FROM mnemosyne.cue_vectors
-              WHERE (scope, reasonlet_id, generation) = (_scope, hit, _generation)
-                AND ${MATCHES_INTENT}))
-            FROM unnest(lineage.hits) hit
-            ORDER BY 1 DESC LIMIT ${SIMILARITIES_PER_LINEAGE}),
+          (${NEAREST_CUES_JSON}),
           ARRAY(
             SELECT (
               SELECT json_build_array(
@@ -122,9 +139,10 @@ export async function findCandidates(
     findCandidatesRoutine,
     { ...searchArguments(context, input), minSimilarity, availableTools },
     { ...options, replica: context.searchReplicas },
-  )) as [similarities: number[], versions: VersionRow[]][];
-  return rows.map(([similarities, versions]) => ({
+  )) as [cues: [similarities: number[], cohesion: number], versions: VersionRow[]][];
+  return rows.map(([[similarities, cohesion], versions]) => ({
     similarities: similarities.map(toCosine),
+    cohesion,
     versions: versions.map(toVersion),
   }));
 }
