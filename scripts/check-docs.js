@@ -1,0 +1,41 @@
+// Compiles each `ts` block of the README and the docs as its own module, against the built package.
+import { readdirSync, readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import ts from 'typescript';
+
+const TS_BLOCK = /^ *```(?:ts|typescript)\b.*\n([^]*?)^ *```/dgm;
+
+/** Keeps each block on its own lines of the page, so that errors point into the page. */
+function examplesOf(page) {
+  const text = readFileSync(page, 'utf8');
+  return [...text.matchAll(TS_BLOCK)].map(({ 1: code, indices }, index) => {
+    const padding = text.slice(0, indices[1][0]).replace(/[^\n]/g, '');
+    return [resolve(`${page}.${index + 1}.ts`), padding + code];
+  });
+}
+
+const docs = readdirSync('docs').filter((name) => name.endsWith('.md'));
+const pages = ['README.md', ...docs.map((name) => `docs/${name}`)];
+const examples = new Map(pages.flatMap(examplesOf));
+if (examples.size === 0) throw new Error('Found no examples to compile');
+
+const { options } = ts.convertCompilerOptionsFromJson(
+  {
+    target: 'es2023',
+    module: 'nodenext',
+    moduleDetection: 'force',
+    types: ['node'],
+    strict: true,
+    experimentalDecorators: true,
+    skipLibCheck: true,
+    noEmit: true,
+  },
+  '.',
+);
+const host = ts.createCompilerHost(options);
+host.readFile = (path) => examples.get(resolve(path)) ?? ts.sys.readFile(path);
+
+const problems = ts.getPreEmitDiagnostics(ts.createProgram([...examples.keys()], options, host));
+console.log(ts.formatDiagnostics(problems, host).replace(/\.md\.\d+\.ts/g, '.md'));
+console.log(`${examples.size} examples in ${pages.length} pages, ${problems.length} errors`);
+process.exitCode = problems.length > 0 ? 1 : 0;
