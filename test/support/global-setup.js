@@ -12,6 +12,7 @@ async function startContainer() {
   const { PostgreSqlContainer } = await import('@testcontainers/postgresql');
   globalThis.postgresContainer = await new PostgreSqlContainer(IMAGE)
     .withCommand(['postgres', '-c', 'max_connections=400'])
+    .withSharedMemorySize(2 ** 30) // A parallel index build needs more than Docker's 64 MB.
     .start();
   return globalThis.postgresContainer.getConnectionUri();
 }
