@@ -11,10 +11,12 @@ const BY_CUE: Key = [
 
 /** Deleting cues reaches their vectors, and their sketches, which other writers lock directly. */
 function vectorsLetGo(cues: string): string {
-  const vectors = sql`mnemosyne.cue_vectors WHERE ${cues}`;
-  return sql`${lockedAll(vectors)} AND ${lockedAll(sql`
+  const vectors = sql`mnemosyne.cue_vectors v WHERE ${cues}`;
+  const sketch = sql`
     mnemosyne.cue_sketches
-    WHERE ${cues} AND generation = ANY (ARRAY(SELECT DISTINCT generation FROM ${vectors}))`)}`;
+    WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id)`;
+  return sql`
+    ${lockedAll(vectors)} AND (SELECT bool_and(${lockedAll(sketch)}) FROM ${vectors}) IS NOT FALSE`;
 }
 
 const CUE_LETS_GO = vectorsLetGo(

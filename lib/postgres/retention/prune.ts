@@ -69,7 +69,7 @@ const countDueRoutine = new Routine({
   parameters: POLICY_PARAMETERS,
   access: 'read',
   slow: true,
-  settings: { ...PLAN_EACH_CALL, enable_seqscan: 'on' },
+  settings: PLAN_EACH_CALL,
   body: sql`
     RETURN json_build_object(
       'leftovers', (
