@@ -1,3 +1,4 @@
+import { HNSW_INDEX, hnswIndexDefinition } from './hnsw-index.js';
 import { Migration } from './migration.js';
 import type { SqlRunner } from './migration.js';
 
@@ -146,7 +147,8 @@ export class Schema0001 extends Migration {
 
       CREATE TYPE mnemosyne.search_tier AS ENUM ('hidden', 'scanned', 'indexed');
 
-      -- Scans read only the primary key, and vacuuming early keeps them off the heap.
+      -- Scans read only the primary key, in the order of writing, which memory and the heap favour.
+      -- Vacuuming early keeps them off the heap altogether.
       CREATE TABLE mnemosyne.cue_sketches (
         scope        text COLLATE "C" NOT NULL,
         reasonlet_id uuid NOT NULL,
@@ -155,14 +157,11 @@ export class Schema0001 extends Migration {
         tier         mnemosyne.search_tier NOT NULL,
         sketch       bit(1024) NOT NULL,
         intent       text COLLATE "C",
-        PRIMARY KEY (scope, generation, reasonlet_id, cue_id) INCLUDE (tier, sketch, intent),
+        PRIMARY KEY (scope, generation, cue_id) INCLUDE (reasonlet_id, tier, sketch, intent),
         FOREIGN KEY (scope, reasonlet_id, generation, cue_id) REFERENCES mnemosyne.cue_vectors
           ON DELETE CASCADE ON UPDATE CASCADE
       ) WITH (autovacuum_vacuum_insert_scale_factor = 0.02, autovacuum_vacuum_scale_factor = 0.05);
-      CREATE INDEX cue_sketches_hnsw ON mnemosyne.cue_sketches
-        USING hnsw (sketch bit_hamming_ops)
-        WITH (m = ${hnswM}, ef_construction = ${hnswEfConstruction})
-        WHERE tier = 'indexed';
+      CREATE INDEX ${HNSW_INDEX} ${hnswIndexDefinition(this.settings)};
       CREATE INDEX cue_sketches_scanned ON mnemosyne.cue_sketches (scope, generation)
         WHERE tier = 'scanned';
       -- One cue in 256 sizes a scope, with no counter row for its writers to queue on.

@@ -1,3 +1,4 @@
+import { HNSW_INDEX } from '../../../migrations/hnsw-index.js';
 import { sql } from '../connection/routine.js';
 import { MATCHES_INTENT } from './shortlist.js';
 import { SKETCH_BITS } from './sketch.js';
@@ -8,16 +9,21 @@ const SMALL_SCOPE = 256;
 /** In standard deviations. At 2, even a cue right at the cut-off is found 97.7 times in 100. */
 const RADIUS_MARGIN = 2;
 /** One result of an HNSW walk costs about as much as scanning this many sketches. */
-const HNSW_RESULT_COST = 40;
+const HNSW_RESULT_COST = 25;
 
 /** The Hamming distance within which the sketch of a cue at least this similar should lie. */
 const sketchRadius = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.sketch_radius(_similarity float8) RETURNS float8
-  LANGUAGE plpgsql IMMUTABLE AS $$
+  CREATE OR REPLACE FUNCTION mnemosyne.sketch_radius(_similarity float8, _dimensions integer)
+  RETURNS float8 LANGUAGE plpgsql IMMUTABLE AS $$
   DECLARE
     flip float8 := acos(least(greatest(_similarity, -1), 1)) / pi();
+    spread float8 := sqrt(${SKETCH_BITS} * flip * (1 - flip));
   BEGIN
-    RETURN ${SKETCH_BITS} * flip + ${RADIUS_MARGIN} * sqrt(${SKETCH_BITS} * flip * (1 - flip)) + 1;
+    -- The bits of a whole rotation are not independent, which narrows the spread by this much.
+    IF _dimensions <= ${SKETCH_BITS} THEN
+      spread := spread * (0.77 + 0.23 * _similarity * _similarity);
+    END IF;
+    RETURN ${SKETCH_BITS} * flip + ${RADIUS_MARGIN} * spread + 1;
   END $$;`;
 
 /** The part of the HNSW index that `_cues` make up. An entry's size follows from `m`. */
@@ -26,7 +32,7 @@ const indexShare = sql`
   LANGUAGE plpgsql STABLE AS $$
   BEGIN
     RETURN least(1, _cues * (232 + 12 * value::integer)
-                    / pg_relation_size('mnemosyne.cue_sketches_hnsw'))
+                    / pg_relation_size('mnemosyne.${HNSW_INDEX}'))
     FROM mnemosyne.settings WHERE key = 'hnsw_m';
   END $$;`;
 
@@ -47,7 +53,7 @@ const SCORE_BATCH = sql`
                   AND ${MATCHES_INTENT})
     FROM (SELECT unnest(batch) AS id EXCEPT SELECT unnest(seen)) fresh`)}
   seen := seen || batch;
-  radius := mnemosyne.sketch_radius(greatest(similarities[_limit], _floor));`;
+  radius := mnemosyne.sketch_radius(greatest(similarities[_limit], _floor), vector_dims(_embedding));`;
 
 /**
  * The `_limit` active Reasonlets with the most similar cues, best first. Those below `_floor` may
@@ -63,31 +69,28 @@ const nearestReasonlets = sql`
     _limit integer, _floor float8, OUT ids uuid[], OUT similarities float8[]
   ) LANGUAGE plpgsql STABLE AS $$
   DECLARE
-    cues integer;
-    reasonlets integer;
+    cues float8 := ${estimatedCues('true', 8 * SMALL_SCOPE)};
     hidden uuid[];
+    cues_each float8;
     indexed float8;
     share float8;
     size integer;
     by_index boolean;
     shortlist record;
-    covered boolean;
     taken integer;
     upto integer;
     batch uuid[];
     seen uuid[] := '{}';
-    radius float8 := mnemosyne.sketch_radius(_floor);
+    radius float8 := mnemosyne.sketch_radius(_floor, vector_dims(_embedding));
   BEGIN
-    SELECT count(*), count(DISTINCT reasonlet_id),
-           coalesce(array_agg(reasonlet_id) FILTER (WHERE tier = 'hidden'), '{}')
-    INTO cues, reasonlets, hidden
-    FROM (
-      SELECT reasonlet_id, tier FROM mnemosyne.cue_sketches
-      WHERE (scope, generation) = (_scope, _generation)
-      ORDER BY reasonlet_id LIMIT ${SMALL_SCOPE + 1}
-    ) first_cues;
-
+    IF cues < ${8 * SMALL_SCOPE} THEN
+      SELECT count(*), coalesce(array_agg(reasonlet_id) FILTER (WHERE tier = 'hidden'), '{}')
+      INTO cues, hidden
+      FROM (SELECT reasonlet_id, tier FROM mnemosyne.cue_sketches
+            WHERE (scope, generation) = (_scope, _generation) LIMIT ${SMALL_SCOPE + 1}) first_cues;
+    END IF;
     IF cues <= ${SMALL_SCOPE} THEN
+      -- "+ 0" keeps this one range of the index, where PostgreSQL 18 would skip along it.
       ${keepBest(sql`
         SELECT reasonlet_id AS id, -min(embedding <#> _embedding) AS similarity
         FROM mnemosyne.cue_vectors
@@ -97,40 +100,42 @@ const nearestReasonlets = sql`
       RETURN;
     END IF;
 
-    indexed := ${estimatedCues(`tier = 'indexed' AND ${MATCHES_INTENT}`, 1_048_576)};
+    SELECT count(*)::float8 / count(DISTINCT reasonlet_id),
+           ${estimatedCues(`tier = 'indexed' AND ${MATCHES_INTENT}`, 1_048_576)}
+    INTO cues_each, indexed
+    FROM (SELECT reasonlet_id FROM mnemosyne.cues WHERE scope = _scope
+          ORDER BY reasonlet_id LIMIT 64) first_cues;
     IF indexed > 0 THEN
       share := mnemosyne.index_share(indexed);
     END IF;
-    size := 40 + _limit * (1 + 2 * cues / reasonlets);
+    size := 40 + _limit * (4 + 2 * cues_each);
 
     LOOP
       by_index := indexed > 0 AND size / share * ${HNSW_RESULT_COST} < indexed;
       IF by_index THEN
         shortlist := mnemosyne.shortlist_by_index(
-          least(1.1 * size / share, 1000)::integer, _scope, _generation, _sketch, _intent, size);
+          _scope, _generation, _sketch, _intent, least(1.1 * size / share, 1000)::integer, size);
       ELSE
-        size := 40 + 8 * _limit;
-        shortlist := mnemosyne.shortlist_by_scan(_scope, _generation, _sketch, _intent, size);
+        shortlist := mnemosyne.shortlist_by_scan(
+          _scope, _generation, _sketch, _intent, cues_each >= 2, 60 + 12 * _limit);
       END IF;
 
       -- A first batch finds a radius, and the next scores what else lies within it.
       taken := 0;
       LOOP
         upto := least(width_bucket(radius, shortlist.distances),
-                      CASE WHEN similarities[_limit] IS NULL THEN taken + _limit * 5 / 4 + 2 END);
+                      CASE WHEN similarities[_limit] IS NULL THEN taken + _limit * 3 / 2 + 2 END);
         EXIT WHEN shortlist.ids IS NULL OR upto <= taken;
         batch := shortlist.ids[taken + 1 : upto];
         ${SCORE_BATCH}
         taken := upto;
       END LOOP;
 
-      covered := (shortlist.distances[size] > radius) IS TRUE
-                 OR (NOT by_index AND shortlist.distances[size] IS NULL);
-      EXIT WHEN covered OR NOT by_index;
+      EXIT WHEN shortlist.reach > radius OR NOT by_index;
       size := size * 3;
     END LOOP;
 
-    IF by_index OR NOT covered THEN
+    IF by_index OR shortlist.reach <= radius THEN
       batch := mnemosyne.reasonlets_within(_scope, _generation, _sketch, _intent, radius, by_index);
       IF batch <> '{}' THEN
         ${SCORE_BATCH}
