@@ -3,8 +3,8 @@ import { Migration } from './migration.js';
 import type { SqlRunner } from './migration.js';
 
 /**
- * Every primary key leads with the scope. Other indexes lead with another column or are partial:
- * with stale statistics the planner would take them for a lookup by id, and read the whole scope.
+ * Every primary key leads with the scope. Other indexes are partial, even where that leaves no row
+ * out: with stale statistics the planner would take them for a lookup by id, and read them whole.
  */
 export class Schema0001 extends Migration {
   readonly name = '0001-schema';
@@ -46,11 +46,13 @@ export class Schema0001 extends Migration {
         subject_id   text COLLATE "C",
         tags         text[],
         PRIMARY KEY (scope, id),
-        UNIQUE (graph_digest, scope),
-        UNIQUE (lineage_id, scope, version),
         FOREIGN KEY (scope, parent_id) REFERENCES mnemosyne.reasonlets
           ON DELETE SET NULL (parent_id)
       );
+      CREATE UNIQUE INDEX reasonlets_by_graph ON mnemosyne.reasonlets (graph_digest, scope)
+        WHERE graph_digest IS NOT NULL;
+      CREATE UNIQUE INDEX reasonlets_by_lineage ON mnemosyne.reasonlets (lineage_id, scope, version)
+        WHERE lineage_id IS NOT NULL;
       CREATE INDEX reasonlets_by_parent ON mnemosyne.reasonlets (parent_id, scope)
         WHERE parent_id IS NOT NULL;
       CREATE INDEX reasonlets_by_subject ON mnemosyne.reasonlets (subject_id, scope)
@@ -105,11 +107,21 @@ export class Schema0001 extends Migration {
         FOREIGN KEY (scope, reasonlet_id) REFERENCES mnemosyne.reasonlets
       );
       CREATE INDEX executions_by_reasonlet
-        ON mnemosyne.executions (reasonlet_id, scope, ended_at, id);
+        ON mnemosyne.executions (reasonlet_id, scope, ended_at, id)
+        WHERE reasonlet_id IS NOT NULL;
       CREATE INDEX executions_by_subject ON mnemosyne.executions (subject_id, scope)
         WHERE subject_id IS NOT NULL;
       CREATE UNIQUE INDEX executions_by_key ON mnemosyne.executions (key_digest, scope)
         WHERE key_digest IS NOT NULL;
+
+      -- Whatever ANALYZE last saw, a link narrows a lookup and the scope alone does not.
+      ALTER TABLE mnemosyne.reasonlets
+        ALTER scope SET (n_distinct = 1),
+        ALTER lineage_id SET (n_distinct = -1),
+        ALTER parent_id SET (n_distinct = -1);
+      ALTER TABLE mnemosyne.executions
+        ALTER scope SET (n_distinct = 1),
+        ALTER reasonlet_id SET (n_distinct = -1);
 
       CREATE TABLE mnemosyne.cues (
         scope          text COLLATE "C" NOT NULL,

@@ -27,7 +27,9 @@ export class ExecutionsInProgress0005 extends Migration {
         ADD FOREIGN KEY (scope, parent_execution_id) REFERENCES mnemosyne.executions
           ON DELETE SET NULL (parent_execution_id);
       UPDATE mnemosyne.executions SET started_at = ended_at;
-      ALTER TABLE mnemosyne.executions ALTER COLUMN started_at SET NOT NULL;
+      ALTER TABLE mnemosyne.executions
+        ALTER COLUMN started_at SET NOT NULL,
+        ALTER COLUMN parent_execution_id SET (n_distinct = -1);
 
       CREATE INDEX executions_by_parent
         ON mnemosyne.executions (parent_execution_id, scope, started_at, id)
