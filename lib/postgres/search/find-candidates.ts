@@ -35,7 +35,7 @@ const offerableVersions = sql`
       (SELECT id FROM offerable ORDER BY rate DESC, version DESC LIMIT ${VERSIONS_PER_LINEAGE}));
   END $$;`;
 
-/** Versions often hold the same question, which counts once. Vectors stay out of the sort. */
+/** The lineage's best similarities, and their cues' cohesion. Vectors stay out of the sort. */
 const NEAREST_CUES_JSON = sql`
   SELECT json_build_array(
     array_agg(similarity ORDER BY similarity DESC),
@@ -44,13 +44,13 @@ const NEAREST_CUES_JSON = sql`
       WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, cue.hit, _generation, cue.cue_id)
     ))) / count(*)) ^ 2)
   FROM (
-    SELECT DISTINCT ON (similarity) similarity, hit, cue_id
+    SELECT similarity, hit, cue_id
     FROM unnest(lineage.hits) hit, LATERAL (
       SELECT -(embedding <#> _embedding) AS similarity, cue_id FROM mnemosyne.cue_vectors
       WHERE (scope, reasonlet_id, generation) = (_scope, hit, _generation) AND ${MATCHES_INTENT}
       OFFSET 0
     ) scored
-    ORDER BY similarity DESC LIMIT ${CUES_PER_LINEAGE}
+    ORDER BY similarity DESC, cue_id LIMIT ${CUES_PER_LINEAGE}
   ) cue`;
 
 const findCandidatesRoutine = new Routine({
