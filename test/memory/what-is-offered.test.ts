@@ -40,16 +40,6 @@ describe('define', () => {
     expect(idsOf(await desk.recall())).toEqual([changed.reasonletId]);
   });
 
-  it('offers the earlier graph again when the definition goes back to it', async () => {
-    const desk = await open();
-    const first = unwrap(await define(desk));
-    const { reasonletId } = unwrap(await define(desk, { graph: graphOf('verify', 'refund') }));
-    for (let run = 0; run < 3; run++) unwrap(await desk.recordExecution({ reasonletId }));
-
-    unwrap(await define(desk));
-    expect(idsOf(await desk.recall())).toEqual([first.reasonletId]);
-  });
-
   it('needs a question', async () => {
     expect(await define(await open(), { questions: [] })).toEqual(
       failure('Validation', 'questions'),

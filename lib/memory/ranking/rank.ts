@@ -14,6 +14,11 @@ function riskOf(expectedSuccess: number, { reliabilityWeight }: Weights): number
   return reliabilityWeight * (1 - expectedSuccess) ** 2;
 }
 
+/** All that a healthy record can cost, so that no neighbour overtakes on a better one. */
+function bonusOf(candidate: Candidate, scale: SimilarityScale, weights: Weights): number {
+  return isWordForWord(candidate, scale) ? riskOf(HEALTHY, weights) : 0;
+}
+
 function evidenceOf({ version, onTrial }: Outlook): Evidence {
   const { metrics, recentVerdicts, authored } = version;
   const latestSuccess = recentVerdicts.findIndex(({ success }) => success);
@@ -30,8 +35,7 @@ function evidenceOf({ version, onTrial }: Outlook): Evidence {
 function matchesOf(candidate: Candidate, scale: SimilarityScale, weights: Weights): Match[] {
   const relevance = relevanceOf(candidate, scale);
   const nearestCue = candidate.similarities[0]!;
-  // All that a healthy record can cost, so that no neighbour overtakes on a better one.
-  const bonus = isWordForWord(candidate, scale) ? riskOf(HEALTHY, weights) : 0;
+  const bonus = bonusOf(candidate, scale, weights);
 
   return outlooksOf(candidate.versions, weights).map((outlook) => {
     const { version, successRate, expectedSuccess } = outlook;
@@ -65,6 +69,15 @@ function bestFirst(a: Match, b: Match): number {
 /** Scores every version of every candidate, best first. docs/ranking.md works an example. */
 export function rank(candidates: Candidate[], scale: SimilarityScale, weights: Weights): Match[] {
   return candidates.flatMap((candidate) => matchesOf(candidate, scale, weights)).sort(bestFirst);
+}
+
+/** The total that this candidate's nearest cue would earn with a flawless record. */
+export function flawlessTotal(
+  candidate: Candidate,
+  scale: SimilarityScale,
+  weights: Weights,
+): number {
+  return scale.toCloseness(candidate.similarities[0]!) + bonusOf(candidate, scale, weights);
 }
 
 export function onePerLineage(matches: Match[]): Match[] {
