@@ -1,0 +1,21 @@
+import { inspect } from 'node:util';
+
+/** A scope or subject is users' text, so control characters must not reach the terminal. */
+export function quoted(text: string): string {
+  return inspect(text, { breakLength: Infinity });
+}
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+export function share({ done, total }: { done: number; total: number }): string {
+  if (total === 0) return '';
+  const percent = Math.floor((100 * done) / total);
+  return `${done.toLocaleString('en')} of ${total.toLocaleString('en')} (${percent}%)`;
+}
+
+export function table(rows: [label: string, value: string][]): string[] {
+  const width = Math.max(...rows.map(([label]) => label.length));
+  return rows.map(([label, value]) => `${label.padEnd(width)}  ${value}`);
+}

@@ -1,0 +1,72 @@
+import { createInterface } from 'node:readline/promises';
+import { Declined, invalid } from './failure.js';
+import type { Failure } from './failure.js';
+
+/** How often a log, which cannot redraw a line, hears of a phase that goes on. */
+const LOG_EVERY_MS = 5_000;
+
+/** Results go to standard output. Progress, questions and errors go to standard error. */
+export class Terminal {
+  private shown: { phase: string; at: number } | undefined;
+
+  constructor(
+    private readonly flags: () => { json?: boolean },
+    private readonly signal: AbortSignal,
+  ) {}
+
+  get json(): boolean {
+    return this.flags().json === true;
+  }
+
+  result(value: unknown, lines: string[]): void {
+    this.clearProgress();
+    const text = this.json ? JSON.stringify({ ok: true, value }) : lines.join('\n');
+    process.stdout.write(`${text}\n`);
+  }
+
+  failure(error: Failure): void {
+    this.clearProgress();
+    if (this.json) process.stdout.write(`${JSON.stringify({ ok: false, error })}\n`);
+    else process.stderr.write(`error: ${error.message}\n`);
+  }
+
+  progress(phase: string, detail = ''): void {
+    const { stderr } = process;
+    const line = detail ? `${phase}: ${detail}` : phase;
+    const at = performance.now();
+    if (stderr.isTTY) {
+      this.clearProgress();
+      // A line that wraps could not be redrawn.
+      stderr.write(line.slice(0, (stderr.columns || 80) - 1));
+    } else if (phase === this.shown?.phase && at - this.shown.at < LOG_EVERY_MS) {
+      return;
+    } else {
+      stderr.write(`${line}\n`);
+    }
+    this.shown = { phase, at };
+  }
+
+  /** Throws unless the user agrees. Nobody can on a pipe, where only `--yes` does. */
+  async confirm(question: string, { yes }: { yes?: boolean }): Promise<void> {
+    if (yes) return;
+    if (!process.stdin.isTTY) {
+      throw invalid('this command deletes data, and there is no terminal to ask on: add --yes');
+    }
+    this.clearProgress();
+    const prompt = createInterface({ input: process.stdin, output: process.stderr });
+    const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
+    const asked = prompt.question(`${question} [y/N] `, { signal: this.signal });
+    // Ctrl+C and Ctrl+D close the prompt, which is a no.
+    const answer = await Promise.race([asked.catch(() => ''), closed]);
+    prompt.close();
+    if (!/^y(es)?$/i.test(answer.trim())) throw new Declined('not confirmed; nothing was changed');
+  }
+
+  private clearProgress(): void {
+    if (this.shown && process.stderr.isTTY) {
+      process.stderr.cursorTo(0);
+      process.stderr.clearLine(0);
+    }
+    this.shown = undefined;
+  }
+}

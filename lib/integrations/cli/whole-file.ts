@@ -1,0 +1,30 @@
+import { randomUUID } from 'node:crypto';
+import { lstatSync } from 'node:fs';
+import { open, rename, rm, writeFile } from 'node:fs/promises';
+import { invalid } from './failure.js';
+
+function requireRoomFor(path: string, replace: boolean): void {
+  const existing = lstatSync(path, { throwIfNoEntry: false });
+  if (existing && !existing.isFile()) throw invalid(`${path} is not a regular file`);
+  if (existing && !replace) throw invalid(`${path} exists: add --force to replace it`);
+}
+
+/** The file gets its name only once all of it is on disk. Only its owner can read it. */
+export async function writeWholeFile(
+  path: string,
+  chunks: AsyncIterable<string>,
+  { replace }: { replace: boolean },
+): Promise<void> {
+  requireRoomFor(path, replace);
+  const partial = `${path}.${randomUUID()}.partial`;
+  const file = await open(partial, 'wx', 0o600);
+  try {
+    await writeFile(file, chunks);
+    await file.sync();
+    requireRoomFor(path, replace);
+    await rename(partial, path);
+  } finally {
+    await file.close();
+    await rm(partial, { force: true });
+  }
+}
