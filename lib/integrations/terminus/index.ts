@@ -1,0 +1,1 @@
+export { MnemosyneHealthIndicator } from './mnemosyne.health.js';
