@@ -4,8 +4,11 @@ import type { Arguments, Expectations, Parameters, Routine } from '../connection
 import type { Session } from '../connection/session.js';
 import { inMaintenance } from './inspect.js';
 
-/** A routine skips the comparison with what is null. */
-const ANY_MODEL = { schemaVersion: SCHEMA_VERSION, dimensions: null } as unknown as Expectations;
+const ANY_MODEL: Expectations = {
+  schemaVersion: SCHEMA_VERSION,
+  dimensions: null,
+  model: undefined,
+};
 
 /** Runs a routine with no time limit, whichever model this instance is set up for. */
 export function callForAnyModel<P extends Parameters>(

@@ -40,7 +40,7 @@ export class MnemosyneMigrator {
   constructor(
     private readonly database: Database,
     private readonly settings: IndexSettings,
-    private readonly tools?: ReembedTools,
+    private readonly tools: ReembedTools,
   ) {}
 
   /** Runs the pending migrations, each in a transaction. Any number of processes may race. */
@@ -78,7 +78,7 @@ export class MnemosyneMigrator {
   /** Moves the database to another model while the old one serves. A rerun carries on. */
   reembed(input: ReembedInput, options?: StepwiseOptions): Promise<Result<ReembedReport>> {
     return this.runInSteps('reembed', options, (maintenance) =>
-      new Reembedding(maintenance, this.tools!, check(reembedInput, input)).run(),
+      new Reembedding(maintenance, this.tools, check(reembedInput, input)).run(),
     );
   }
 

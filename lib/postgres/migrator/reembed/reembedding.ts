@@ -70,7 +70,7 @@ export class Reembedding {
     const { maintenance, target, report, pauseMs } = this;
     const lacking = (await maintenance.call(generations.countLackingRoutine, { target })) as number;
     const total = report.embedded + lacking;
-    await this.tell('embedding', report.embedded, total);
+    if (lacking > 0) await this.tell('embedding', report.embedded, total);
 
     // Stopping at the count keeps a pass from following fast writers for ever.
     let after: batches.CueKey = batches.FIRST_KEY;
