@@ -53,6 +53,7 @@ export type {
   ExecutionsQuery,
   FailInput,
   InputsQuery,
+  KeyRef,
   LoggedInput,
   MoveInput,
   Position,

@@ -34,7 +34,7 @@ import { routines as counters } from './shared/counters.js';
 import { routines as executionRows } from './shared/execution-rows.js';
 import { routines as locks } from './shared/locks.js';
 import { routines as paging } from './shared/paging.js';
-import { routines as exportRecords } from './transfer/export.js';
+import { routines as exportRecords } from './transfer/export-routines.js';
 import { routines as importRecords } from './transfer/import-routines.js';
 
 const ROUTINES = [
