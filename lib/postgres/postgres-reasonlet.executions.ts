@@ -11,7 +11,7 @@ import { cancel, complete, fail } from './executions/finish.js';
 import { inputs } from './executions/inputs.js';
 import { children, countOn, list } from './executions/list.js';
 import { moveTo } from './executions/move.js';
-import { getExecution, position } from './executions/read.js';
+import { findByKey, getExecution, position } from './executions/read.js';
 import { reopen } from './executions/reopen.js';
 import { start } from './executions/start.js';
 import { step } from './executions/step.js';
@@ -55,6 +55,10 @@ export class PostgresReasonletExecutions extends ReasonletExecutions {
 
   get(input: ExecutionRef, options?: CallOptions): Promise<Result<ExecutionDetails>> {
     return this.operations.run('get', executionRef, getExecution, input, options);
+  }
+
+  find(input: Run.KeyRef, options?: CallOptions): Promise<Result<ExecutionDetails>> {
+    return this.operations.run('find', schemas.keyRef, findByKey, input, options);
   }
 
   position(input: ExecutionRef, options?: CallOptions): Promise<Result<Run.Position>> {

@@ -34,6 +34,9 @@ export abstract class ReasonletExecutions {
 
   abstract get(input: ExecutionRef, options?: CallOptions): Promise<Result<ExecutionDetails>>;
 
+  /** The execution that was started under this key. */
+  abstract find(input: Run.KeyRef, options?: CallOptions): Promise<Result<ExecutionDetails>>;
+
   /** Where to resume from. */
   abstract position(input: ExecutionRef, options?: CallOptions): Promise<Result<Run.Position>>;
 

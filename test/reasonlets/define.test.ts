@@ -34,7 +34,7 @@ it('changes nothing when every replica repeats it at once', async () => {
 });
 
 it('makes a changed graph a new version, and goes back to the old one on a rollback', async () => {
-  const { scope, get, cuedBy } = inNewScope(app.store);
+  const { scope, get, run, search, cuedBy } = inNewScope(app.store);
   const first = await define(scope, { intent: 'billing' });
   const second = await define(scope, { graph: graphOf('v2') });
   expect(second).toMatchObject({ kind: 'new_version', version: '1.1' });
@@ -44,8 +44,13 @@ it('makes a changed graph a new version, and goes back to the old one on a rollb
   });
   expect(await cuedBy('a')).toEqual([second.reasonletId]);
 
+  await run(second, asked('learned'));
   expect(await define(scope)).toEqual({ ...first, kind: 'updated' });
-  expect(await cuedBy('a')).toEqual([first.reasonletId]);
+  expect(await search('learned')).toMatchObject([{ reasonlet: { id: first.reasonletId } }]);
+  expect((await get(second)).reasonlet.status).toBe('pending_review');
+
+  expect(await define(scope, { graph: graphOf('v2') })).toEqual({ ...second, kind: 'updated' });
+  expect(await cuedBy('learned')).toEqual([second.reasonletId]);
 });
 
 it('replaces its name and questions in place, and keeps what was learned', async () => {

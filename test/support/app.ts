@@ -1,4 +1,4 @@
-import { afterAll, beforeAll } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, beforeEach } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import {
   MnemosyneMigrator,
@@ -41,5 +41,16 @@ export function useApp(options = {}, dataSourceOptions = {}) {
     await app.module?.close();
     await app.drop?.();
   });
+  return app;
+}
+
+/** An empty database and an app on it, afresh for each test of the enclosing block. */
+export function useUnmigratedApp(options = {}) {
+  const app = {} as TestApp;
+  beforeEach(async () => {
+    Object.assign(app, await createDatabase());
+    Object.assign(app, await boot(app.dataSource, options));
+  });
+  afterEach(() => app.drop?.());
   return app;
 }

@@ -10,6 +10,7 @@ export interface Inspection {
     /** Quoted as an identifier. */
     schema: string | null;
   };
+  role: string;
   hasSchema: boolean;
   hasPublicSchema: boolean;
   schemaVersion: number;
@@ -26,6 +27,7 @@ const SERVER = sql`
       'installed', (SELECT extversion FROM pg_extension WHERE extname = 'vector'),
       'available', (SELECT default_version FROM pg_available_extensions WHERE name = 'vector'),
       'schema', (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector')),
+    'role', current_user,
     'hasSchema', EXISTS (SELECT FROM pg_namespace WHERE nspname = 'mnemosyne'),
     'hasPublicSchema', EXISTS (SELECT FROM pg_namespace WHERE nspname = 'public'),
     'hasHistory', EXISTS (
@@ -54,12 +56,15 @@ export async function setSearchPath(session: Session, searchPath: string): Promi
 }
 
 /** Runs maintenance SQL in one transaction, in which the host's search path plays no part. */
-export function inMaintenance<T>(session: Session, work: () => Promise<T>): Promise<T> {
+export function inMaintenance<T>(
+  session: Session,
+  work: (hostPath: string) => Promise<T>,
+): Promise<T> {
   return session.atomically(async () => {
     const current = sql`SELECT pg_catalog.to_json(pg_catalog.current_setting('search_path'))`;
     const hostPath = (await session.query(current)) as string;
     await setSearchPath(session, searchPathWith(null));
-    const value = await work();
+    const value = await work(hostPath);
     // The transaction may be the caller's, and go on.
     await setSearchPath(session, hostPath);
     return value;

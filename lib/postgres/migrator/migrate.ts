@@ -8,7 +8,7 @@ import type { Session } from '../connection/session.js';
 import { routineDefinitions } from '../routines.js';
 import { inMaintenance, inspect, searchPathWith, setSearchPath } from './inspect.js';
 import type { Inspection } from './inspect.js';
-import { requireMigratable } from './requirements.js';
+import { requireMigratable, requireSchemaOffPath } from './requirements.js';
 
 export interface MigrationReport {
   /** The migrations that this call ran. Empty if there were none, or another process ran them. */
@@ -67,7 +67,7 @@ async function installRoutines(session: Session, database: Inspection): Promise<
 }
 
 /** Runs the next migration, if one is due, in the transaction that holds the lock. */
-async function advance(session: Session, settings: IndexSettings, to: number) {
+async function advance(session: Session, settings: IndexSettings, to: number, hostPath: string) {
   await session.query(TAKE_LOCK);
   let database = await inspect(session);
   requireMigratable(database, settings);
@@ -76,6 +76,7 @@ async function advance(session: Session, settings: IndexSettings, to: number) {
   const Next = schemaVersion < to ? MIGRATIONS[schemaVersion] : undefined;
   const migration = Next && new Next(settings);
   if (schemaVersion === 0) {
+    requireSchemaOffPath(database, hostPath);
     database = await prepareEmptyDatabase(session, database);
     await session.query(CREATE_HISTORY);
   }
@@ -98,7 +99,9 @@ export async function migrate(
 ): Promise<MigrationReport> {
   const report: MigrationReport = { applied: [], schemaVersion: 0 };
   do {
-    const advancing = inMaintenance(session, () => advance(session, settings, to));
+    const advancing = inMaintenance(session, (hostPath) =>
+      advance(session, settings, to, hostPath),
+    );
     const step = await needing(
       'migrating needs the role that owns the mnemosyne schema',
       advancing,

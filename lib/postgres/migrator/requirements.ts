@@ -63,3 +63,13 @@ export function requireMigratable(database: Inspection, wanted: IndexSettings): 
   const problem = findServerProblem(database) ?? findSettingsProblem(database, wanted);
   if (problem) throw new MnemosyneException('Validation', problem);
 }
+
+/** The default search path starts with the schema that has the role's name, once there is one. */
+export function requireSchemaOffPath({ role }: Inspection, hostPath: string): void {
+  if (role !== 'mnemosyne' || !hostPath.includes('$user')) return;
+  throw new MnemosyneException(
+    'Validation',
+    'the role is named mnemosyne, so the schema mnemosyne would hide its own tables: ' +
+      'run ALTER ROLE mnemosyne SET search_path = public, and connect again',
+  );
+}

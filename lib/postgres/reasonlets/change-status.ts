@@ -4,21 +4,23 @@ import { raise, Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { NO_SUCH_REASONLET } from '../shared/locks.js';
 
-/** The caller holds the Reasonlet FOR UPDATE. */
-const activate = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.activate(_scope text, _reasonlet_id uuid) RETURNS void
-  LANGUAGE plpgsql AS $$
+/** Moves a Reasonlet into or out of review, and its cues with it. Hold it FOR UPDATE first. */
+const setInReview = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.set_in_review(_scope text, _reasonlet_id uuid, _waits boolean)
+  RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
+    new_status mnemosyne.reasonlet_status := CASE WHEN _waits THEN 'pending_review' ELSE 'active' END;
+    new_tier mnemosyne.search_tier := CASE WHEN _waits THEN 'hidden' ELSE 'scanned' END;
     cue record;
   BEGIN
-    UPDATE mnemosyne.reasonlets SET status = 'active' WHERE (scope, id) = (_scope, _reasonlet_id);
+    UPDATE mnemosyne.reasonlets SET status = new_status WHERE (scope, id) = (_scope, _reasonlet_id);
     PERFORM mnemosyne.lock_metrics(_scope, _reasonlet_id);
     FOR cue IN
-      SELECT DISTINCT generation FROM mnemosyne.cue_vectors
+      SELECT generation, cue_id FROM mnemosyne.cue_vectors
       WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id)
     LOOP
-      UPDATE mnemosyne.cue_sketches SET tier = 'scanned'
-      WHERE (scope, generation, reasonlet_id) = (_scope, cue.generation, _reasonlet_id);
+      UPDATE mnemosyne.cue_sketches SET tier = new_tier
+      WHERE (scope, generation, cue_id) = (_scope, cue.generation, cue.cue_id);
     END LOOP;
   END $$;`;
 
@@ -39,7 +41,7 @@ const approveRoutine = new Routine({
     IF was = 'retired' THEN
       ${raise('InvalidState', 'a retired Reasonlet cannot be approved')};
     ELSIF was = 'pending_review' THEN
-      PERFORM mnemosyne.activate(_scope, _reasonlet_id);
+      PERFORM mnemosyne.set_in_review(_scope, _reasonlet_id, false);
     END IF;
     RETURN NULL;`,
 });
@@ -84,7 +86,7 @@ const retireRoutine = new Routine({
     RETURN NULL;`,
 });
 
-export const routines = [activate, approveRoutine, retireRoutine];
+export const routines = [setInReview, approveRoutine, retireRoutine];
 
 export async function approve({ database }: Context, ref: ReasonletRef, options?: CallOptions) {
   await database.call(approveRoutine, ref, options);

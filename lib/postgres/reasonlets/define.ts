@@ -43,7 +43,7 @@ const defineRoutine = new Routine({
     IF reasonlet.kind = 'execution_only' THEN
       IF reasonlet.status = 'pending_review' THEN
         PERFORM FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id) FOR UPDATE;
-        PERFORM mnemosyne.activate(_scope, reasonlet.id);
+        PERFORM mnemosyne.set_in_review(_scope, reasonlet.id, false);
       END IF;
       -- People wrote this graph too, so it stops being the data of whoever supplied it first.
       UPDATE mnemosyne.reasonlets
@@ -61,6 +61,15 @@ const defineRoutine = new Routine({
     UPDATE mnemosyne.reasonlets SET authored = false
     WHERE (scope, id) = (_scope, earlier.reasonlet_id) AND NOT EXISTS (
       SELECT FROM mnemosyne.definitions WHERE (reasonlet_id, scope) = (earlier.reasonlet_id, _scope));
+    -- Going back to an older version withdraws the newer one, which would otherwise outrank it.
+    PERFORM FROM mnemosyne.reasonlets
+    WHERE (scope, id) = (_scope, earlier.reasonlet_id) AND status = 'active' AND NOT authored
+      AND version > reasonlet.version AND lineage_id = (
+        SELECT lineage_id FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id))
+    FOR UPDATE;
+    IF FOUND THEN
+      PERFORM mnemosyne.set_in_review(_scope, earlier.reasonlet_id, true);
+    END IF;
 
     PERFORM mnemosyne.lock_metrics(_scope, earlier.reasonlet_id),
             mnemosyne.lock_metrics(_scope, reasonlet.id);

@@ -1,0 +1,40 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
+
+/** A TCP proxy on loopback in front of a test's own server, with the faults of a network. */
+export async function startProxy(serverPort: number) {
+  const sockets = new Set<Socket>();
+  const state = { silent: false, loseNextAnswer: false, roundTrips: 0 };
+
+  const listener = createServer((client) => {
+    const server = connect(serverPort, '127.0.0.1');
+    let awaitingAnswer = false;
+    client.on('data', (bytes) => {
+      awaitingAnswer = true;
+      if (!state.silent) server.write(bytes);
+    });
+    server.on('data', (bytes) => {
+      if (awaitingAnswer) state.roundTrips++;
+      awaitingAnswer = false;
+      if (state.loseNextAnswer) {
+        state.loseNextAnswer = false;
+        client.destroy();
+      } else if (!state.silent) client.write(bytes);
+    });
+    for (const [socket, other] of [
+      [client, server],
+      [server, client],
+    ]) {
+      sockets.add(socket.setNoDelay());
+      socket.on('error', () => undefined).on('close', () => other.end());
+    }
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+
+  async function close() {
+    sockets.forEach((socket) => socket.destroy());
+    await once(listener.close(), 'close');
+  }
+  return Object.assign(state, { port: (listener.address() as AddressInfo).port, close });
+}
