@@ -1,0 +1,126 @@
+import type { DataSource } from 'typeorm';
+import { ERASED_SUBJECTS, RETENTION_MS, SCOPES, VOLATILE_SCOPE } from './setting.js';
+import type { LedgerEntry } from './setting.js';
+
+const listOf = (texts: string[]) => `(${texts.map((text) => `'${text}'`).join(', ')})`;
+const IN_PLAY = `scope IN ${listOf(SCOPES)}`;
+
+/**
+ * Erases and prunes remove rows by right. So that a loss can be told from those, triggers keep each
+ * deleted row, with the routine that deleted it. `audit.<table>` shows the stored and the deleted.
+ */
+export async function installAudit(dataSource: DataSource): Promise<void> {
+  await dataSource.query('CREATE SCHEMA audit');
+  for (const table of ['reasonlets', 'executions', 'inputs']) {
+    await dataSource.query(`
+      CREATE TABLE audit.deleted_${table} (
+        LIKE mnemosyne.${table}, deleted_by text, deleted_at timestamptz, deleted_in xid8);
+      CREATE FUNCTION audit.keep_${table}() RETURNS trigger LANGUAGE plpgsql AS $$
+      BEGIN
+        INSERT INTO audit.deleted_${table}
+        SELECT OLD.*, substring(current_query() FROM 'mnemosyne[.]([a-z_]+)'), clock_timestamp(),
+               pg_current_xact_id();
+        RETURN NULL;
+      END $$;
+      CREATE TRIGGER keep AFTER DELETE ON mnemosyne.${table}
+        FOR EACH ROW WHEN (OLD.${IN_PLAY}) EXECUTE FUNCTION audit.keep_${table}();
+      CREATE VIEW audit.${table} AS
+        SELECT * FROM audit.deleted_${table}
+        UNION ALL SELECT *, NULL, NULL, NULL FROM mnemosyne.${table}`);
+  }
+}
+
+const erasedSince = (table: string, time: string) => `
+  SELECT FROM mnemosyne.${table} t JOIN (
+    SELECT scope, value, max(at) AS at FROM audit.ledger WHERE kind = 'erase' GROUP BY scope, value
+  ) erase USING (scope)
+  WHERE (erase.value IS NULL OR erase.value = t.subject_id) AND t.${time} < erase.at`;
+
+const ownScope = (table: string, text: string) =>
+  `SELECT FROM mnemosyne.${table} WHERE NOT starts_with(${text}, '"' || scope || '/')`;
+
+/** Each query gives a row for each violation. */
+const INVARIANTS = {
+  'acknowledged runs lost': `
+    SELECT FROM audit.ledger l WHERE kind = 'execution'
+      AND NOT EXISTS (SELECT FROM audit.executions WHERE (scope, id) = (l.scope, l.id))`,
+  'acknowledged steps lost': `
+    SELECT FROM audit.ledger l WHERE kind = 'step' AND NOT EXISTS (
+      SELECT FROM audit.inputs WHERE (scope, execution_id, ordinal, input)
+                                   = (l.scope, l.id, l.ordinal, to_json(l.value)::text))`,
+  'acknowledged endings lost': `
+    SELECT FROM audit.ledger l JOIN audit.executions e USING (scope, id)
+    WHERE kind = 'end' AND e.status::text <> l.value`,
+  'acknowledged verdicts lost': `
+    SELECT FROM audit.executions JOIN (
+      SELECT DISTINCT ON (id) id, value FROM audit.ledger WHERE kind = 'verdict' ORDER BY id, n DESC
+    ) latest USING (id)
+    WHERE value IS NOT NULL AND human_success IS DISTINCT FROM value::boolean`,
+  'rows that outlived an acknowledged erase': `
+    ${erasedSince('executions', 'started_at')} UNION ALL ${erasedSince('cues', 'created_at')}`,
+  'runs deleted without cause': `
+    SELECT FROM audit.deleted_executions e
+    LEFT JOIN audit.deleted_reasonlets r
+      ON (r.scope, r.id, r.deleted_in) = (e.scope, e.reasonlet_id, e.deleted_in)
+    WHERE CASE e.deleted_by
+      WHEN 'erase_scope' THEN e.scope = '${VOLATILE_SCOPE}'
+      WHEN 'erase_subject' THEN e.subject_id IN ${listOf(ERASED_SUBJECTS)} OR (
+        e.status <> 'active' AND NOT r.impersonal AND r.subject_id IN ${listOf(ERASED_SUBJECTS)})
+      WHEN 'prune_batch' THEN
+        e.status <> 'active' AND e.deleted_at - e.ended_at >= interval '${RETENTION_MS} ms'
+    END IS NOT TRUE`,
+  'runs doubled': `
+    SELECT FROM audit.executions a JOIN audit.executions b USING (scope, run_id)
+    WHERE a.id <> b.id AND a.started_at <= b.started_at
+      AND b.started_at < coalesce(a.deleted_at, 'infinity')`,
+  'steps doubled': `SELECT FROM audit.inputs GROUP BY input HAVING count(*) > 1`,
+  'counters that differ from a recount': `
+    SELECT FROM mnemosyne.metrics m LEFT JOIN (
+      SELECT scope, reasonlet_id, ARRAY[
+        count(effective_success), count(*) FILTER (WHERE effective_success),
+        count(coalesce(human_success, evaluator_success)),
+        count(*) FILTER (WHERE coalesce(human_success, evaluator_success))] AS counts
+      FROM audit.executions WHERE deleted_by IS NULL OR deleted_by = 'prune_batch'
+      GROUP BY scope, reasonlet_id
+    ) recount USING (scope, reasonlet_id)
+    WHERE ARRAY[runs, successes, judged_runs, judged_successes] <> coalesce(counts, '{0,0,0,0}')`,
+  'logs with a gap, or out of step with their position': `
+    SELECT FROM mnemosyne.positions p FULL JOIN (
+      SELECT scope, execution_id, count(*) AS length, max(ordinal) AS last,
+             (array_agg(input ORDER BY ordinal DESC))[1] AS input
+      FROM mnemosyne.inputs GROUP BY scope, execution_id
+    ) log USING (scope, execution_id)
+    WHERE next_ordinal IS DISTINCT FROM coalesce(length, 0) OR last <> length - 1 OR input <> position`,
+  'unfinished executions without a position, or on a retired Reasonlet': `
+    SELECT FROM mnemosyne.executions e
+    LEFT JOIN mnemosyne.positions p ON (p.scope, p.execution_id) = (e.scope, e.id)
+    LEFT JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (e.scope, e.reasonlet_id)
+    WHERE e.status = 'active' AND (p.scope IS NULL OR r.status = 'retired')`,
+  'cues that search would treat wrongly': `
+    SELECT FROM mnemosyne.cues c
+    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (c.scope, c.reasonlet_id)
+    LEFT JOIN mnemosyne.cue_sketches s ON (s.scope, s.reasonlet_id, s.cue_id) = (c.scope, r.id, c.id)
+    WHERE r.status = 'retired' OR (s.tier <> 'hidden') IS DISTINCT FROM (r.status = 'active')`,
+  'rows in the wrong scope': `
+    SELECT FROM audit.executions WHERE source <> scope
+    UNION ALL SELECT FROM audit.reasonlets WHERE graph #>> '{properties,scope}' <> scope
+    UNION ALL ${ownScope('cues', 'question')} UNION ALL ${ownScope('inputs', 'input')}`,
+};
+
+/** Describes each broken invariant. */
+export async function findViolations(dataSource: DataSource, ledger: LedgerEntry[]) {
+  await dataSource.query(
+    `CREATE TABLE audit.ledger AS SELECT * FROM ROWS FROM (json_to_recordset($1) AS (
+       kind text, scope text COLLATE "C", id uuid, ordinal integer, value text, at timestamptz
+     )) WITH ORDINALITY AS entry (kind, scope, id, ordinal, value, at, n)`,
+    [JSON.stringify(ledger)],
+  );
+  await dataSource.query('ANALYZE');
+
+  const violations: string[] = [];
+  for (const [name, query] of Object.entries(INVARIANTS)) {
+    const [{ count }] = await dataSource.query(`SELECT count(*)::integer FROM (${query}) broken`);
+    if (count > 0) violations.push(`${name}: ${count}`);
+  }
+  return violations;
+}

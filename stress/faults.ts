@@ -1,0 +1,59 @@
+import type { DataSource } from 'typeorm';
+import type { TestServer } from '../test/support/server.js';
+import { WORKER_NAME } from './setting.js';
+
+const OPERATIONS_PER_BACKEND_KILL = 200;
+const SERVER_KILLS = 2;
+
+/** Kills backends and the server as the work goes on, and keeps the server's log across restarts. */
+export class Faults {
+  backendsKilled = 0;
+  serverKills = 0;
+  private earlierLogs = '';
+  private pending = Promise.resolve();
+
+  constructor(
+    private readonly server: TestServer,
+    private readonly dataSource: DataSource,
+    private readonly operations: number,
+  ) {}
+
+  /** The server's counter does not survive a crash, but its log does. */
+  get deadlocks(): string[] {
+    return (this.earlierLogs + this.server.log).match(/deadlock detected[^]*?STATEMENT:.*/g) ?? [];
+  }
+
+  /** Call it after each operation. */
+  after(done: number): void {
+    const between = Math.floor(this.operations / (SERVER_KILLS + 1)) + 1;
+    if (done % between === 0) this.queue(() => this.killServer());
+    else if (done % OPERATIONS_PER_BACKEND_KILL === 0) this.queue(() => this.killBackends());
+  }
+
+  settled(): Promise<void> {
+    return this.pending;
+  }
+
+  private queue(fault: () => Promise<void>): void {
+    this.pending = this.pending.then(fault);
+    // `settled` reports it, once the workers have ended and the server can be cleaned up.
+    this.pending.catch(() => undefined);
+  }
+
+  private async killServer(): Promise<void> {
+    await this.server.kill();
+    this.earlierLogs += this.server.log;
+    await this.server.start();
+    this.serverKills++;
+  }
+
+  private async killBackends(): Promise<void> {
+    const killed = await this.dataSource.query(
+      `SELECT pg_terminate_backend(pid) FROM (
+         SELECT pid FROM pg_stat_activity WHERE application_name = $1
+         ORDER BY state = 'idle', random() LIMIT 3) busiest`,
+      [WORKER_NAME],
+    );
+    this.backendsKilled += killed.length;
+  }
+}
