@@ -44,6 +44,19 @@ describe('start', () => {
     expect(elsewhere.executionId).not.toBe(first.executionId);
   });
 
+  it('is found by its key, which starts nothing', async () => {
+    const acme = tenant(app);
+    const find = (idempotencyKey, scope = acme.scope) =>
+      app.executions.find({ scope, idempotencyKey });
+    const run = await acme.start({ idempotencyKey: 'chat-1', question: 'Why?' });
+    await acme.remember('refund', { idempotencyKey: 'one-shot' });
+
+    expect(unwrap(await find('chat-1'))).toEqual(await acme.execution(run));
+    expect([await find('one-shot'), await find('chat-1', newScope())]).toEqual(
+      Array(2).fill(failure('NotFound')),
+    );
+  });
+
   it('makes one execution of concurrent starts with one key', async () => {
     const acme = tenant(app);
     const runs = await Promise.all(

@@ -9,8 +9,6 @@ import { ping } from '../shared/compatibility.js';
 import { CLOSE_EXPORT, fetchRoutine, openRoutine } from './export-routines.js';
 import { FORMAT_VERSION, JSON_TEXT_FIELDS, SEALED_FIELDS } from './records.js';
 
-export { routines } from './export-routines.js';
-
 interface Owner {
   scope: string;
   subjectId?: string;
