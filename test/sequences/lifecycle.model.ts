@@ -1,0 +1,82 @@
+import { ExecutionsModel } from './executions.model.js';
+import { finished } from './scope.model.js';
+
+/** Retention and erasure. */
+export class LifecycleModel extends ExecutionsModel {
+  /** The Reasonlets that the store holds, for the two cases in which it may keep one or not. */
+  stored = new Set();
+
+  private authored(reasonlet) {
+    return [...this.definitions.values()].includes(reasonlet);
+  }
+
+  private deleteExecutions(condition) {
+    const gone = this.executions.filter(condition);
+    for (const run of gone) {
+      if (run.parent) run.parent.childrenPruned = true;
+      if (run.resumable && run.key) this.spentKeys.add(run.key);
+    }
+    return this.drop('executions', (run) => gone.includes(run)).length;
+  }
+
+  private deleteReasonlet(reasonlet) {
+    this.drop('reasonlets', (each) => each === reasonlet);
+    this.drop('cues', (cue) => cue.reasonlet === reasonlet);
+    for (const run of this.executionsOf(reasonlet)) if (!finished(run)) run.reasonlet = undefined;
+    return this.deleteExecutions((run) => run.reasonlet === reasonlet);
+  }
+
+  /** Each cutoff is a time of the model. One that is left out makes nothing due. */
+  prune({ leftoversEndedBefore, executionsEndedBefore, cuesCreatedBefore, reasonletsUnusedSince }) {
+    const endedBefore = (cutoff) => (run) => finished(run) && run.endedAt < cutoff;
+    const due = (cutoff) => (run) =>
+      endedBefore(cutoff)(run) && (!run.parent || finished(run.parent));
+
+    const cleared = this.executions
+      .filter((run) => run.log)
+      .filter(endedBefore(leftoversEndedBefore));
+    const inputs = cleared.flatMap((run) => run.log).length;
+    for (const run of cleared) run.log = undefined;
+    const executions = this.deleteExecutions(due(executionsEndedBefore));
+    const cues = this.drop('cues', (cue) => !cue.key && cue.at < cuesCreatedBefore).length;
+
+    // A run that was reopened may or may not still count as use.
+    const unused = (each) =>
+      each.lostARun ? !this.stored.has(each.id) : each.usedAt < reasonletsUnusedSince;
+    let reasonlets = 0;
+    for (const each of this.reasonlets.toReversed()) {
+      if (each.status !== 'active' || this.authored(each) || !unused(each)) continue;
+      if (this.reasonlets.some(({ parent }) => parent === each)) continue;
+      if (!this.executionsOf(each).every(due(reasonletsUnusedSince))) continue;
+      this.deleteReasonlet(each);
+      reasonlets++;
+    }
+    const leftovers = { executions: cleared.length, positions: cleared.length, inputs };
+    return { leftovers, executions, cues, reasonlets };
+  }
+
+  eraseSubject({ subjectId }) {
+    const theirs = (row) => row.subjectId === subjectId;
+    const runs = this.drop('executions', theirs);
+    for (const run of runs) this.uncount(run);
+    const touched = [...runs, ...this.drop('cues', theirs)].map(({ reasonlet }) => reasonlet);
+
+    const gone = this.reasonlets.filter((each) => {
+      if (!each.impersonal) return theirs(each);
+      if (this.authored(each) || each.status === 'retired') return false;
+      const left = [...this.executionsOf(each), ...this.cuesOf(each), ...each.runs.filter(Boolean)];
+      if (!left.every(theirs)) return false;
+      if (touched.includes(each) && left.length === 0) return true;
+      // Pruned runs name nobody, so the store may not know that it was theirs alone.
+      return each.touchedBy.has(subjectId) && !this.stored.has(each.id);
+    });
+    const executions = gone.reduce((sum, each) => sum + this.deleteReasonlet(each), runs.length);
+    return { reasonlets: gone.length, executions };
+  }
+
+  eraseScope() {
+    const report = { reasonlets: this.reasonlets.length, executions: this.executions.length };
+    Object.assign(this, new LifecycleModel(), { now: this.now });
+    return report;
+  }
+}

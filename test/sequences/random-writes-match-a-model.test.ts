@@ -1,0 +1,106 @@
+import { expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { MnemosyneException, unwrap } from 'nestjs-mnemosyne';
+import { useApp } from '../support/app.js';
+import { seededRandom } from '../support/fixtures.js';
+import { daysAgo, everyCutoff, soon, tenant, toRecords } from '../support/lifecycle.js';
+import { LifecycleModel } from './lifecycle.model.js';
+import { writesOn } from './writes.js';
+
+const app = useApp();
+
+const SEQUENCES = Number(process.env.MNEMOSYNE_TEST_SEQUENCES ?? 15);
+const DAYS_PER_TICK = 10;
+
+const WEIGHTS = {
+  ...{ remember: 8, rememberMany: 2, recordExecution: 4, recordFeedback: 5, define: 2 },
+  ...{ approve: 1, reject: 1, retire: 2, start: 8, step: 6, complete: 3, fail: 4, cancel: 1 },
+  ...{ reopen: 3, moveTo: 3, prune: 5, eraseSubject: 3, eraseScope: 1, restore: 1, wait: 3 },
+};
+
+const steps = fc.tuple(
+  fc.oneof(
+    ...Object.entries(WEIGHTS).map(([name, weight]) => ({ weight, arbitrary: fc.constant(name) })),
+  ),
+  fc.noBias(fc.noShrink(fc.nat())),
+);
+
+/** Calls the store. A prune's cutoffs become dates, and its dry run must agree with it. */
+async function write(name, input, options, now) {
+  if (name === 'rememberMany') return (await app.store.rememberMany([input], options))[0];
+  if (name !== 'prune')
+    return (name in app.store ? app.store : app.executions)[name](input, options);
+
+  const toDate = (time) => (time > now ? soon() : daysAgo((now - time + 0.5) * DAYS_PER_TICK));
+  const policy = { ...input };
+  for (const key of Object.keys(everyCutoff(null)))
+    if (input[key] !== undefined) policy[key] = toDate(input[key]);
+  const foretold = await app.store.prune({ ...policy, dryRun: true });
+  expect(await app.store.prune(policy)).toEqual(foretold);
+  return foretold;
+}
+
+function predict(model, name, ...args) {
+  try {
+    const value = model[name === 'rememberMany' ? 'remember' : name](...args);
+    return { ok: true, ...(value && { value }) };
+  } catch (error) {
+    if (error instanceof MnemosyneException) return { ok: false, error: { code: error.code } };
+    throw error;
+  }
+}
+
+function expectState(records, model) {
+  for (const [type, rows] of Object.entries<any[]>(model.state())) {
+    const fields = Object.keys(rows[0] ?? {});
+    const sorted = (list) => list.map((row) => JSON.stringify(row, fields)).sort();
+    expect({ [type]: sorted(records.filter((row) => row.type === type)) }).toEqual({
+      [type]: sorted(rows),
+    });
+  }
+}
+
+it(
+  'agrees with an in-memory model after every write of random sequences',
+  async () => {
+    const succeeded = new Set();
+
+    async function play(acme, model, name, seed) {
+      const { scope } = acme;
+      if (name === 'wait') {
+        await acme.age(DAYS_PER_TICK);
+        model.now++;
+      } else if (name === 'restore') {
+        const source = await acme.lines();
+        unwrap(await app.store.eraseScope({ scope }));
+        unwrap(await app.store.importScope({ scope, source }));
+      } else {
+        const random = seededRandom(seed);
+        const pick = (...choices) => choices[Math.floor(random() * choices.length)];
+        const input = { scope, ...writesOn(model, pick)[name]() };
+        const options = { requireReview: name.startsWith('remember') && random() < 0.2 };
+        const result = await write(name, input, options, model.now);
+
+        const records = toRecords(await acme.lines());
+        model.stored = new Set(records.map(({ id }) => id));
+        expect({ name, ...result }).toMatchObject({
+          name,
+          ...predict(model, name, input, result.value, options),
+        });
+        expectState(records, model);
+        if (!result.ok || result.value?.changed === false) return;
+      }
+      succeeded.add(name);
+    }
+
+    await fc.assert(
+      fc.asyncProperty(fc.array(steps, { minLength: 40, maxLength: 80 }), async (sequence) => {
+        const [acme, model] = [tenant(app), new LifecycleModel()];
+        for (const [name, seed] of sequence) await play(acme, model, name, seed);
+      }),
+      { seed: 1, numRuns: SEQUENCES, endOnFailure: true },
+    );
+    expect([...succeeded].sort()).toEqual(Object.keys(WEIGHTS).sort());
+  },
+  10_000 * SEQUENCES,
+);
