@@ -14,44 +14,62 @@ const CUES_PER_LINEAGE = 5;
 /** A long lineage competes with this many of its newest versions, and as many of its best. */
 const VERSIONS_PER_LINEAGE = 6;
 
-const offerableVersions = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.offerable_versions(
-    _scope text, _lineage_id uuid, _available_tools text[]
-  ) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
-  BEGIN
-    RETURN ARRAY(
-      WITH offerable AS (
-        SELECT r.id, r.version, m.rate
-        FROM mnemosyne.reasonlets r, LATERAL (
-          SELECT successes, (successes + 1)::float8 / (runs + 2) AS rate FROM mnemosyne.metrics
-          WHERE (scope, reasonlet_id) = (r.scope, r.id) LIMIT 1
-        ) m
-        WHERE (r.lineage_id, r.scope) = (_lineage_id, _scope) AND r.status = 'active'
-          AND (r.authored OR m.successes > 0)
-          AND (_available_tools IS NULL OR r.tools <@ _available_tools)
-      )
-      (SELECT id FROM offerable ORDER BY version DESC LIMIT ${VERSIONS_PER_LINEAGE})
-      UNION
-      (SELECT id FROM offerable ORDER BY rate DESC, version DESC LIMIT ${VERSIONS_PER_LINEAGE}));
-  END $$;`;
+// One statement serves all lineages: starting a plan for each would cost more than running it.
 
-/** The lineage's best similarities, and their cues' cohesion. Vectors stay out of the sort. */
+/** The lineages of the Reasonlets in `nearest`, nearest first. */
+const NEAREST_LINEAGES = sql`
+  SELECT r.lineage_id AS id, max(hit.similarity) AS similarity, array_agg(hit.id) AS hits
+  FROM unnest(nearest.ids, nearest.similarities) hit (id, similarity), LATERAL (
+    -- A failed attempt at a new version must not teach the lineage its question.
+    SELECT lineage_id FROM mnemosyne.reasonlets r
+    WHERE (scope, id) = (_scope, hit.id) AND (version = 0 OR authored OR (
+      SELECT successes > 0 FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (r.scope, r.id)))
+    LIMIT 1
+  ) r
+  WHERE hit.similarity >= _min_similarity
+  GROUP BY 1 ORDER BY 2 DESC, 1`;
+
+/** The best similarities of `lineage`, and those cues' cohesion. Vectors stay out of the sort. */
 const NEAREST_CUES_JSON = sql`
   SELECT json_build_array(
     array_agg(similarity ORDER BY similarity DESC),
-    (vector_norm(sum((
-      SELECT embedding FROM mnemosyne.cue_vectors
-      WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, cue.hit, _generation, cue.cue_id)
-    ))) / count(*)) ^ 2)
+    CASE WHEN count(*) > 1 THEN (vector_norm(sum((
+      SELECT embedding FROM mnemosyne.cue_vectors WHERE ctid = cue.place
+    ))) / count(*)) ^ 2 ELSE 1 END)
   FROM (
-    SELECT similarity, hit, cue_id
-    FROM unnest(lineage.hits) hit, LATERAL (
-      SELECT -(embedding <#> _embedding) AS similarity, cue_id FROM mnemosyne.cue_vectors
+    SELECT scored.* FROM unnest(lineage.hits) hit, LATERAL (
+      SELECT -(embedding <#> _embedding) AS similarity, cue_id, ctid AS place
+      FROM mnemosyne.cue_vectors
       WHERE (scope, reasonlet_id, generation) = (_scope, hit, _generation) AND ${MATCHES_INTENT}
       OFFSET 0
     ) scored
     ORDER BY similarity DESC, cue_id LIMIT ${CUES_PER_LINEAGE}
   ) cue`;
+
+/** A {@link VersionRow} for each version of `lineage` that competes. */
+const VERSIONS_JSON = sql`
+  SELECT (
+    SELECT json_build_array(
+      ${REASONLET_JSON},
+      r.authored,
+      offerable.recent_verdicts,
+      CASE WHEN r.parent_id IS NOT NULL THEN (
+        SELECT json_build_array(${METRICS_JSON}, m.recent_verdicts)
+        FROM mnemosyne.metrics m WHERE (m.scope, m.reasonlet_id) = (r.scope, r.parent_id)) END)
+    FROM mnemosyne.reasonlets r WHERE r.ctid = offerable.place)
+  FROM (
+    SELECT r.ctid AS place, m.recent_verdicts,
+           row_number() OVER (ORDER BY r.version DESC) AS by_age,
+           row_number() OVER (ORDER BY m.rate DESC, r.version DESC) AS by_rate
+    FROM mnemosyne.reasonlets r, LATERAL (
+      SELECT successes, recent_verdicts, (successes + 1)::float8 / (runs + 2) AS rate
+      FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (r.scope, r.id) LIMIT 1
+    ) m
+    WHERE (r.lineage_id, r.scope) = (lineage.id, _scope) AND r.status = 'active'
+      AND (r.authored OR m.successes > 0)
+      AND (_available_tools IS NULL OR r.tools <@ _available_tools)
+  ) offerable
+  WHERE least(by_age, by_rate) <= ${VERSIONS_PER_LINEAGE}`;
 
 const findCandidatesRoutine = new Routine({
   name: 'find_candidates',
@@ -61,45 +79,17 @@ const findCandidatesRoutine = new Routine({
   declare: sql`
     wanted integer := _limit;
     nearest record;
-    lineage record;
-    versions uuid[];
     candidates json[];`,
   body: sql`
     LOOP
       nearest := mnemosyne.nearest_reasonlets(
         _scope, _generation, _embedding, _sketch, _intent, wanted, _min_similarity);
-      candidates := '{}';
-
-      FOR lineage IN
-        SELECT r.lineage_id AS id, array_agg(hit.id) AS hits
-        FROM unnest(nearest.ids, nearest.similarities) hit (id, similarity), LATERAL (
-          -- The cue of a version that never worked must not lead to its relatives.
-          SELECT lineage_id FROM mnemosyne.reasonlets r
-          WHERE (scope, id) = (_scope, hit.id) AND (authored OR (
-            SELECT successes > 0 FROM mnemosyne.metrics
-            WHERE (scope, reasonlet_id) = (r.scope, r.id)))
-          LIMIT 1
-        ) r
-        WHERE hit.similarity >= _min_similarity
-        GROUP BY 1 ORDER BY max(hit.similarity) DESC, 1
-      LOOP
-        versions := mnemosyne.offerable_versions(_scope, lineage.id, _available_tools);
-        CONTINUE WHEN versions = '{}';
-        candidates := candidates || json_build_array(
-          (${NEAREST_CUES_JSON}),
-          ARRAY(
-            SELECT (
-              SELECT json_build_array(
-                ${REASONLET_JSON},
-                r.authored,
-                (SELECT recent_verdicts FROM mnemosyne.metrics
-                 WHERE (scope, reasonlet_id) = (r.scope, r.id)),
-                (SELECT json_build_array(${METRICS_JSON}, m.recent_verdicts)
-                 FROM mnemosyne.metrics m WHERE (m.scope, m.reasonlet_id) = (r.scope, r.parent_id)))
-              FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, version_id))
-            FROM unnest(versions) version_id));
-        EXIT WHEN cardinality(candidates) = _limit;
-      END LOOP;
+      candidates := ARRAY(
+        SELECT json_build_array((${NEAREST_CUES_JSON}), offered.versions)
+        FROM (${NEAREST_LINEAGES}) lineage,
+             LATERAL (SELECT ARRAY(${VERSIONS_JSON}) AS versions OFFSET 0) offered
+        WHERE cardinality(offered.versions) > 0
+        ORDER BY lineage.similarity DESC, lineage.id LIMIT _limit);
 
       -- Versions of one lineage, and procedures that cannot be offered, may crowd out the rest.
       EXIT WHEN cardinality(candidates) = _limit
@@ -109,7 +99,7 @@ const findCandidatesRoutine = new Routine({
     RETURN array_to_json(candidates);`,
 });
 
-export const routines = [offerableVersions, findCandidatesRoutine];
+export const routines = [findCandidatesRoutine];
 
 type VersionRow = [
   reasonlet: ReasonletRow,
