@@ -1,0 +1,118 @@
+import type {
+  BeforeApplicationShutdown,
+  OnApplicationShutdown,
+  OnModuleInit,
+} from '@nestjs/common';
+import type { ModuleRef } from '@nestjs/core';
+import { ReasonletMemory } from '../../memory/reasonlet.memory.js';
+import { check } from '../../model/fields.js';
+import { MnemosyneException } from '../../model/result.js';
+import { MnemosyneSettings } from '../../module/settings.js';
+import { ReasonletExecutions } from '../../store/reasonlet.executions.js';
+import { ReasonletStore } from '../../store/reasonlet.store.js';
+import type { AgentSettings } from './agent-memory.options.js';
+import type { AgentContext } from './agent.context.js';
+import { AgentMonitor } from './agent.monitor.js';
+import { AgentRun } from './agent.run.js';
+import { finishTaskInput, runInput } from './agent.schemas.js';
+import type { AgentMemoryStats, CaptureReport, FinishTaskInput, RunInput } from './agent.types.js';
+import { CaptureQueue } from './capture.queue.js';
+import { Task, turnUnderWay } from './task.js';
+
+/** Recalls before an agent's call and captures after it, without ever holding the agent up. */
+export class AgentMemory implements OnModuleInit, BeforeApplicationShutdown, OnApplicationShutdown {
+  private readonly monitor = new AgentMonitor();
+  private readonly queue: CaptureQueue;
+  private wired: AgentContext | undefined;
+
+  constructor(
+    private readonly settings: AgentSettings,
+    private readonly moduleRef: ModuleRef,
+  ) {
+    this.queue = new CaptureQueue(settings.queue, this.monitor);
+  }
+
+  /** Makes the memory of one call. Throws `Validation` without a scope. */
+  run(input: RunInput): AgentRun {
+    return new AgentRun(this.context(), check(runInput, input ?? {}));
+  }
+
+  /** Captures the turns of a task as one run, on any replica. It throws only for bad input. */
+  finishTask(input: FinishTaskInput): Promise<CaptureReport> {
+    const context = this.context();
+    const ending = check(finishTaskInput, input);
+    if (!this.settings.capture)
+      return Promise.resolve({ status: 'skipped', reason: 'capture_off' });
+    if (!ending.outcome && this.settings.success !== 'evaluator') {
+      throw new MnemosyneException(
+        'Validation',
+        "outcome: is required unless success is 'evaluator'",
+      );
+    }
+    const task = new Task(context, ending.scope, ending.task);
+    return this.queue.add(async (attempt) => {
+      const hasQueuedTurn = [...context.queuedTurns.values()].includes(task.idempotencyKey);
+      if (hasQueuedTurn && !attempt.isLast) throw turnUnderWay();
+      return task.finish(ending, attempt);
+    });
+  }
+
+  /** Resolves when no capture is queued or being written. */
+  settled(): Promise<void> {
+    return this.queue.settled();
+  }
+
+  get stats(): AgentMemoryStats {
+    return { pending: this.queue.pending, ...this.monitor.counts };
+  }
+
+  /** A wrong set-up should stop the boot, and not the first request. */
+  onModuleInit(): void {
+    this.context();
+  }
+
+  beforeApplicationShutdown(): Promise<void> {
+    return this.queue.drain();
+  }
+
+  /**
+   * Requests that were still being served have queued captures since the last hook. TypeORM closes
+   * its pool in this phase too, but later: Nest shuts global modules down last.
+   */
+  onApplicationShutdown(): Promise<void> {
+    return this.queue.close();
+  }
+
+  private context(): AgentContext {
+    return (this.wired ??= this.wire());
+  }
+
+  private wire(): AgentContext {
+    const { settings, queue, monitor } = this;
+    const { embedder, evaluator, timeouts } = this.lookUp(MnemosyneSettings);
+    if (!embedder)
+      throw new Error('AgentMemoryModule needs the embedder option of MnemosyneModule');
+    if (settings.success === 'evaluator' && !evaluator) {
+      throw new Error(
+        "AgentMemoryModule has success: 'evaluator', but MnemosyneModule has no evaluator",
+      );
+    }
+    return {
+      ...{ settings, queue, monitor },
+      memory: this.lookUp(ReasonletMemory),
+      store: this.lookUp(ReasonletStore),
+      executions: this.lookUp(ReasonletExecutions),
+      queuedTurns: new Map(),
+      verdictTimeoutMs: timeouts.evaluatorMs,
+    };
+  }
+
+  /** Looks through the whole app, so that `MnemosyneModule` need not be global. */
+  private lookUp<T>(token: abstract new (...args: never[]) => T): T {
+    try {
+      return this.moduleRef.get(token, { strict: false });
+    } catch (cause) {
+      throw new Error('AgentMemoryModule needs MnemosyneModule.forRoot() in the app', { cause });
+    }
+  }
+}

@@ -1,0 +1,14 @@
+import * as z from 'zod';
+import { outcomeSchema, provenanceSchema } from '../../model/execution.js';
+import { identifier } from '../../model/fields.js';
+
+export const runInput = provenanceSchema
+  .omit({ source: true })
+  .extend({ scope: identifier, task: identifier.optional() });
+
+export const finishTaskInput = z.strictObject({
+  scope: identifier,
+  task: identifier,
+  outcome: outcomeSchema.optional(),
+  answer: z.string().optional(),
+});

@@ -1,0 +1,91 @@
+import type { Verdict } from '../../model/execution.js';
+import type { ErrorCode } from '../../model/result.js';
+import type { RememberReceipt } from '../../store/store.types.js';
+import type { DeclaredTools, ToolCall } from './transcript.js';
+
+export interface RunInput {
+  /** Usually the tenant. There is no default. */
+  scope: string;
+  /** The person whom the run is about, whom `eraseSubject` goes by. */
+  subjectId?: string;
+  /** A key such as a ticket id. Its turns are captured together, by `finishTask`. */
+  task?: string;
+  runId?: string;
+  tags?: string[];
+}
+
+export interface Opening {
+  /** The text of the user's latest message. */
+  question: string;
+  tools: DeclaredTools | Promise<DeclaredTools>;
+  /** The tools that a recalled procedure may need. Default: all of `tools`. */
+  activeTools?: string[];
+  /** The agent's own signal. Once it aborts, the run records nothing. */
+  signal?: AbortSignal;
+}
+
+export interface Ending {
+  /**
+   * `cut_short` is a thrown error or a limit, and counts as a failure. `paused` waits for a person
+   * or a client, and the call that resumes it brings its steps.
+   */
+  status: 'finished' | 'cut_short' | 'paused' | 'aborted';
+  /** The calls since the user's latest message, an entry for each model response. */
+  steps?: ToolCall[][];
+  /** Replaces the opening's, if the agent gained tools on the way. */
+  tools?: DeclaredTools;
+  answer?: string;
+}
+
+/** What the host's `success` function judges. It has the values, which are never stored. */
+export interface FinishedRun extends Omit<RunInput, 'task'> {
+  question: string;
+  answer: string;
+  calls: ToolCall[];
+}
+
+export interface FinishTaskInput {
+  scope: string;
+  task: string;
+  /** Leave it out to have the evaluator decide. */
+  outcome?: { success: boolean; score?: number };
+  /** Goes to the evaluator, and is not stored. */
+  answer?: string;
+}
+
+export type SkipReason =
+  | 'aborted'
+  | 'paused'
+  | 'no_question'
+  | 'no_tools'
+  | 'no_verdict'
+  | 'no_such_task'
+  | 'task_finished'
+  | 'capture_off';
+
+export type DropReason = ErrorCode | 'queue_full' | 'shutdown' | 'unexpected';
+
+/** What became of a run. */
+export type CaptureReport =
+  | {
+      status: 'stored';
+      executionId: string;
+      reasonletId: string;
+      kind: RememberReceipt['kind'];
+      verdict: Verdict;
+    }
+  /** The turn was added to its task's execution, which is still in progress. */
+  | { status: 'appended'; executionId: string }
+  /** There was nothing to store. */
+  | { status: 'skipped'; reason: SkipReason; executionId?: undefined }
+  /** There was, and it is lost. */
+  | { status: 'dropped'; reason: DropReason; executionId?: undefined };
+
+/** Counts since this process started. */
+export interface AgentMemoryStats {
+  /** Captures that are queued or being written now. */
+  pending: number;
+  stored: number;
+  dropped: number;
+  skippedRecalls: number;
+}

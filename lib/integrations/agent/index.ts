@@ -1,0 +1,21 @@
+export { AgentMemoryModule } from './agent-memory.module.js';
+export { AgentMemory } from './agent.memory.js';
+export { declaredArguments } from './declared-arguments.js';
+export { renderProcedures } from './prompt.js';
+export { redactSecrets, secretsGuard } from './secrets.guard.js';
+export { toCapture } from './transcript.js';
+export type { AgentMemoryAsyncOptions } from './agent-memory.module.js';
+export type { AgentMemoryOptions, QueueOptions, SuccessFunction } from './agent-memory.options.js';
+export type { AgentRun } from './agent.run.js';
+export type {
+  AgentMemoryStats,
+  CaptureReport,
+  DropReason,
+  Ending,
+  FinishedRun,
+  FinishTaskInput,
+  Opening,
+  RunInput,
+  SkipReason,
+} from './agent.types.js';
+export type { DeclaredTools, ToolCall, Transcript } from './transcript.js';
