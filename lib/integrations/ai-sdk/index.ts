@@ -1,0 +1,6 @@
+export { aiSdkEmbedder } from './embedder.js';
+export { aiSdkEvaluator } from './evaluator.js';
+export { findProcedure } from './tools.js';
+export { withMemory } from './with-memory.js';
+export type { EvaluatorSettings } from './evaluator.js';
+export type { WithMemory } from './with-memory.js';

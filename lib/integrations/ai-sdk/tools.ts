@@ -1,0 +1,51 @@
+import { asSchema, tool } from 'ai';
+import type { Tool, ToolSet } from 'ai';
+import * as z from 'zod';
+import { MnemosyneException } from '../../model/result.js';
+import type { AgentRun } from '../agent/agent.run.js';
+import { declaredArguments } from '../agent/declared-arguments.js';
+import type { DeclaredTools } from '../agent/transcript.js';
+
+/**
+ * Lets the model look procedures up by itself. List it among the tools as `find_procedure`:
+ * `withMemory` binds it to the scope of each call, which the model cannot choose.
+ */
+export const findProcedure: Tool<{ request: string }, string> = tool({
+  description: 'Looks up the steps that worked for similar requests, with their track record.',
+  inputSchema: z.object({ request: z.string().describe('The task, as a user would ask for it.') }),
+  execute: (): string => {
+    throw new MnemosyneException('Validation', 'findProcedure has no scope: use withMemory(run)');
+  },
+});
+
+const isFindProcedure = ({ execute }: Tool) => execute === findProcedure.execute;
+
+export function bindFindProcedure(tools: ToolSet | undefined, run: AgentRun): ToolSet | undefined {
+  const execute = async ({ request }: { request: string }) =>
+    (await run.find(request)) ?? 'No procedure is known for this.';
+  const bind = (unbound: Tool) => (isFindProcedure(unbound) ? { ...unbound, execute } : unbound);
+  return (
+    tools && Object.fromEntries(Object.entries(tools).map(([name, each]) => [name, bind(each)]))
+  );
+}
+
+const argumentsByTool = new WeakMap<Tool, Promise<string[]>>();
+
+async function argumentsOf({ inputSchema }: Tool): Promise<string[]> {
+  return declaredArguments(await asSchema(inputSchema).jsonSchema);
+}
+
+/** The tools that can be steps of a procedure. The SDK reports a broken schema by itself. */
+export async function declareTools(tools: ToolSet = {}): Promise<DeclaredTools> {
+  const declared: [string, string[]][] = [];
+  for (const [name, each] of Object.entries(tools)) {
+    if (isFindProcedure(each)) continue;
+    if (!argumentsByTool.has(each))
+      argumentsByTool.set(
+        each,
+        argumentsOf(each).catch(() => []),
+      );
+    declared.push([name, await argumentsByTool.get(each)!]);
+  }
+  return Object.fromEntries(declared);
+}
