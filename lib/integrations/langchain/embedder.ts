@@ -1,0 +1,18 @@
+import type { EmbeddingsInterface } from '@langchain/core/embeddings';
+import type { Embedder } from '../../memory/ports.js';
+
+/**
+ * LangChain `Embeddings`, for the `embedder` option. Give `model` if they have no `model` field.
+ * Questions are compared with questions, so all of them are embedded alike, as documents.
+ */
+export function langChainEmbedder(
+  embeddings: EmbeddingsInterface & { model?: unknown },
+  { model = embeddings.model as string }: { model?: string } = {},
+): Embedder {
+  if (typeof model !== 'string') {
+    throw new TypeError(
+      'These embeddings name no model: use langChainEmbedder(embeddings, { model })',
+    );
+  }
+  return { model, embed: (texts) => embeddings.embedDocuments(texts) };
+}

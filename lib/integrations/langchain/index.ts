@@ -1,0 +1,2 @@
+export { langChainEmbedder } from './embedder.js';
+export { memoryMiddleware, withMemory } from './with-memory.js';
