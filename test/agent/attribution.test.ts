@@ -1,0 +1,105 @@
+import { describe, expect, it } from '@jest/globals';
+import { unwrap } from 'nestjs-mnemosyne';
+import { newScope } from '../support/fixtures.js';
+import { play, proceduresIn, QUESTION, stepsOf, TOOLS, useReplicas } from './agent-app.js';
+
+const boot = useReplicas();
+const KINDS = { follows: 'execution_only', adapts: 'new_version', leaves: 'new_reasonlet' };
+
+describe('after a captured procedure was recalled', () => {
+  it.each([
+    ['follows', ['find_order', 'check_policy', 'refund']],
+    ['follows', ['find_order+check_policy', 'refund']],
+    ['follows', ['find_order', 'check_policy', 'refund!']],
+    ['follows', ['track_parcel!', 'find_order', 'check_policy', 'refund']],
+    ['adapts', ['find_order', 'refund']],
+    ['adapts', ['check_policy', 'find_order', 'refund']],
+    ['adapts', ['find_order', 'track_parcel', 'check_policy', 'refund']],
+    ['leaves', ['track_parcel']],
+    ['leaves', ['find_order', 'check_policy']],
+    ['leaves', ['find_order', 'check_policy', 'track_parcel']],
+    ['leaves', ['track_parcel', 'refund']],
+  ])('a run %s it with %j', async (relation, steps) => {
+    const app = await boot();
+    const scope = newScope();
+    const first = await play(app, { scope }, ['find_order', 'check_policy', 'refund']);
+    const { kind, reasonletId } = await play(app, { scope }, steps);
+    const { reasonlet } = unwrap(await app.store.get({ scope, reasonletId }));
+    expect(kind).toBe(KINDS[relation]);
+    expect(reasonlet.lineageId === first.reasonletId).toBe(relation !== 'leaves');
+  });
+});
+
+describe('after an authored procedure with branches was recalled', () => {
+  const graph = {
+    nodes: [
+      { id: 'find', type: 'tool', tool: 'find_order' },
+      { id: 'arrived', type: 'decision', name: 'Has it arrived?' },
+      { id: 'track', type: 'tool', tool: 'track_parcel' },
+      { id: 'check', type: 'tool', tool: 'check_policy' },
+      { id: 'refund', type: 'tool', tool: 'refund' },
+    ],
+    edges: [
+      { from: 'find', to: 'arrived' },
+      { from: 'arrived', to: 'track', condition: 'no' },
+      { from: 'arrived', to: 'check', condition: 'yes' },
+      { from: 'check', to: 'refund' },
+    ],
+  };
+
+  it.each([
+    ['follows', ['find_order', 'track_parcel']],
+    ['follows', ['find_order', 'check_policy', 'refund']],
+    ['adapts', ['find_order', 'refund', 'check_policy']],
+    ['leaves', ['find_order', 'check_policy']],
+    ['leaves', ['find_order', 'refund']],
+    ['leaves', ['find_order']],
+  ])('a run %s it with %j', async (relation, steps) => {
+    const app = await boot();
+    const scope = newScope();
+    unwrap(
+      await app.memory.define({ scope, key: 'k', name: 'Refund', graph, questions: [QUESTION] }),
+    );
+    expect((await play(app, { scope }, steps)).kind).toBe(KINDS[relation]);
+  });
+});
+
+it('keeps the failure of a run that was cut short off a procedure that shares its first steps', async () => {
+  const app = await boot();
+  const scope = newScope();
+  await play(app, { scope }, ['find_order'], { question: 'where is that parcel' });
+  await play(app, { scope }, ['find_order'], { status: 'cut_short' });
+  const [{ evidence }] = unwrap(
+    await app.memory.recall({ scope, question: 'where is that parcel' }),
+  );
+  expect(evidence).toMatchObject({ runs: 1, successes: 1 });
+  expect(await proceduresIn(app, scope)).toContainEqual({
+    tools: 'find_order',
+    runs: 1,
+    successes: 0,
+  });
+});
+
+it("does not bring back a person's procedure that was erased while a run followed it", async () => {
+  const app = await boot();
+  const scope = newScope();
+  const graph = { nodes: [{ id: 'n', type: 'tool', tool: 'refund', name: 'Pay Ann' }], edges: [] };
+  const provenance = { source: 'desk', subjectId: 'ann' };
+  unwrap(
+    await app.memory.remember({
+      scope,
+      question: QUESTION,
+      graph,
+      provenance,
+      outcome: { success: true },
+    }),
+  );
+
+  const run = app.agent.run({ scope, subjectId: 'bob' });
+  expect(await run.begin({ question: QUESTION, tools: TOOLS })).toContain('refund');
+  unwrap(await app.memory.eraseSubject({ scope, subjectId: 'ann' }));
+  run.end({ status: 'finished', steps: stepsOf('refund') });
+
+  expect(await run.captured).toMatchObject({ kind: 'new_reasonlet' });
+  expect(JSON.stringify(await app.store.list({ scope }))).not.toContain('Pay Ann');
+});

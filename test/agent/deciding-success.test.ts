@@ -1,0 +1,92 @@
+import { expect, it, jest } from '@jest/globals';
+import { Test } from '@nestjs/testing';
+import { unwrap } from 'nestjs-mnemosyne';
+import { AgentMemoryModule } from 'nestjs-mnemosyne/agent';
+import { newScope } from '../support/fixtures.js';
+import { play, proceduresIn, useReplicas } from './agent-app.js';
+
+const boot = useReplicas();
+const queue = { retries: 2, retryDelayMs: 1 };
+
+it.each([
+  [{}, 'a run that finished may still have failed'],
+  [{ success: true }, "must be 'evaluator' or a function"],
+  [{ success: 'evaluator', ignoreTool: [] }, 'ignoreTool'],
+  [{ success: 'evaluator', queue: { size: 0 } }, 'queue.size'],
+])('refuses the options %j', (options, message) => {
+  expect(() => AgentMemoryModule.register(options)).toThrow(message);
+});
+
+it('stops the boot when what it relies on is missing', async () => {
+  await expect(boot({ success: 'evaluator' })).rejects.toThrow('has no evaluator');
+  await expect(boot({}, { embedder: undefined })).rejects.toThrow('needs the embedder');
+  const imports = [
+    AgentMemoryModule.registerAsync({ useFactory: async () => ({ capture: false }) }),
+  ];
+  const alone = await Test.createTestingModule({ imports }).compile();
+  await expect(alone.init()).rejects.toThrow('needs MnemosyneModule');
+});
+
+it.each([undefined, {}, { scope: ' ' }, { scope: null }])('refuses a run for %j', async (input) => {
+  const { agent } = await boot();
+  expect(() => agent.run(input)).toThrow(/^scope: must be a non-blank string/);
+});
+
+it('only recalls with capture: false', async () => {
+  const scope = newScope();
+  await play(await boot(), { scope }, ['refund']);
+  const reader = await boot({ capture: false, success: undefined });
+  expect(await play(reader, { scope, task: 'T-1' }, ['refund'])).toEqual({
+    prompt: expect.stringContaining('refund'),
+    status: 'skipped',
+    reason: 'capture_off',
+  });
+  expect(unwrap(await reader.executions.list({ scope })).items).toHaveLength(1);
+});
+
+it("takes the host function's verdict, and a person's later feedback from another replica", async () => {
+  const evaluator = jest.fn(() => ({ success: true }));
+  const app = await boot({ success: async () => false }, { evaluator });
+  const scope = newScope();
+  const { executionId, verdict } = await play(app, { scope }, ['refund']);
+  expect(verdict.success).toBe(false);
+  expect(evaluator).not.toHaveBeenCalled();
+
+  unwrap(await (await boot()).memory.recordFeedback({ scope, executionId, worked: true }));
+  expect(await proceduresIn(app, scope)).toEqual([{ tools: 'refund', runs: 1, successes: 1 }]);
+});
+
+const fail = () => Promise.reject(new Error('could not judge the broken kettle'));
+
+it.each([
+  ['abstains', { success: () => undefined }, {}, 'no_verdict'],
+  ['throws', { success: fail }, {}, 'InvalidState'],
+  ['gives no boolean', { success: () => 'no' }, {}, 'Validation'],
+  [
+    'hangs',
+    { success: () => new Promise(() => undefined) },
+    { timeouts: { evaluatorMs: 1 } },
+    'InvalidState',
+  ],
+  ['is an evaluator that is down', { success: 'evaluator' }, { evaluator: fail }, 'Unavailable'],
+  [
+    'is an evaluator that abstains',
+    { success: 'evaluator' },
+    { evaluator: () => undefined },
+    'InvalidState',
+  ],
+])('counts no run when the judge %s', async (_, agentOptions, moduleOptions, reason) => {
+  const app = await boot({ queue, ...agentOptions }, moduleOptions);
+  const scope = newScope();
+  expect(await play(app, { scope }, ['refund'])).toMatchObject({ reason });
+  expect(await proceduresIn(app, scope)).toEqual([]);
+  expect(app.logs.join()).not.toContain('kettle');
+});
+
+it('asks the evaluator again after an outage', async () => {
+  const evaluator = jest.fn(() => ({ success: false })).mockImplementationOnce(fail);
+  const app = await boot({ queue, success: 'evaluator' }, { evaluator });
+  const { verdict } = await play(app, { scope: newScope() }, ['refund'], { answer: 'Sorry.' });
+  expect(verdict).toEqual({ success: false, by: 'evaluator' });
+  expect(evaluator.mock.calls[1][0]).toMatchObject({ answer: 'Sorry.' });
+});

@@ -1,0 +1,147 @@
+import { describe, expect, it, jest } from '@jest/globals';
+import { unwrap } from 'nestjs-mnemosyne';
+import { newScope } from '../support/fixtures.js';
+import { proceduresIn, QUESTION, useReplicas } from './agent-app.js';
+import { ENTRY_POINTS } from './mock-agents.js';
+
+const boot = useReplicas();
+const REFUND = [['find_order'], ['refund'], 'Refunded.'];
+
+describe.each(ENTRY_POINTS)('%s', (_, start) => {
+  async function ask({ agent }, input, script, options?) {
+    const run = agent.run(input);
+    const { prompts, answer } = start(run, script, options);
+    const [result] = await Promise.allSettled([answer]);
+    return { prompts, answer: result.value, error: result.reason, report: await run.captured };
+  }
+
+  it('captures a tool loop once, and recalls it once for the next person', async () => {
+    const app = await boot();
+    const scope = newScope();
+    const first = await ask(app, { scope, subjectId: 'ann' }, REFUND, {
+      question: `${QUESTION} zanzibar`,
+    });
+    expect(first).toMatchObject({
+      answer: 'Refunded.',
+      report: { status: 'stored', kind: 'new_reasonlet' },
+    });
+    expect(first.prompts.join()).not.toContain('<procedures>');
+
+    const recall = jest.spyOn(app.memory, 'recall');
+    const second = await ask(app, { scope, subjectId: 'bob' }, REFUND);
+    expect(recall).toHaveBeenCalledTimes(1);
+    expect(second.prompts.map((prompt) => prompt.split('<procedures>').length - 1)).toEqual([
+      1, 1, 1,
+    ]);
+    expect(second.prompts[0]).toContain(QUESTION);
+    expect(second.prompts[0]).not.toMatch(/zanzibar|A-1001/);
+    expect(second.report).toMatchObject({
+      kind: 'execution_only',
+      reasonletId: first.report.reasonletId,
+    });
+    expect(await proceduresIn(app, scope)).toEqual([
+      { tools: 'find_order refund', runs: 2, successes: 2 },
+    ]);
+  });
+
+  it('stores no failed call, no value, and no key of a free-form map', async () => {
+    const success = jest.fn(() => true);
+    const app = await boot({ success });
+    const scope = newScope();
+    const annotate = ['annotate', { orderId: 'A-1001', 'ann@example.com': 'rude' }];
+    const script = [
+      ['explode'],
+      ['no_such_tool'],
+      [['refund', {}]],
+      ['find_order', annotate],
+      'Done.',
+    ];
+    const { report, answer } = await ask(app, { scope }, script);
+
+    expect(answer).toBe('Done.');
+    const { reasonlet } = unwrap(await app.store.get({ scope, reasonletId: report.reasonletId }));
+    expect(reasonlet.graph.nodes.map(({ tool, properties }) => [tool, properties])).toEqual([
+      ['annotate', { arguments: ['orderId'] }],
+      ['find_order', { arguments: ['orderId'] }],
+    ]);
+    const [{ calls, ...judged }] = success.mock.calls[0];
+    expect(judged).toMatchObject({ scope, question: QUESTION, answer: 'Done.' });
+    expect(calls.map(({ failed }) => failed)).toEqual([true, true, true, false, false]);
+    expect(calls[3]).toMatchObject({ input: { orderId: 'A-1001' }, output: 'found' });
+  });
+
+  it('offers no procedure that needs a tool which the agent lacks', async () => {
+    const app = await boot();
+    const scope = newScope();
+    await ask(app, { scope }, REFUND);
+    const { prompts, report } = await ask(app, { scope }, ['Sorry.'], { without: ['refund'] });
+    expect(prompts[0]).not.toContain('<procedures>');
+    expect(report).toEqual({ status: 'skipped', reason: 'no_tools' });
+  });
+
+  it('counts a thrown error against the procedure it was following, and passes it on', async () => {
+    const app = await boot();
+    const scope = newScope();
+    await ask(app, { scope }, REFUND);
+    const outage = () => {
+      throw new Error('the model is down');
+    };
+    const { error } = await ask(app, { scope }, [['find_order'], outage]);
+    expect(error.message).toBe('the model is down');
+    expect(await proceduresIn(app, scope)).toEqual([
+      { tools: 'find_order refund', runs: 2, successes: 1 },
+    ]);
+  });
+
+  it('counts a stop at the step limit as a failure, whatever the evaluator would say', async () => {
+    const app = await boot({ success: 'evaluator' }, { evaluator: () => ({ success: true }) });
+    const script = Array(5).fill(['find_order']);
+    const { report } = await ask(app, { scope: newScope() }, script, { maxSteps: 3 });
+    expect(report).toMatchObject({ status: 'stored', verdict: { success: false } });
+  });
+
+  it('records nothing after an abort', async () => {
+    const app = await boot();
+    const scope = newScope();
+    const controller = new AbortController();
+    const abort = () => (controller.abort(new Error('the client left')), ['refund']);
+    const script = [['find_order'], abort, 'Refunded.'];
+    const { report } = await ask(app, { scope }, script, { signal: controller.signal });
+    expect(report).toEqual({ status: 'skipped', reason: 'aborted' });
+    await app.agent.settled();
+    expect(await proceduresIn(app, scope)).toEqual([]);
+  });
+
+  it('keeps concurrent calls of different tenants apart', async () => {
+    const app = await boot();
+    const tenants = ['find_order', 'check_policy', 'refund'].map((tool) => ({
+      tool,
+      scope: newScope(),
+    }));
+    const askAll = () =>
+      Promise.all(tenants.map(({ scope, tool }) => ask(app, { scope }, [[tool], 'Done.'])));
+    await askAll();
+    const results = await askAll();
+    for (const [index, { scope, tool }] of tenants.entries()) {
+      const [prompt] = results[index].prompts;
+      expect(prompt.match(/find_order|check_policy|refund\\/g)).toEqual([
+        expect.stringContaining(tool),
+      ]);
+      expect(await proceduresIn(app, scope)).toEqual([{ tools: tool, runs: 2, successes: 2 }]);
+    }
+  });
+
+  it('refuses a run that already serves a call, and leaves that call alone', async () => {
+    const { agent } = await boot();
+    const run = agent.run({ scope: newScope() });
+    const answers = await Promise.allSettled([
+      start(run, REFUND).answer,
+      start(run, REFUND).answer,
+    ]);
+    expect(answers.map(({ value, reason }) => value ?? reason.message)).toEqual([
+      'Refunded.',
+      'a run serves one call: make a new one for each',
+    ]);
+    expect(await run.captured).toMatchObject({ verdict: { success: true } });
+  });
+});

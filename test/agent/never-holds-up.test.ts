@@ -1,0 +1,136 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { describe, expect, it, jest } from '@jest/globals';
+import { unwrap } from 'nestjs-mnemosyne';
+import { newScope, wordEmbedder } from '../support/fixtures.js';
+import { gate, play, proceduresIn, useReplicas } from './agent-app.js';
+import { ENTRY_POINTS } from './mock-agents.js';
+
+const boot = useReplicas();
+const [[, generateText]] = ENTRY_POINTS;
+const failure = (code) => ({ ok: false, error: { code, message: 'injected' } });
+
+/** A success function that holds each capture in the queue until it is released. */
+function heldVerdict() {
+  const [asked, released] = [gate(), gate()];
+  const success = () => (asked.open(), released.opened.then(() => true));
+  return { success, asked: asked.opened, release: released.open };
+}
+
+describe('a recall', () => {
+  it.each([
+    ['fails', () => Promise.reject(new Error('no kettle')), 60_000, 'the embedder failed'],
+    ['hangs', () => new Promise(() => undefined), 1, 'no recall within 1 ms'],
+  ])('that %s is skipped and logged', async (_, embed, timeoutMs, logged) => {
+    const embedder = { ...wordEmbedder(), embed };
+    const app = await boot(
+      { recall: { timeoutMs } },
+      { embedder, ranking: { unrelatedSimilarity: 0 } },
+    );
+    expect(await generateText(app.agent.run({ scope: newScope() }), ['Hello.']).answer).toBe(
+      'Hello.',
+    );
+    expect(app.logs).toEqual([expect.stringContaining(logged)]);
+    expect(app.logs[0]).not.toContain('kettle');
+    expect(app.agent.stats.skippedRecalls).toBe(1);
+  });
+});
+
+describe('the queue', () => {
+  it('lets the agent answer while its capture waits', async () => {
+    const { success, asked, release } = heldVerdict();
+    const { agent } = await boot({ success });
+    expect(await generateText(agent.run({ scope: newScope() }), [['refund'], 'Done.']).answer).toBe(
+      'Done.',
+    );
+    await asked;
+    expect(agent.stats).toMatchObject({ pending: 1, stored: 0 });
+    release();
+    await agent.settled();
+    expect(agent.stats).toMatchObject({ pending: 0, stored: 1 });
+  });
+
+  it('retries under one key, so a write whose answer was lost counts once', async () => {
+    const app = await boot({ queue: { retryDelayMs: 1 } });
+    const scope = newScope();
+    const remember = app.memory.remember.bind(app.memory);
+    const spy = jest
+      .spyOn(app.memory, 'remember')
+      .mockResolvedValueOnce(failure('Conflict'))
+      .mockImplementationOnce(
+        async (...args) => (unwrap(await remember(...args)), failure('Unavailable')),
+      );
+    expect(await play(app, { scope }, ['refund'])).toMatchObject({ kind: 'new_reasonlet' });
+    expect(spy).toHaveBeenCalledTimes(3);
+    expect(await proceduresIn(app, scope)).toEqual([{ tools: 'refund', runs: 1, successes: 1 }]);
+  });
+
+  it.each([
+    ['Unavailable', 3],
+    ['Blocked', 1],
+  ])('drops a capture that stays %s after %i tries, and says so', async (reason, tries) => {
+    const app = await boot({ queue: { retries: 2, retryDelayMs: 1 } });
+    const spy = jest.spyOn(app.memory, 'remember').mockResolvedValue(failure(reason));
+    expect(await play(app, { scope: newScope() }, ['refund'])).toEqual({
+      status: 'dropped',
+      reason,
+    });
+    expect(spy).toHaveBeenCalledTimes(tries);
+    expect(app.agent.stats.dropped).toBe(1);
+    expect(app.logs).toEqual([`Dropped a capture (${reason}): injected`]);
+  });
+
+  it('drops what does not fit', async () => {
+    const { success, asked, release } = heldVerdict();
+    const app = await boot({ success, queue: { size: 1 } });
+    const first = play(app, { scope: newScope() }, ['refund']);
+    await asked;
+    expect(await play(app, { scope: newScope() }, ['refund'])).toEqual({
+      status: 'dropped',
+      reason: 'queue_full',
+    });
+    release();
+    expect(await first).toMatchObject({ status: 'stored' });
+  });
+
+  it("writes one at a time if told to, each in its own call's context and out of its transaction", async () => {
+    const tenant = new AsyncLocalStorage();
+    const currentManager = jest.fn();
+    const seen = [];
+    async function success({ scope }) {
+      seen.push([scope === tenant.getStore(), app.agent.stats.stored]);
+      return true;
+    }
+    const app = await boot({ success, queue: { concurrency: 1 } }, { currentManager });
+    const scopes = [newScope(), newScope(), newScope()];
+    await Promise.all(
+      scopes.map((scope) => tenant.run(scope, () => play(app, { scope }, ['refund']))),
+    );
+    expect(seen).toEqual([0, 1, 2].map((stored) => [true, stored]));
+    expect(currentManager).not.toHaveBeenCalled();
+  });
+
+  it('does not undo an erase on another replica', async () => {
+    const { success, asked, release } = heldVerdict();
+    const [app, other] = [await boot({ success }), await boot()];
+    const person = { scope: newScope(), subjectId: 'ann' };
+    const queued = play(app, person, ['refund']);
+    await asked;
+    unwrap(await other.memory.eraseSubject(person));
+    release();
+    expect(await queued).toEqual({ status: 'dropped', reason: 'InvalidState' });
+    expect(await proceduresIn(app, person.scope)).toEqual([]);
+  });
+
+  it('gives up on shutdown after its time-out, and takes nothing afterwards', async () => {
+    const { success, asked } = heldVerdict();
+    const app = await boot({ success, queue: { drainTimeoutMs: 1, concurrency: 1 } });
+    const queued = [play(app, { scope: newScope() }, ['refund'])];
+    await asked;
+    await app.module.close();
+    queued.push(play(app, { scope: newScope() }, ['refund']));
+    expect(await Promise.all(queued)).toEqual(
+      Array(2).fill({ status: 'dropped', reason: 'shutdown' }),
+    );
+    expect(app.agent.stats.dropped).toBe(2);
+  });
+});
