@@ -3,6 +3,7 @@ import type { DynamicModule } from '@nestjs/common';
 import { APP_FILTER, APP_PIPE } from '@nestjs/core';
 import { ScheduleModule } from '@nestjs/schedule';
 import { MnemosyneExceptionFilter, MnemosyneModule } from 'nestjs-mnemosyne';
+import { AgentModule } from './agent/agent.module.js';
 import { databaseModule } from './database.js';
 import type { DatabaseLocation } from './database.js';
 import { DeskModule } from './desk/desk.module.js';
@@ -18,6 +19,7 @@ import { RetentionJob } from './retention.job.js';
     }),
     ScheduleModule.forRoot(),
     DeskModule,
+    AgentModule,
   ],
   providers: [
     RetentionJob,

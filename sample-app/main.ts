@@ -1,7 +1,9 @@
 import { Logger } from '@nestjs/common';
+import { OrdersRepository } from './agent/orders.repository.js';
 import { createApp } from './create-app.js';
 
 const app = await createApp({ url: process.env.DATABASE_URL, directory: '.data/sample-app' });
+await app.get(OrdersRepository).seed();
 app.enableShutdownHooks();
 
 // The sample has no sign-in, so it must not be reachable from other machines.

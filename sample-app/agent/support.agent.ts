@@ -1,0 +1,35 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { stepCountIs } from 'ai';
+import type { LanguageModel } from 'ai';
+import { AgentMemory } from 'nestjs-mnemosyne/agent';
+import { withMemory } from 'nestjs-mnemosyne/ai-sdk';
+import { LANGUAGE_MODEL } from './language-model.js';
+import { orderTools } from './order.tools.js';
+import { OrdersRepository } from './orders.repository.js';
+import type { Customer } from './orders.repository.js';
+
+@Injectable()
+export class SupportAgent {
+  constructor(
+    private readonly memory: AgentMemory,
+    private readonly orders: OrdersRepository,
+    @Inject(LANGUAGE_MODEL) private readonly model: LanguageModel,
+  ) {}
+
+  async answer(customer: Customer, question: string) {
+    const run = this.memory.run({ scope: customer.tenant, subjectId: customer.customerId });
+    const { text, steps } = await withMemory(run).generateText({
+      model: this.model,
+      system: 'You are the support agent of a shop. Use the tools, then answer in one sentence.',
+      prompt: question,
+      tools: orderTools(this.orders, customer),
+      stopWhen: stepCountIs(8),
+    });
+    return {
+      answer: text,
+      calls: steps.flatMap(({ toolCalls }) => toolCalls.map(({ toolName }) => toolName)),
+      // Awaited only so that the client can send feedback on its `executionId`.
+      capture: await run.captured,
+    };
+  }
+}
