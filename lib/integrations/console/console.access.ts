@@ -1,0 +1,43 @@
+import { ForbiddenException, HttpException } from '@nestjs/common';
+import { CONSOLE_ACTIONS } from './console.options.js';
+import type { ConsoleAccessOptions, ConsoleAction } from './console.options.js';
+
+/** Puts the console's questions to the host's `authorize` and `scopes`. */
+export class ConsoleAccess {
+  constructor(private readonly options: ConsoleAccessOptions) {
+    if (typeof options?.authorize !== 'function') {
+      throw new TypeError(
+        'The Mnemosyne console needs an authorize(request, scope, action) function',
+      );
+    }
+    const { authorize, scopes, ...others } = options;
+    const [unknown] = Object.keys(others);
+    if (unknown) throw new TypeError(`Unknown Mnemosyne console option ${unknown}`);
+    if (scopes !== undefined && typeof scopes !== 'function') {
+      throw new TypeError('Mnemosyne console option scopes must be a function');
+    }
+  }
+
+  async require(request: unknown, scope: string, action: ConsoleAction): Promise<void> {
+    if ((await this.options.authorize(request, scope, action)) === true) return;
+    throw new ForbiddenException(`You do not have the "${action}" permission in this scope`);
+  }
+
+  /** So that the page offers only what will be allowed. */
+  async allowedActions(request: unknown, scope: string): Promise<ConsoleAction[]> {
+    const allowed: ConsoleAction[] = [];
+    for (const action of CONSOLE_ACTIONS) {
+      try {
+        await this.require(request, scope, action);
+        allowed.push(action);
+      } catch (error) {
+        if (!(error instanceof HttpException)) throw error;
+      }
+    }
+    return allowed;
+  }
+
+  async suggestedScopes(request: unknown): Promise<string[]> {
+    return (await this.options.scopes?.(request)) ?? [];
+  }
+}

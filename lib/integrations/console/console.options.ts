@@ -1,0 +1,36 @@
+import type { InjectionToken, ModuleMetadata, OptionalFactoryDependency } from '@nestjs/common';
+
+export const CONSOLE_ACTIONS = [
+  'read',
+  'readRuns',
+  'recall',
+  'review',
+  'feedback',
+  'retire',
+] as const;
+
+/** `read` covers the page and the procedures. `readRuns` also reveals whom each run was about. */
+export type ConsoleAction = (typeof CONSOLE_ACTIONS)[number];
+
+/** `Request` is the platform's request, after the app's middleware and global guards have run. */
+export interface ConsoleAccessOptions<Request = unknown> {
+  /** Asked on every request. Only `true` allows it. */
+  authorize: (request: Request, scope: string, action: ConsoleAction) => boolean | Promise<boolean>;
+  /** The scopes to suggest to this user. The first opens when the address names none. */
+  scopes?: (request: Request) => string[] | Promise<string[]>;
+}
+
+interface Mount {
+  /** Where the page is served, below the app's global prefix. Default `mnemosyne`. */
+  path?: string;
+}
+
+export interface ConsoleOptions<Request = unknown> extends Mount, ConsoleAccessOptions<Request> {}
+
+export interface ConsoleAsyncOptions<Request = unknown>
+  extends Mount, Pick<ModuleMetadata, 'imports'> {
+  inject?: (InjectionToken | OptionalFactoryDependency)[];
+  useFactory: (
+    ...dependencies: never[]
+  ) => ConsoleAccessOptions<Request> | Promise<ConsoleAccessOptions<Request>>;
+}
