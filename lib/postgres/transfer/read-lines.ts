@@ -28,7 +28,10 @@ function parse(text: string, number: number): Line {
   } catch {
     // The parser's message quotes the line.
   }
-  throw badLine(number, 'is not a JSON object in UTF-8');
+  throw badLine(
+    number,
+    'is not a JSON object; JSON Lines has one on each line, ended by LF or CRLF',
+  );
 }
 
 /** Not `readline`, which has no length limit and in newer Node breaks lines at U+2028. */

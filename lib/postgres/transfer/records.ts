@@ -12,7 +12,7 @@ import { snakeCase } from '../connection/routine.js';
 export const FORMAT_VERSION = 1;
 
 const { id, identifier, payload, fraction } = field;
-const time = z.iso.datetime({ offset: true });
+const time = z.iso.datetime({ offset: true, error: 'must be a time like 2030-01-31T12:00:00Z' });
 const count = z.int().min(0);
 const digest = z.hash('sha256');
 const subjectId = identifier.optional();
@@ -20,7 +20,10 @@ const tags = field.listOf(identifier, LIMITS.tags).optional();
 
 export const headerRecord = z.object({
   type: z.literal('header', 'must be "header" on the first line'),
-  format: z.literal(FORMAT_VERSION, `must be ${FORMAT_VERSION}; a newer release wrote this file`),
+  format: z.literal(
+    FORMAT_VERSION,
+    `must be ${FORMAT_VERSION}; a higher one needs a newer release`,
+  ),
   kind: z.literal('scope', 'must be "scope"; one subject\'s export cannot be imported'),
   dimensions: count,
   model: identifier.optional(),
