@@ -15,8 +15,8 @@ const ERASES = [
 ] as const;
 
 describe.each(ERASES)('%s', (method, subject) => {
-  const erase = ({ scope }, options = {}, { store }: any = app) =>
-    store[method]({ scope, ...subject }, options);
+  const erase = ({ scope }, options = {}, instance?) =>
+    (instance ?? app).store[method]({ scope, ...subject }, options);
 
   it('stops a capture that another instance has under way, and none that begins later', async () => {
     const acme = tenant(app);

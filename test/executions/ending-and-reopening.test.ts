@@ -28,11 +28,7 @@ describe.each([
       [1, 2, 3].map(() => app.executions[method]({ ...run, ...fields })),
     );
 
-    expect(results.map((result) => unwrap<any>(result).changed).sort()).toEqual([
-      false,
-      false,
-      true,
-    ]);
+    expect(results.map((result) => result.value.changed).sort()).toEqual([false, false, true]);
     expect(await acme.execution(run)).toMatchObject({
       status,
       endedAt: expect.any(Date),
@@ -114,7 +110,7 @@ describe('reopen', () => {
     unwrap(await app.executions.complete({ ...run, ...success }));
     const ended = await acme.execution(run);
     expect(ended).toMatchObject({ failure: null, verdict: { success: true, by: 'agent' } });
-    expect(ended.endedAt > daysAgo(1)).toBe(true);
+    expect(ended.endedAt! > daysAgo(1)).toBe(true);
     expect(await acme.metrics({ reasonletId })).toMatchObject({
       runs: 2,
       successes: 2,

@@ -168,7 +168,7 @@ describe('step', () => {
 });
 
 describe('reads', () => {
-  const ids = (page) => unwrap<any>(page).items.map(({ id }) => id);
+  const ids = (page) => page.value.items.map(({ id }) => id);
 
   it('lists children oldest first, in pages', async () => {
     const acme = tenant(app);

@@ -44,7 +44,7 @@ describeOnServer('a worker that is killed in mid-step', () => {
     const second = startWorker(job);
     expect(await once(second, 'exit')).toEqual([0, null]);
 
-    const log = unwrap(await app.executions.inputs(run)).map(({ input }) => input as any);
+    const log = unwrap(await app.executions.inputs(run)).map(({ input }) => Object(input));
     expect(log.map(({ ordinal }) => ordinal)).toEqual([...Array(20).keys()]);
     expect([log[4].pid, log[6].pid]).toEqual([first.pid, second.pid]);
     expect(await acme.execution(run)).toMatchObject({ status: 'completed', result: 190 });

@@ -46,7 +46,7 @@ function exportOf(runs) {
   );
 }
 
-const drain = async (result) => unwrap<any>(await result).toArray();
+const drain = async (result) => (await result).value.toArray();
 
 /** Each runs on a freshly imported scope. */
 const OPERATIONS = {

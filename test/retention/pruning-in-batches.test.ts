@@ -9,9 +9,8 @@ const app = useApp();
 
 async function withRuns(count) {
   const acme = tenant(app);
-  const runs: any[] = [];
-  while (runs.length < count) runs.push(await acme.completed({}, 1));
-  return { acme, runs, policy: { executionsEndedBefore: soon(), batchSize: 2 } };
+  for (let run = 0; run < count; run++) await acme.completed({}, 1);
+  return { acme, policy: { executionsEndedBefore: soon(), batchSize: 2 } };
 }
 
 it('prunes one scope, or every scope when the key is left out', async () => {
@@ -61,14 +60,14 @@ it('reports the batches done before a failure, and a rerun carries on', async ()
       [value],
     );
 
-  const failed: any = await app.store.prune({
+  const failed = await app.store.prune({
     ...policy,
     scope: acme.scope,
     onProgress: () => setFloor('999'),
   });
   await setFloor('3');
   expect(failed).toEqual(failure('Unavailable'));
-  expect(failed.error.detail.pruned.executions).toBe(2);
+  expect(failed).toMatchObject({ error: { detail: { pruned: { executions: 2 } } } });
   expect(await acme.prune(policy)).toEqual(pruned({ executions: 3 }));
 });
 

@@ -22,7 +22,7 @@ describe('a policy', () => {
     ['a misspelt key', { executionsEndedBefore, scopes: 'acme' }],
     ['singleBatch and dryRun', { executionsEndedBefore, singleBatch: true, dryRun: true }],
   ])('with %s throws', async (_, policy) => {
-    await expect(app.store.prune(policy as any)).rejects.toThrow('Invalid prune policy');
+    await expect(app.store.prune(policy as never)).rejects.toThrow('Invalid prune policy');
   });
 
   it('with leftovers is Unsupported by a custom store that cannot prune them', async () => {

@@ -51,7 +51,7 @@ function predict(model, name, ...args) {
 }
 
 function expectState(records, model) {
-  for (const [type, rows] of Object.entries<any[]>(model.state())) {
+  for (const [type, rows] of Object.entries<object[]>(model.state())) {
     const fields = Object.keys(rows[0] ?? {});
     const sorted = (list) => list.map((row) => JSON.stringify(row, fields)).sort();
     expect({ [type]: sorted(records.filter((row) => row.type === type)) }).toEqual({

@@ -17,12 +17,15 @@ function letterOf({ agent, evaluator, human }) {
 
 export const succeeded = (run) => /s/i.test(letterOf(run));
 
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- rows gain fields as they go
+type Row = any;
+
 /** The rows, and what every kind of write does to them. */
 export class ScopeModel {
   now = 0;
-  reasonlets: any[] = [];
-  executions: any[] = [];
-  cues: any[] = [];
+  reasonlets: Row[] = [];
+  executions: Row[] = [];
+  cues: Row[] = [];
   definitions = new Map();
   spentKeys = new Set();
 

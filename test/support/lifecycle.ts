@@ -1,4 +1,5 @@
 import { unwrap } from 'nestjs-mnemosyne';
+import type { ReasonletExecutions, ReasonletStore } from 'nestjs-mnemosyne';
 import { capture, graphOf, newScope, vectorOf } from './fixtures.js';
 
 const DAY_MS = 86_400_000;
@@ -39,7 +40,8 @@ export const toRecords = (lines) => lines.map((line) => JSON.parse(line));
 
 /** Short ways to fill and read one scope. Each unwraps its result. */
 export function tenant(app, scope = newScope()) {
-  const { store, executions, dataSource } = app;
+  const store: ReasonletStore = app.store;
+  const executions: ReasonletExecutions = app.executions;
   const ref = ({ executionId }) => ({ scope, executionId });
 
   async function start(fields = {}, steps = 0) {
@@ -63,8 +65,9 @@ export function tenant(app, scope = newScope()) {
       return unwrap(await store.remember(input));
     },
 
-    async run({ reasonletId }, { question = undefined as string | undefined, ...fields } = {}) {
-      const cue = question && { question, embedding: vectorOf(question) };
+    async run({ reasonletId }, fields = {}) {
+      const { question } = fields as { question?: string };
+      const cue = question && { embedding: vectorOf(question) };
       const run = { scope, reasonletId, outcome: { success: true }, ...by(undefined), ...cue };
       return unwrap(await store.recordExecution({ ...run, ...fields }));
     },
@@ -86,17 +89,14 @@ export function tenant(app, scope = newScope()) {
       return run;
     },
 
-    execution: async (run) => unwrap<any>(await executions.get(ref(run))),
-    reasonlet: async ({ reasonletId }) =>
-      unwrap<any>(await store.get({ scope, reasonletId })).reasonlet,
-    metrics: async ({ reasonletId }) =>
-      unwrap<any>(await store.get({ scope, reasonletId })).metrics,
+    execution: async (run) => unwrap(await executions.get(ref(run))),
+    reasonlet: async ({ reasonletId }) => unwrap(await store.get({ scope, reasonletId })).reasonlet,
+    metrics: async ({ reasonletId }) => unwrap(await store.get({ scope, reasonletId })).metrics,
     hasReasonlet: async ({ reasonletId }) => (await store.get({ scope, reasonletId })).ok,
     hasExecution: async (run) => (await executions.get(ref(run))).ok,
-    prune: async (policy, options?) =>
-      unwrap<any>(await store.prune({ scope, ...policy }, options)),
+    prune: async (policy, options?) => unwrap(await store.prune({ scope, ...policy }, options)),
     erase: async (subjectId) => unwrap(await store.eraseSubject({ scope, subjectId })),
-    lines: async (): Promise<string[]> => unwrap<any>(await store.exportScope({ scope })).toArray(),
+    lines: async (): Promise<string[]> => unwrap(await store.exportScope({ scope })).toArray(),
 
     async records(type) {
       return toRecords(await this.lines()).filter((record) => record.type === type);
@@ -106,7 +106,7 @@ export function tenant(app, scope = newScope()) {
     async age(days) {
       for (const [table, columns] of Object.entries(TIME_COLUMNS)) {
         const earlier = columns.map((column) => `${column} = ${column} - $2::interval`);
-        await dataSource.query(`UPDATE mnemosyne.${table} SET ${earlier} WHERE scope = $1`, [
+        await app.dataSource.query(`UPDATE mnemosyne.${table} SET ${earlier} WHERE scope = $1`, [
           scope,
           `${24 * days} hours`,
         ]);

@@ -30,9 +30,9 @@ it.each([
   ['a byte-order mark in a string', `\uFEFF${TEXT}`],
   ['CRLF', TEXT.replaceAll('\n', '\r\n')],
   ['blank lines', `\n${TEXT.replaceAll('\n', '\n \n\n')}`],
-  ['no last newline', Buffer.from(TEXT.trimEnd())],
+  ['no last newline', [TEXT.trimEnd()]],
   ['one byte to a chunk', [...Buffer.from(TEXT)].map((byte) => Uint8Array.of(byte))],
-])('%s makes no difference', async (_, source: any) => {
+])('%s makes no difference', async (_, source) => {
   const acme = tenant(app);
   unwrap(await app.store.importScope({ scope: acme.scope, source }));
   const records = toRecords(await acme.lines());

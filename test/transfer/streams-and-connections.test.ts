@@ -17,7 +17,7 @@ beforeAll(async () => {
 });
 
 /** An export that has been read up to its header, with more left to fetch. */
-async function begunExport(options = {}, { store } = app as any) {
+async function begunExport(options = {}, store = app.store) {
   const stream: Readable = unwrap(await store.exportScope({ scope: acme.scope }, options));
   const lines = stream[Symbol.asyncIterator]();
   await lines.next();
@@ -65,7 +65,7 @@ describe('an export', () => {
     const impatient = await boot(app.dataSource, {
       timeouts: { maintenanceMs: 2_000, databaseMs: 60_000 },
     });
-    const { rest } = await begunExport({}, impatient);
+    const { rest } = await begunExport({}, impatient.store);
     unwrap(await impatient.store.list({ scope: acme.scope }));
     await expect(rest()).rejects.toMatchObject({
       code: 'Unavailable',
