@@ -41,6 +41,26 @@ const holdCue = sql`
       SELECT status FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _reasonlet_id)) END;
   END $$;`;
 
+/**
+ * A review on an older snapshot would miss the new sketches, and leave them in the wrong tier.
+ * Rewriting a Reasonlet that can enter or leave review makes it retry. False if the row is in use.
+ */
+const fenceReviews = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.fence_reviews(_scope text, _reasonlet_id uuid)
+  RETURNS boolean LANGUAGE plpgsql AS $$
+  BEGIN
+    PERFORM FROM mnemosyne.reasonlets
+    WHERE (scope, id) = (_scope, _reasonlet_id) AND (authored OR status = 'pending_review')
+      AND xmin <> pg_current_xact_id()::xid;
+    IF NOT FOUND THEN
+      RETURN true;
+    END IF;
+    UPDATE mnemosyne.reasonlets SET authored = authored WHERE ctid = (
+      SELECT ctid FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _reasonlet_id)
+      FOR NO KEY UPDATE SKIP LOCKED);
+    RETURN FOUND;
+  END $$;`;
+
 export const readLackingRoutine = new Routine({
   name: 'read_lacking_cues',
   parameters: { target: 'integer', after: 'jsonb', size: 'integer' },
@@ -76,13 +96,7 @@ export const storeVectorsRoutine = new Routine({
       cue := jsonb_populate_record(NULL::mnemosyne.cue_vectors, _keys -> (i - 1));
       status := mnemosyne.hold_cue(cue.scope, cue.reasonlet_id, cue.cue_id);
       CONTINUE WHEN status IS NULL;
-      IF status = 'pending_review' THEN
-        -- An approval on an older snapshot would leave this sketch hidden. Now it has to retry.
-        UPDATE mnemosyne.metrics SET runs = runs WHERE ctid = (
-          SELECT ctid FROM mnemosyne.metrics
-          WHERE (scope, reasonlet_id) = (cue.scope, cue.reasonlet_id) FOR NO KEY UPDATE SKIP LOCKED);
-        CONTINUE WHEN NOT FOUND;
-      END IF;
+      CONTINUE WHEN NOT mnemosyne.fence_reviews(cue.scope, cue.reasonlet_id);
 
       WITH stored_vector AS (
         INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
@@ -158,6 +172,7 @@ export const deleteStaleRoutine = new Routine({
 
 export const routines = [
   holdCue,
+  fenceReviews,
   readLackingRoutine,
   storeVectorsRoutine,
   countStaleRoutine,
