@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { HnswOptions } from '../../../migrations/hnsw-index.js';
 import { SCHEMA_VERSION } from '../../../migrations/index.js';
 import type { IndexSettings } from '../../../migrations/migration.js';
 import { check, identifier } from '../../model/fields.js';
@@ -17,7 +18,6 @@ import { inMaintenance, inspect } from './inspect.js';
 import { Maintenance } from './maintenance.js';
 import { migrate } from './migrate.js';
 import type { MigrationReport } from './migrate.js';
-import type { HnswOptions } from './rebuild/hnsw-index.js';
 import { IndexRebuild, rebuildInput } from './rebuild/rebuild-index.js';
 import type { RebuildInput } from './rebuild/rebuild-index.js';
 import { reembedInput } from './reembed/reembed.types.js';

@@ -1,3 +1,4 @@
+import { HNSW_INDEX } from '../../../../migrations/hnsw-index.js';
 import { SCHEMA_VERSION } from '../../../../migrations/index.js';
 import { digestOf } from '../../../model/json.js';
 import type { Session } from '../../connection/session.js';
@@ -5,7 +6,6 @@ import { routineDefinitions } from '../../routines.js';
 import { searchPathWith } from '../inspect.js';
 import type { Inspection } from '../inspect.js';
 import { callForAnyModel } from '../maintenance.js';
-import { HNSW_INDEX } from '../rebuild/hnsw-index.js';
 import { isLeftover, readIndexState } from '../rebuild/index-state.js';
 import { countStaleRoutine } from '../reembed/batches.js';
 import { countLackingRoutine } from '../reembed/generations.js';

@@ -1,6 +1,6 @@
+import { HNSW_INDEX } from '../../../../migrations/hnsw-index.js';
 import { sql } from '../../connection/routine.js';
 import type { Session } from '../../connection/session.js';
-import { HNSW_INDEX } from './hnsw-index.js';
 
 export interface IndexInfo {
   oid: string;

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { HNSW_INDEX, hnswIndexDefinition } from '../../../../migrations/hnsw-index.js';
+import type { HnswOptions } from '../../../../migrations/hnsw-index.js';
 import { MnemosyneException } from '../../../model/result.js';
 import { sql } from '../../connection/routine.js';
 import type { Session } from '../../connection/session.js';
@@ -8,8 +10,6 @@ import type { Maintenance } from '../maintenance.js';
 import { writeSettings } from '../migrate.js';
 import { progressListener } from '../progress.js';
 import { pause, retryConflicts } from '../retry.js';
-import { HNSW_INDEX, hnswIndexDefinition } from './hnsw-index.js';
-import type { HnswOptions } from './hnsw-index.js';
 import { isLeftover, readIndexState } from './index-state.js';
 import type { IndexState } from './index-state.js';
 
