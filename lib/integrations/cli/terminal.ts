@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import { Declined, invalid } from './failure.js';
 import type { Failure } from './failure.js';
@@ -54,12 +55,14 @@ export class Terminal {
     }
     this.clearProgress();
     const prompt = createInterface({ input: process.stdin, output: process.stderr });
-    const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
+    const closed = once(prompt, 'close').then(() => undefined);
     const asked = prompt.question(`${question} [y/N] `, { signal: this.signal });
     // Ctrl+C and Ctrl+D close the prompt, which is a no.
-    const answer = await Promise.race([asked.catch(() => ''), closed]);
+    const answer = await Promise.race([asked.catch(() => undefined), closed]);
     prompt.close();
-    if (!/^y(es)?$/i.test(answer.trim())) throw new Declined('not confirmed; nothing was changed');
+    if (answer === undefined) process.stderr.write('\n');
+    if (!/^\s*y(es)?\s*$/i.test(answer ?? ''))
+      throw new Declined('not confirmed; nothing was changed');
   }
 
   private clearProgress(): void {

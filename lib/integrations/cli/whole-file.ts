@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { lstatSync } from 'node:fs';
 import { open, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { invalid } from './failure.js';
 
 function requireRoomFor(path: string, replace: boolean): void {
@@ -17,7 +18,9 @@ export async function writeWholeFile(
 ): Promise<void> {
   requireRoomFor(path, replace);
   const partial = `${path}.${randomUUID()}.partial`;
-  const file = await open(partial, 'wx', 0o600);
+  const file = await open(partial, 'wx', 0o600).catch(({ code }: NodeJS.ErrnoException) => {
+    throw invalid(`cannot create a file in ${dirname(path)}: ${code}`);
+  });
   try {
     await writeFile(file, chunks);
     await file.sync();

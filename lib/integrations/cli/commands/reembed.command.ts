@@ -35,7 +35,7 @@ export function addReembed(program: Command, cli: Invocation): void {
         nextModel !== null &&
           nextModel !== model &&
           `The move to ${quoted(nextModel)} is given up.`,
-        switchOver && 'Instances on any other model stop working, and its vectors are deleted.',
+        switchOver && 'Instances on any other model stop working, and the old vectors are deleted.',
       ].filter(Boolean);
       if (losses.length > 0) {
         await cli.terminal.confirm(`${losses.join(' ')} Move to ${quoted(model)}?`, { yes });
