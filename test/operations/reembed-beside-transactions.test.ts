@@ -85,11 +85,10 @@ describeOnServer('reembed beside other transactions', () => {
     );
     const ref = { scope: 'acme', reasonletId };
     const reviewer = await openTransaction(app, 'REPEATABLE READ');
-    await reviewer.manager.query('SELECT 1');
     unwrap(await app.migrator.reembed({ ...NEW.options, switchOver: false }));
 
     const stale = await app.store.approve(ref, { manager: reviewer.manager });
-    await reviewer.rollBack();
+    await reviewer.rollback();
 
     expect(stale).toMatchObject({ error: { code: 'Conflict' } });
     unwrap(await app.store.approve(ref));
@@ -100,7 +99,6 @@ describeOnServer('reembed beside other transactions', () => {
   it('takes no old vector from a transaction whose snapshot is older than the switch', async () => {
     const questions = await teach(app, 1);
     const writer = await openTransaction(app, 'REPEATABLE READ');
-    await writer.manager.query('SELECT 1');
     unwrap(await app.migrator.reembed(NEW.options));
 
     const stale = await app.store.remember(lesson('stale'), { manager: writer.manager });
@@ -130,6 +128,7 @@ describeOnServer('reembed beside other transactions', () => {
   });
 
   it("puts a large scope's new vectors in the HNSW index, and a small one's not", async () => {
+    unwrap(await app.migrator.rebuildIndex({ hnswM: 4, hnswEfConstruction: 8 }));
     for (let key = 0; key < 180; key++) {
       const questions = Array.from(
         { length: 64 },
@@ -151,7 +150,7 @@ describeOnServer('reembed beside other transactions', () => {
     const search = () => nearest(next, NEW, 'procedure 77, wording 5', 'large');
     expect((await search())?.reasonlet.name).toBe('77');
     // The same connection, whose cached plans name the index that is replaced.
-    unwrap(await next.migrator.rebuildIndex({ hnswM: 4, hnswEfConstruction: 16 }));
+    unwrap(await next.migrator.rebuildIndex({ hnswM: 6, hnswEfConstruction: 12 }));
     expect((await search())?.reasonlet.name).toBe('77');
   });
 });

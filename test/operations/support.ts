@@ -10,6 +10,7 @@ import { unwrap } from 'nestjs-mnemosyne';
 import { boot } from '../support/app.js';
 import { asAdministrator, createDatabase } from '../support/database.js';
 import { capture, graphOf, vectorOf } from '../support/fixtures.js';
+import { holdOpen, until } from '../support/locks.js';
 
 /** Every text gets a direction of its own, and another under each model. */
 export function modelNamed(model, dimensions) {
@@ -76,34 +77,31 @@ export async function expectMovedTo({ dataSource }, model, questions, options = 
   expect(stored).toHaveLength(questions.length);
 }
 
-/** A transaction that stays open until the test ends it. */
-export async function openTransaction({ dataSource }, isolation?) {
-  const runner = dataSource.createQueryRunner();
-  await runner.startTransaction(isolation);
-  const ending = (method) => () => runner[method]().finally(() => runner.release());
-  return {
-    manager: runner.manager,
-    commit: ending('commitTransaction'),
-    rollBack: ending('rollbackTransaction'),
-  };
+/** A transaction that has taken its snapshot, and stays open until the test ends it. */
+export async function openTransaction({ dataSource }, isolation = 'READ COMMITTED') {
+  const { value: manager, ...ends } = await holdOpen(dataSource, async (manager) => {
+    await manager.query(`SET TRANSACTION ISOLATION LEVEL ${isolation}; SELECT 1`);
+    return manager;
+  });
+  return { manager, ...ends };
 }
 
 /** Resolves with the backend of this database that waits for a lock in such a statement. */
-export async function waitingBackend({ directUrl }, statement) {
-  for (;;) {
-    const [backend] = await asAdministrator(
-      `SELECT pid FROM pg_stat_activity WHERE datname = current_database()
-       AND wait_event_type = 'Lock' AND query LIKE '%${statement}%'`,
-      directUrl,
-    );
-    if (backend) return backend.pid;
-  }
+export async function waitingBackend({ dataSource }, statement) {
+  const waiting = `
+    SELECT pid FROM pg_stat_activity
+    WHERE datname = current_database() AND wait_event_type = 'Lock' AND strpos(query, $1) > 0`;
+  let backend;
+  await until(async () => ([backend] = await dataSource.query(waiting, [statement])).length > 0);
+  return backend.pid;
 }
 
 export const terminate = (pid) => asAdministrator(`SELECT pg_terminate_backend(${pid}, 60000)`);
 
-/** Compiles a script once for the enclosing block, since a loader would do so in every process. */
-export function useScript(entry) {
+const REQUIRE_IN_ESM = `const require = process.getBuiltinModule('module').createRequire(import.meta.url);`;
+
+/** Compiles a script once for the enclosing block. With its packages bundled, it starts sooner. */
+export function useScript(entry, packages: 'bundle' | 'external' = 'external') {
   const script = {
     folder: '',
     get path() {
@@ -127,7 +125,8 @@ export function useScript(entry) {
       entryPoints: [entry],
       outfile: script.path,
       alias: { 'nestjs-mnemosyne': './lib/index.ts' },
-      ...{ bundle: true, packages: 'external', platform: 'node', format: 'esm' },
+      ...{ bundle: true, packages, platform: 'node', format: 'esm' },
+      banner: { js: REQUIRE_IN_ESM },
     });
   });
   afterAll(() => rm(script.folder, { recursive: true }));

@@ -42,7 +42,7 @@ const HANDED_ON = ['recordFeedback', 'approve', 'reject', 'retire', 'eraseScope'
 function methodsOf(service) {
   const parent = Object.getPrototypeOf(service);
   if (Object.getPrototypeOf(parent) === null) return [];
-  const names = [...Object.getOwnPropertyNames(parent), ...methodsOf(parent)];
+  const names: string[] = [...Object.getOwnPropertyNames(parent), ...methodsOf(parent)];
   return [...new Set(names)].filter((name) => !NOT_OPERATIONS.includes(name));
 }
 
@@ -159,15 +159,13 @@ describe('OpenTelemetry', () => {
     await expect(app.memory.remember(run, aborted)).rejects.toThrow(secret);
     unwrap(await app.store.eraseSubject({ scope, subjectId }));
 
-    const spans = sdk
-      .spans()
-      .map(({ name, attributes, events, links, status }) => ({
-        name,
-        attributes,
-        events,
-        links,
-        status,
-      }));
+    const spans = sdk.spans().map(({ name, attributes, events, links, status }) => ({
+      name,
+      attributes,
+      events,
+      links,
+      status,
+    }));
     const { dataPoints } = await sdk.durations();
     expect(inspect([spans, dataPoints], { depth: null, maxArrayLength: null })).not.toContain(
       secret,
