@@ -61,7 +61,7 @@ export abstract class ReasonletStore {
     inputs: Store.RememberInput[],
     options?: CaptureOptions,
   ): Promise<Result<Store.RememberReceipt>[]> {
-    const results = [];
+    const results: Result<Store.RememberReceipt>[] = [];
     for (const input of inputs) results.push(await this.remember(input, options));
     return results;
   }

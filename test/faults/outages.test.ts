@@ -101,6 +101,19 @@ describeWith('MNEMOSYNE_TEST_PG_BIN', 'an app with one connection, through a pro
     expect(await impatient.dataSource.query('SELECT 1 AS one')).toEqual([{ one: 1 }]);
   });
 
+  it('repeats a cancel request that had no effect', async () => {
+    const lock = await lockCounters(direct.dataSource);
+    const controller = new AbortController();
+    const call = remember({}, { signal: controller.signal });
+    await untilBlocked(direct.dataSource);
+    proxy.loseNextConnection = true;
+    controller.abort();
+
+    await expect(call).rejects.toBe(controller.signal.reason);
+    expect(await blockedBackends(direct.dataSource)).toEqual([]);
+    await lock.rollback();
+  });
+
   it('counts a retry once when the answer to a committed call was lost', async () => {
     proxy.loseNextAnswer = true;
     expect(await remember({ idempotencyKey: 'ticket-1' })).toEqual(UNAVAILABLE);

@@ -57,6 +57,24 @@ describe('a question', () => {
     expect(await search('first', { intent: 'shipping' })).toEqual([]);
   });
 
+  it.each([
+    ['nobody', undefined, 1],
+    ['a person, whose erasure a copy would outlive', 'ada', 0],
+  ])(
+    "inherits the Reasonlet's intent or not, when that came from %s",
+    async (_, subjectId, copies) => {
+      const { remember, run, search } = inNewScope(app.store);
+      const receipt = await remember({
+        intent: 'billing',
+        provenance: { source: 'test', subjectId },
+      });
+      await run(receipt, asked('second'));
+      const hits = await search('second', { intent: 'billing' });
+
+      expect(hits.filter(({ similarity }) => similarity > 0.9999)).toHaveLength(copies);
+    },
+  );
+
   it('goes together with its embedding', async () => {
     const { scope, remember } = inNewScope(app.store);
     const run = { scope, reasonletId: (await remember()).reasonletId, ...A_RUN };

@@ -5,9 +5,14 @@ import type { AddressInfo, Socket } from 'node:net';
 /** A TCP proxy on loopback in front of a test's own server, with the faults of a network. */
 export async function startProxy(serverPort: number) {
   const sockets = new Set<Socket>();
-  const state = { silent: false, loseNextAnswer: false, roundTrips: 0 };
+  const state = { silent: false, loseNextAnswer: false, loseNextConnection: false, roundTrips: 0 };
 
   const listener = createServer((client) => {
+    if (state.loseNextConnection) {
+      state.loseNextConnection = false;
+      client.destroy();
+      return;
+    }
     const server = connect(serverPort, '127.0.0.1');
     let awaitingAnswer = false;
     client.on('data', (bytes) => {

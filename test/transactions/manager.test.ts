@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
 import { createDatabase } from '../support/database.js';
-import { capture, graphOf, newScope, vectorOf } from '../support/fixtures.js';
+import { capture, graphOf, newScope, vectorOf, wordEmbedder } from '../support/fixtures.js';
 import { holdOpen } from '../support/locks.js';
 import { failure } from '../support/results.js';
 
@@ -148,5 +148,31 @@ describe('a manager outside a transaction', () => {
 
     expect(failed).toEqual(failure('NotFound'));
     expect(await stored(scope)).toEqual({ orders: 1, reasonlets: 1 });
+  });
+});
+
+describe('with no manager', () => {
+  it('a call holds no connection while it waits for a model or the codec', async () => {
+    const scope = newScope();
+    const afterOrdering = (work) => (input) =>
+      addOrder(app.dataSource, scope).then(() => work(input));
+    const { model, embed } = wordEmbedder();
+    const { memory } = await boot(app.dataSource, {
+      embedder: { model, embed: afterOrdering(embed) },
+      evaluator: afterOrdering(() => ({ success: true })),
+      payloadCodec: { encode: afterOrdering(String), decode: String },
+    });
+    const { embedding: _, ...run } = capture(scope);
+
+    expect(unwrap(await memory.remember(run)).evaluation).toEqual({ success: true });
+    expect((await stored(scope)).orders).toBeGreaterThanOrEqual(3);
+  });
+
+  it('the store asks for the ambient one, and the migrator does not', async () => {
+    const ended = await app.dataSource.transaction(async (manager) => manager);
+    const { store, migrator } = await boot(app.dataSource, { currentManager: () => ended });
+
+    await expect(store.list({ scope: 'acme' })).rejects.toThrow('has ended');
+    expect((await migrator.migrate()).ok).toBe(true);
   });
 });

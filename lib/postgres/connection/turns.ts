@@ -24,7 +24,9 @@ class Line {
     this.direct = { query };
     this.shadowed = Object.getOwnPropertyDescriptor(client, 'query');
     const held = (...args: [Partial<pg.Submittable>?]): unknown => {
-      const result = this.join((ahead) => ahead.then(() => Reflect.apply(query, client, args)));
+      const result = this.join((ahead) =>
+        ahead.then((): unknown => Reflect.apply(query, client, args)),
+      );
       // For a cursor or a stream, pg gives back the object itself.
       return args[0]?.submit ? args[0] : result;
     };

@@ -55,7 +55,7 @@ async function rememberBatch(
   // It may have been committed before the connection went, so a second try could count twice.
   if (whole.error.code === 'Unavailable') return batch.map(() => whole);
 
-  const receipts = [];
+  const receipts: Receipt[] = [];
   for (const capture of batch) {
     receipts.push(await attempt(() => rememberPrepared(context, capture, options)));
   }
