@@ -2,7 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
 import { describeOnServer } from '../support/database.js';
-import { everyCutoff, pruned, soon, tenant } from '../support/lifecycle.js';
+import { daysAgo, everyCutoff, pruned, soon, tenant } from '../support/lifecycle.js';
 import { holdOpen, untilBlocked } from '../support/locks.js';
 import { failure } from '../support/results.js';
 
@@ -68,6 +68,35 @@ describeOnServer('a prune beside other transactions', () => {
       pruned(),
     );
     expect(await acme.prune({ executionsEndedBefore: soon() })).toEqual(pruned({ executions: 1 }));
+  });
+
+  it.each([
+    ["its parent's Reasonlet", 'reasonlets', 'above'],
+    ["its parent's parent", 'executions', 'grandparent'],
+    ["its child's Reasonlet", 'reasonlets', 'below'],
+  ])('skips an execution while %s is held', async (_, table, which) => {
+    const acme = tenant(app);
+    const [above, below] = [
+      (await acme.define('a')).reasonletId,
+      (await acme.define('b')).reasonletId,
+    ];
+    const grandparent = (await acme.start()).executionId;
+    const parent = await acme.start({ reasonletId: above, parentExecutionId: grandparent });
+    const due = await acme.completed({ parentExecutionId: parent.executionId });
+    await acme.age(2);
+    unwrap(await app.executions.cancel(parent));
+    await acme.completed({ reasonletId: below, parentExecutionId: due.executionId });
+
+    const prune = () =>
+      acme.prune({ leftoversEndedBefore: soon(), executionsEndedBefore: daysAgo(1) });
+    const id = { above, below, grandparent }[which];
+    const holder = await holdOpen(app.dataSource, (manager) =>
+      manager.query(`SELECT FROM mnemosyne.${table} WHERE id = $1 FOR UPDATE`, [id]),
+    );
+    const first = await prune().finally(holder.commit);
+    expect([first.leftovers.executions, first.executions, (await prune()).executions]).toEqual([
+      3, 0, 1,
+    ]);
   });
 
   it('locks no row of another scope', async () => {

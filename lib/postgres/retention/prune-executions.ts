@@ -60,11 +60,23 @@ const deleteExecutions = sql`
     RETURN cardinality(locked);
   END $$;`;
 
+/** Updating a row twice in one transaction checks its foreign keys again, and locks their targets. */
+const linkLetsGo = (row: string, column: string, table: string) => sql`
+  (${row}.${column} IS NULL OR (
+    SELECT true FROM mnemosyne.${table} WHERE (scope, id) = (${row}.scope, ${row}.${column})
+    FOR KEY SHARE SKIP LOCKED))`;
+
 /** Deleting `e` reaches its parent, children and leftovers, so it is skipped if any is held. */
 export const EXECUTION_LETS_GO = sql`
-  ${parentHasFinished('FOR NO KEY UPDATE SKIP LOCKED')}
+  ${parentHasFinished(sql`
+    AND ${linkLetsGo('parent', 'reasonlet_id', 'reasonlets')}
+    AND ${linkLetsGo('parent', 'parent_execution_id', 'executions')}
+    FOR NO KEY UPDATE SKIP LOCKED`)}
   AND (NOT e.has_leftovers OR (${LEFTOVERS_LET_GO}))
-  AND ${lockedAll(sql`mnemosyne.executions WHERE (parent_execution_id, scope) = (e.id, e.scope)`)}`;
+  AND ${lockedAll(
+    sql`mnemosyne.executions child WHERE (parent_execution_id, scope) = (e.id, e.scope)`,
+    linkLetsGo('child', 'reasonlet_id', 'reasonlets'),
+  )}`;
 
 const pruneExecutions = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.prune_executions(${KIND_PARAMETERS})

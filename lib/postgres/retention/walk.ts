@@ -60,10 +60,11 @@ export function lockNext(table: string, row: string, key: Key, due: string): str
 /** The rows that `lockNext` locked. */
 export const IS_LOCKED = sql`ctid = ANY (locked) AND (_scope IS NULL OR scope = _scope)`;
 
-/** Whether every row of `from` could be locked, so that a cascade to them will not wait. */
-export function lockedAll(from: string): string {
+/** Whether every row of `from` meets `condition` and could be locked, so a cascade will not wait. */
+export function lockedAll(from: string, condition = 'true'): string {
   return sql`(
     SELECT count(*) = 0 OR count(*) = (
-      SELECT count(*) FROM (SELECT FROM ${from} FOR UPDATE SKIP LOCKED) free)
+      SELECT count(*) FROM (
+        SELECT FROM ${from} AND ${condition} FOR UPDATE SKIP LOCKED) free)
     FROM ${from})`;
 }
