@@ -1,6 +1,18 @@
 import { Migration } from './migration.js';
 import type { SqlRunner } from './migration.js';
 
+/** ANALYZE would copy samples of these into the catalog, where an erase cannot reach them. */
+const PERSONAL_COLUMNS = {
+  reasonlets: 'name intent tools source run_id subject_id tags',
+  metrics: 'last_run_subject last_success_subject',
+  executions: 'source run_id subject_id tags comment question metadata result failure',
+  positions: 'position',
+  inputs: 'input',
+  cues: 'subject_id intent question',
+  cue_vectors: 'intent embedding',
+  cue_sketches: 'intent sketch',
+};
+
 export class RetentionAndErasure0006 extends Migration {
   readonly name = '0006-retention-and-erasure';
 
@@ -42,5 +54,10 @@ export class RetentionAndErasure0006 extends Migration {
         WHERE (e.scope, e.reasonlet_id) = (m.scope, m.reasonlet_id)
       );
     `);
+
+    for (const [table, columns] of Object.entries(PERSONAL_COLUMNS)) {
+      const changes = columns.split(' ').map((column) => `ALTER ${column} SET STATISTICS 0`);
+      await runner.query(`ALTER TABLE mnemosyne.${table} ${changes.join(', ')}`);
+    }
   }
 }
