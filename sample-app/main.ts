@@ -1,11 +1,14 @@
 import { Logger } from '@nestjs/common';
 import { OrdersRepository } from './agent/orders.repository.js';
+import { seedExamples } from './console/seed-examples.js';
 import { createApp } from './create-app.js';
 
 const app = await createApp({ url: process.env.DATABASE_URL, directory: '.data/sample-app' });
 await app.get(OrdersRepository).seed();
+await seedExamples(app);
 app.enableShutdownHooks();
 
 // The sample has no sign-in, so it must not be reachable from other machines.
 await app.listen(process.env.PORT || 3000, '127.0.0.1');
 Logger.log(`Listening on ${await app.getUrl()}`, 'SampleApp');
+Logger.log(`The console is at ${await app.getUrl()}/console`, 'SampleApp');

@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { MnemosyneConsoleModule } from 'nestjs-mnemosyne/console';
+import { EXAMPLE_SCOPE } from './example-procedures.js';
+
+@Module({
+  imports: [
+    MnemosyneConsoleModule.forRoot({
+      path: 'console',
+      // The sample has no users and listens only on loopback. A real app checks who is asking.
+      authorize: () => true,
+      scopes: () => [EXAMPLE_SCOPE],
+    }),
+  ],
+})
+export class ConsoleModule {}
