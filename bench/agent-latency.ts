@@ -134,7 +134,7 @@ function langChainCall(): Call {
   const remembering = langChain.createAgent({ model, tools, middleware: [memoryMiddleware()] });
   return (content, run) => {
     const input = { messages: [{ role: 'user', content }] };
-    return run ? remembering.invoke(input, withLangChainMemory(run)) : bare.invoke(input);
+    return (run ? withLangChainMemory(run).agent(remembering) : bare).invoke(input);
   };
 }
 

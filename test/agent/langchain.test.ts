@@ -29,7 +29,7 @@ async function setUp(script, { middleware = [], tools = [], ...options } = {}) {
   });
   async function invoke(input = INPUT, config = {}) {
     const run = app.agent.run({ scope });
-    const state = await agent.invoke(input, withMemory(run, config));
+    const state = await withMemory(run).agent(agent).invoke(input, config);
     return { state, report: await run.captured };
   }
   return { app, scope, agent, prompts, invoke };
@@ -44,17 +44,24 @@ it('refuses a call without a scope before the model is called', async () => {
 it('warns when the agent lacks the middleware', async () => {
   const { agent, logs } = await boot();
   const bare = createAgent({ model: langChainModel(['Hello.']).model });
-  await bare.invoke(INPUT, withMemory(agent.run({ scope: newScope() })));
+  await withMemory(agent.run({ scope: newScope() }))
+    .agent(bare)
+    .invoke(INPUT);
   expect(logs).toEqual([expect.stringContaining('memoryMiddleware()')]);
 });
 
 it("keeps the caller's callbacks, and keeps the procedures out of the state", async () => {
-  const { app, scope, prompts, invoke } = await setUp([['find_order'], 'Done.']);
+  const { app, scope, prompts, agent } = await setUp([['find_order'], 'Done.']);
   await play(app, { scope }, ['find_order']);
   const handleToolEnd = jest.fn();
-  const { state } = await invoke(INPUT, { callbacks: [{ handleToolEnd, awaitHandlers: true }] });
+  const config = { callbacks: [{ handleToolEnd, awaitHandlers: true }], streamMode: 'values' };
+  let state;
+  for await (state of await withMemory(app.agent.run({ scope }))
+    .agent(agent)
+    .stream(INPUT, config));
   expect(handleToolEnd).toHaveBeenCalledTimes(1);
   expect(prompts[1]).toContain('<procedures>');
+  expect(state.messages).toHaveLength(4);
   expect(JSON.stringify(state)).not.toContain('<procedures>');
 });
 
@@ -130,13 +137,21 @@ it('records nothing when the reader leaves the stream', async () => {
   );
   const { app, scope, agent } = await setUp([['find_order'], ['wait'], 'Done.'], { tools: [wait] });
   const run = app.agent.run({ scope });
-  for await (const update of await agent.stream(
-    INPUT,
-    withMemory(run, { streamMode: 'updates' }),
-  )) {
+  for await (const update of await withMemory(run)
+    .agent(agent)
+    .stream(INPUT, { streamMode: 'updates' })) {
     if (update.tools) break;
   }
   expect(await run.captured).toEqual({ status: 'skipped', reason: 'aborted' });
+});
+
+it('captures a run that is read through the v3 event stream', async () => {
+  const { app, scope, agent } = await setUp([['find_order'], 'Done.']);
+  const run = app.agent.run({ scope });
+  await (
+    await withMemory(run).agent(agent).streamEvents(INPUT, { version: 'v3' })
+  ).output;
+  expect(await run.captured).toMatchObject({ verdict: { success: true } });
 });
 
 it('embeds with LangChain Embeddings, which must name their model', async () => {

@@ -129,8 +129,15 @@ const onLangChain =
       tools: langChainTools(without),
       middleware: [memoryMiddleware()],
     });
-    const config = withLangChainMemory(run, { signal, recursionLimit: 2 * maxSteps });
-    return { prompts, answer: call(agent, { messages: [new HumanMessage(question)] }, config) };
+    const config = { signal, recursionLimit: 2 * maxSteps };
+    return {
+      prompts,
+      answer: call(
+        withLangChainMemory(run).agent(agent),
+        { messages: [new HumanMessage(question)] },
+        config,
+      ),
+    };
   };
 
 /** Each way to run an agent, as `(run, script, options) => { prompts, answer }`. */

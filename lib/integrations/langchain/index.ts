@@ -1,2 +1,3 @@
 export { langChainEmbedder } from './embedder.js';
 export { memoryMiddleware, withMemory } from './with-memory.js';
+export type { WithMemory } from './with-memory.js';

@@ -1,4 +1,3 @@
-import { BaseCallbackHandler } from '@langchain/core/callbacks/base';
 import { AIMessage, ToolMessage } from '@langchain/core/messages';
 import type { BaseMessage } from '@langchain/core/messages';
 import type { StructuredToolInterface } from '@langchain/core/tools';
@@ -13,14 +12,10 @@ import { clientTools, declareTools } from './tools.js';
 const logger = new Logger('Mnemosyne');
 
 /**
- * Follows one invocation of an agent. The middleware shows it each model call, and as a callback
- * handler it sees the end: `afterAgent` does not run after an error or a limit.
+ * Follows one invocation of an agent. The middleware shows it each model call, and the caller
+ * the end: `afterAgent` does not run after an error or a limit.
  */
-export class ObservedInvocation extends BaseCallbackHandler {
-  readonly name = 'mnemosyne';
-  override awaitHandlers = true;
-  override raiseError = true;
-
+export class ObservedInvocation {
   private recalled: Promise<string | undefined> | undefined;
   private namespace: string | undefined;
   private readonly tools = new Map<string, StructuredToolInterface>();
@@ -33,7 +28,7 @@ export class ObservedInvocation extends BaseCallbackHandler {
     private readonly run: AgentRun,
     private readonly signal: AbortSignal | undefined,
   ) {
-    super();
+    run.claim();
   }
 
   async wrapModelCall<Request extends ModelRequest>(
@@ -50,11 +45,7 @@ export class ObservedInvocation extends BaseCallbackHandler {
     return response;
   }
 
-  override handleChainStart(): void {
-    this.run.claim();
-  }
-
-  override handleChainEnd({ messages = [] }: { messages?: BaseMessage[] }): void {
+  finish({ messages = [] }: { messages?: BaseMessage[] }): void {
     if (!this.recalled) logger.warn('Saw no model call: does the agent have memoryMiddleware()?');
     this.keep(messages);
     const last = messages.at(-1);
@@ -62,7 +53,7 @@ export class ObservedInvocation extends BaseCallbackHandler {
     this.end(isWaiting ? 'paused' : this.whyItReturned(last), last?.text);
   }
 
-  override handleChainError(error: unknown): void {
+  fail(error: unknown): void {
     // LangGraph's only sign that the reader left the stream.
     const wasLeft = (error as Error | undefined)?.message === 'Abort';
     this.end(wasLeft ? 'aborted' : statusAfter(error));

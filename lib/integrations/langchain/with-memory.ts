@@ -1,3 +1,4 @@
+import { BaseCallbackHandler } from '@langchain/core/callbacks/base';
 import { CallbackManager } from '@langchain/core/callbacks/manager';
 import { ensureConfig } from '@langchain/core/runnables';
 import type { RunnableConfig } from '@langchain/core/runnables';
@@ -22,25 +23,64 @@ export function memoryMiddleware(): AgentMiddleware {
       const invocation = request.runtime.configurable?.[INVOCATION];
       if (invocation instanceof ObservedInvocation)
         return invocation.wrapModelCall(request, handler);
-      const advice = 'call the agent with withMemory(agentMemory.run({ scope }))';
+      const advice = 'call it through withMemory(agentMemory.run({ scope })).agent(agent)';
       throw new MnemosyneException('Validation', `scope: is required, so ${advice}`);
     },
   });
 }
 
-/** The config for one `invoke` or `stream` of an agent that has `memoryMiddleware()`. */
-export function withMemory(run: AgentRun): Pick<RunnableConfig, 'callbacks' | 'configurable'>;
-export function withMemory<const Config extends RunnableConfig>(
-  run: AgentRun,
-  config: Config,
-): Config;
-export function withMemory(run: AgentRun, config: RunnableConfig = {}): RunnableConfig {
+type Method = 'invoke' | 'stream' | 'streamEvents';
+type Agent = Record<
+  Method,
+  (input: unknown, config?: RunnableConfig, ...rest: unknown[]) => unknown
+>;
+
+export interface WithMemory {
+  /** The methods of an agent that has `memoryMiddleware()`. Call one of them, once. */
+  agent<Methods extends Record<Method, unknown>>(agent: Methods): Pick<Methods, Method>;
+}
+
+/** Makes a whole tool loop recall once before it starts, and be captured once when it ends. */
+export function withMemory(run: AgentRun): WithMemory {
   requireRun(run);
-  const invocation = new ObservedInvocation(run, config.signal);
+  return { agent: (agent: Agent) => observeAgent(agent, run) } as WithMemory;
+}
+
+function observeAgent(agent: Agent, run: AgentRun): Agent {
+  function observe(config: RunnableConfig = {}) {
+    const invocation = new ObservedInvocation(run, config.signal);
+    const configurable = { ...config.configurable, [INVOCATION]: invocation };
+    return { invocation, observed: { ...config, configurable } };
+  }
+
+  /** A stream need not yield the final state, but a callback gets it. */
+  function withCallback(config?: RunnableConfig): RunnableConfig {
+    const { invocation, observed } = observe(config);
+    const handler = BaseCallbackHandler.fromMethods({
+      handleChainEnd: (state) => invocation.finish(state),
+      handleChainError: (error) => invocation.fail(error),
+    });
+    handler.awaitHandlers = true;
+    // As a local handler it hears of the agent's own end, and of nothing within.
+    const callbacks = CallbackManager.configure(ensureConfig(config).callbacks, [handler]);
+    return { ...observed, callbacks };
+  }
+
   return {
-    ...config,
-    configurable: { ...config.configurable, [INVOCATION]: invocation },
-    // As a local handler it hears of the agent's own start and end, and of nothing within.
-    callbacks: CallbackManager.configure(ensureConfig(config).callbacks, [invocation]),
+    // No callback here: having any makes LangChain trace every node, which slows the whole graph.
+    async invoke(input, config) {
+      const { invocation, observed } = observe(config);
+      try {
+        const state = await agent.invoke(input, observed);
+        invocation.finish(state as object);
+        return state;
+      } catch (error) {
+        invocation.fail(error);
+        throw error;
+      }
+    },
+    stream: async (input, config) => await agent.stream(input, withCallback(config)),
+    streamEvents: (input, config, ...rest) =>
+      agent.streamEvents(input, withCallback(config), ...rest),
   };
 }
