@@ -83,6 +83,18 @@ it.each([
   expect(app.logs.join()).not.toContain('kettle');
 });
 
+it('counts a failure, without the evaluator, when a step of the followed procedure never worked', async () => {
+  const evaluator = jest.fn(() => ({ success: true }));
+  const app = await boot({ success: 'evaluator' }, { evaluator });
+  const scope = newScope();
+  await play(app, { scope }, ['find_order', 'refund']);
+  await play(app, { scope }, ['find_order', 'refund!'], { answer: 'Refunded.' });
+  expect(evaluator).toHaveBeenCalledTimes(1);
+  expect(await proceduresIn(app, scope)).toEqual([
+    { tools: 'find_order refund', runs: 2, successes: 1 },
+  ]);
+});
+
 it('asks the evaluator again after an outage', async () => {
   const evaluator = jest.fn(() => ({ success: false })).mockImplementationOnce(fail);
   const app = await boot({ queue, success: 'evaluator' }, { evaluator });

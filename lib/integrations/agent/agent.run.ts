@@ -1,7 +1,6 @@
 import type { Reasonlet } from '../../model/reasonlet.js';
 import { MnemosyneException, unwrap } from '../../model/result.js';
 import type { CaptureOptions } from '../../store/call-options.js';
-import { waitFor } from '../../store/deadline.js';
 import type { AgentContext } from './agent.context.js';
 import type { CaptureReport, Ending, Opening, RunInput, SkipReason } from './agent.types.js';
 import { captureRun } from './capture-run.js';
@@ -11,6 +10,7 @@ import { Task } from './task.js';
 import { TaskTurn } from './task-turn.js';
 import { toOutline } from './transcript.js';
 import type { DeclaredTools } from './transcript.js';
+import { withDeadline } from './with-deadline.js';
 
 /** One call of an agent, from its recall to its capture. An integration drives it. */
 export class AgentRun {
@@ -87,7 +87,8 @@ export class AgentRun {
       return skip(status);
     }
 
-    const outline = toOutline({ tools, steps }, context.settings.ignoreTools);
+    const { ignoreTools } = context.settings;
+    const outline = toOutline({ tools, steps }, ignoreTools);
     if (this.turn) return this.turn.close(outline, [...this.offered.keys()]);
     if (outline.length === 0) return skip('no_tools');
     if (question === undefined) return skip('no_question');
@@ -98,6 +99,7 @@ export class AgentRun {
       outline,
       cutShort: status === 'cut_short',
       offered: [...this.offered.values()],
+      ignoreTools,
     };
     return context.queue.add(captureRun(context, run, observed, startedAt));
   }
@@ -133,12 +135,9 @@ export class AgentRun {
 
   /** Gives `undefined` if the work fails or is late. It stays out of the caller's transaction. */
   private async unlessSlow<T>(work: (options: CaptureOptions) => Promise<T>) {
-    const controller = new AbortController();
     const deadline = { signal: this.signal, timeoutMs: this.context.settings.recall.timeoutMs };
     try {
-      this.signal?.throwIfAborted();
-      const result = work({ signal: controller.signal, manager: null });
-      return await waitFor(result, deadline, 'recall', (reason) => controller.abort(reason));
+      return await withDeadline(deadline, 'recall', (signal) => work({ signal, manager: null }));
     } catch (error) {
       if (!this.signal?.aborted) this.context.monitor.recallSkipped(error);
       return undefined;

@@ -10,12 +10,15 @@ export interface ObservedRun {
   cutShort: boolean;
   /** The procedures that the model was shown, best first. */
   offered: Reasonlet[];
+  ignoreTools: readonly string[];
 }
 
 /** What to remember. The store counts a graph that it already holds as a run of that Reasonlet. */
 export interface Attribution {
   graph: Graph;
   parentId?: string;
+  /** The run followed this procedure, but not all of its steps worked. */
+  isIncomplete?: boolean;
 }
 
 /** A run adapts a procedure only if they have more than this share of their tools in common. */
@@ -25,10 +28,8 @@ const LEAST_OVERLAP = 0.5;
 type FirstUse = Map<string, number>;
 
 /** Decides whether a run followed an offered procedure, adapted one, or went its own way. */
-export function attribute(
-  { outline, cutShort, offered }: ObservedRun,
-  ignoreTools: readonly string[],
-): Attribution | undefined {
+export function attribute(run: ObservedRun): Attribution | undefined {
+  const { outline, cutShort, offered, ignoreTools } = run;
   const procedures = offered.map(({ id, graph }) => ({
     id,
     graph,
@@ -40,7 +41,10 @@ export function attribute(
   const followed =
     procedures.find(({ order }) => follows(attempted, order, cutShort)) ??
     procedures.find(({ order }) => follows(succeeded, order, cutShort));
-  if (followed) return { graph: followed.graph, parentId: followed.id };
+  if (followed) {
+    const isIncomplete = !follows(succeeded, followed.order, false);
+    return { graph: followed.graph, parentId: followed.id, isIncomplete };
+  }
 
   const graph = toGraph(outline);
   if (!graph) return undefined;

@@ -6,8 +6,8 @@ import type { Result } from '../../model/result.js';
 import type { CallOptions, CaptureOptions } from '../../store/call-options.js';
 import type { AgentContext } from './agent.context.js';
 import type { CaptureReport, FinishTaskInput } from './agent.types.js';
-import { judgedBy, storeAttributed, toStoredReport } from './capture-run.js';
 import type { Attempt } from './capture.queue.js';
+import { storeRun, toStoredReport } from './store-run.js';
 import type { Outline } from './transcript.js';
 
 /**
@@ -56,8 +56,8 @@ export class Task {
   async finish(input: FinishTaskInput, attempt: Attempt): Promise<CaptureReport> {
     const { outcome, answer } = input;
     const { signal, isLast } = attempt;
-    const { executions } = this.context;
-    const options = { ...judgedBy(!outcome), signal };
+    const { executions, settings } = this.context;
+    const options = { signal, manager: null };
     const execution = await this.find(options);
     if (!execution) return { status: 'skipped', reason: 'no_such_task' };
     const { id: executionId, status, reasonletId, verdict } = execution;
@@ -76,11 +76,9 @@ export class Task {
       options,
     );
 
-    const ending = { ...ref, outcome: outcome ?? { success: true }, answer, impersonal: true };
-    const completion = await storeAttributed(
-      this.context,
-      { outline, offered, cutShort: false },
-      (attribution) => executions.complete({ ...ending, ...attribution }, options),
+    const run = { outline, offered, cutShort: false, ignoreTools: settings.ignoreTools };
+    const completion = await storeRun(run, outcome, (capture, judging) =>
+      executions.complete({ ...ref, ...capture, answer }, { ...judging, signal }),
     );
     if (!completion) {
       unwrap(await executions.cancel(ref, options));

@@ -26,7 +26,7 @@ export function withProcedures(messages: ModelMessage[], procedures: string): Mo
 export function transcriptOf(messages: ModelMessage[]): TranscriptBuilder {
   const transcript = new TranscriptBuilder();
   for (const { content } of messages.slice(messages.findLastIndex(isFromUser) + 1)) {
-    if (typeof content === 'string') continue;
+    if (!Array.isArray(content)) continue;
     const calls = content.filter((part) => part.type === 'tool-call');
     transcript.addStep(
       calls.map((call) => ({ id: call.toolCallId, tool: call.toolName, input: call.input })),
