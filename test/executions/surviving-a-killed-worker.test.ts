@@ -1,6 +1,5 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
 import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
@@ -13,15 +12,10 @@ describeOnServer('a worker that is killed in mid-step', () => {
   const app = useApp();
 
   function startWorker(job) {
-    const path = (file) => fileURLToPath(new URL(file, import.meta.url));
-    return fork(
-      path('worker.ts'),
-      [JSON.stringify({ ...job, url: app.url, dimensions: DIMENSIONS })],
-      {
-        execArgv: ['--import', 'tsx'],
-        env: { ...process.env, TSX_TSCONFIG_PATH: path('../tsconfig.json') },
-      },
-    );
+    const assignment = JSON.stringify({ ...job, url: app.url, dimensions: DIMENSIONS });
+    return fork(new URL('worker.ts', import.meta.url), [assignment], {
+      execArgv: ['--import', 'tsx'],
+    });
   }
 
   it('is resumed by another, with no gap and no repeat, and counts as one run', async () => {
