@@ -45,6 +45,7 @@ class EmbeddedDataSource extends DataSource {
   }
 
   override async initialize(): Promise<this> {
+    // TypeORM refuses a second call.
     if (this.engine) return super.initialize();
     const engine = (this.engine = await Engine.start(this.directory));
     this.setOptions({ extra: { stream: () => new EmbeddedSocket(engine), idleTimeoutMillis: 0 } });
