@@ -4,8 +4,11 @@ import type { Weights } from './ranking.options.js';
 
 /** How far ranking lifts the prior towards 1, so that few runs are not taken for bad ones. */
 const BENEFIT_OF_THE_DOUBT = 0.8;
-/** Each unit of strain about triples the odds that a procedure is broken; here they are even. */
-const BREAKING_STRAIN = 5;
+/**
+ * Each unit of strain about triples the odds that a procedure is broken, and here they are even.
+ * Any lower, and a few wrong matches sideline a sound procedure, which then gets no run to recover.
+ */
+const BREAKING_STRAIN = 7;
 const TRIAL = { runs: 10, failures: 2 };
 
 /** What a version's record says of it. */
