@@ -11,7 +11,7 @@ import { reportRecordedRuns } from './scenarios/recorded-runs.js';
 
 async function evaluate(): Promise<void> {
   const options = readArguments();
-  const { dataPath, plotPath, seed } = options;
+  const { dataPath, plotPath, only, seed } = options;
 
   async function replay(texts: string[], report: (newField: NewField) => Promise<void>) {
     console.log(`Rows: ${texts.length}`);
@@ -29,8 +29,8 @@ async function evaluate(): Promise<void> {
   const questions = rows.map(({ text }) => text);
   return replay(questions, async (newField) => {
     if (plotPath) return reportClosedLoop(newField, rows, { seed, dataPath, plotPath });
-    await reportAccuracy(newField, rows, options);
-    await reportRivals(newField, rows, seed);
+    if (only !== 'rivals') await reportAccuracy(newField, rows, options);
+    if (only !== 'accuracy') await reportRivals(newField, rows, seed);
   });
 }
 

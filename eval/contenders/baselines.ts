@@ -1,16 +1,16 @@
+import { setImmediate } from 'node:timers/promises';
 import { innerProduct } from '../../lib/model/embedding.js';
 import type { Model } from '../input/model.js';
 import type { Contender, Run } from './contender.js';
 
-/** The item with the highest finite score. */
-function best<Item>(items: Iterable<Item>, scoreOf: (item: Item) => number): Item | undefined {
-  let leader: Item | undefined;
-  let highest = -Infinity;
-  for (const item of items) {
-    const score = scoreOf(item);
-    if (score > highest) [leader, highest] = [item, score];
+/** The squared distance, or any value above `limit`: most vectors show early that they are far. */
+function distanceWithin(a: Float32Array, b: Float32Array, limit: number): number {
+  let sum = 0;
+  for (let i = 0; i < a.length && sum <= limit; i++) {
+    const difference = a[i]! - b[i]!;
+    sum += difference * difference;
   }
-  return leader;
+  return sum;
 }
 
 /** Keeps every question that a run solved, and offers the procedure of the nearest. */
@@ -24,9 +24,16 @@ export class NearestNeighbour implements Contender {
     if (success) this.solved.push({ vector: this.model.vectorOf(question), procedure });
   }
 
-  first(question: string): string | undefined {
+  async first(question: string): Promise<string | undefined> {
+    // Lets Ctrl-C through between the long scans.
+    await setImmediate();
     const asked = this.model.vectorOf(question);
-    return best(this.solved, ({ vector }) => innerProduct(vector, asked))?.procedure;
+    let nearest: { distance: number; procedure?: string } = { distance: Infinity };
+    for (const { vector, procedure } of this.solved) {
+      const distance = distanceWithin(vector, asked, nearest.distance);
+      if (distance < nearest.distance) nearest = { distance, procedure };
+    }
+    return nearest.procedure;
   }
 }
 
@@ -53,11 +60,13 @@ export class AdditiveScore implements Contender {
 
   first(question: string): string | undefined {
     const asked = this.model.vectorOf(question);
-    return best(this.procedures, ([, { vector, runs, successes }]) => {
+    let best: { score: number; procedure?: string } = { score: -Infinity };
+    for (const [procedure, { vector, runs, successes }] of this.procedures) {
       const similarity = innerProduct(vector, asked);
       // The product's own trust-weighted rate, for runs with only the agent's verdict.
-      const successRate = (successes + 5) / (runs + 10);
-      return similarity < 0.5 ? -Infinity : 0.5 * similarity + 0.3 * successRate;
-    })?.[0];
+      const score = 0.5 * similarity + (0.3 * (successes + 5)) / (runs + 10);
+      if (similarity >= 0.5 && score > best.score) best = { score, procedure };
+    }
+    return best.procedure;
   }
 }

@@ -1,11 +1,12 @@
-import { LIMITS } from 'nestjs-mnemosyne';
 import * as z from 'zod';
+import { question as storedQuestion } from '../../lib/model/fields.js';
 import { InputError, readJsonLines } from './json-lines.js';
 
 /** The label of a question that no procedure answers. */
 export const OUT_OF_SCOPE = 'oos';
 
-const question = z.string().trim().min(1).max(LIMITS.textCharacters);
+// As the product will pass it to the embedder, which looks it up.
+const question = z.string().trim().pipe(storedQuestion);
 const name = z
   .union([z.string(), z.number()], 'expected a string or a number')
   .transform((value) => String(value).trim().normalize())
