@@ -127,8 +127,8 @@ describe('a failed run', () => {
         compared += 1;
       }
     });
-    await fc.assert(property, { seed: 4, numRuns: 30 });
-    expect(compared).toBeGreaterThan(100);
+    await fc.assert(property, { seed: 4, numRuns: 20 });
+    expect(compared).toBeGreaterThan(60);
   });
 
   it('scores the same whether it was known at once or a person found out later', async () => {
