@@ -11,6 +11,7 @@ import { routines as start } from './executions/start.js';
 import { routines as step } from './executions/step.js';
 import { routines as reembedBatches } from './migrator/reembed/batches.js';
 import { routines as generations } from './migrator/reembed/generations.js';
+import { routines as staleVectors } from './migrator/reembed/stale-vectors.js';
 import { routines as changeStatus } from './reasonlets/change-status.js';
 import { routines as cues } from './reasonlets/cues.js';
 import { routines as define } from './reasonlets/define.js';
@@ -46,7 +47,7 @@ const ROUTINES = [
   [pruneExecutions, pruneReasonlets, prune],
   [markers, eraseScope, eraseSubject],
   [exportRecords, importRecords],
-  [generations, reembedBatches],
+  [generations, reembedBatches, staleVectors],
 ].flat(2);
 
 /** The SQL that installs every database function. Each is defined once, beside its caller. */

@@ -7,8 +7,8 @@ import { searchPathWith } from '../inspect.js';
 import type { Inspection } from '../inspect.js';
 import { callForAnyModel } from '../maintenance.js';
 import { isLeftover, readIndexState } from '../rebuild/index-state.js';
-import { countStaleRoutine } from '../reembed/batches.js';
 import { countLackingRoutine } from '../reembed/generations.js';
+import { countStaleRoutine } from '../reembed/stale-vectors.js';
 import { error, findings, warning } from './finding.js';
 import type { Finding } from './finding.js';
 

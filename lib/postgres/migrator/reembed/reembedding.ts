@@ -13,6 +13,7 @@ import type {
   ReembedReport,
   ReembedTools,
 } from './reembed.types.js';
+import { countStaleRoutine, deleteStaleRoutine } from './stale-vectors.js';
 
 const DELETE_BATCH = 500;
 /** What a pause allows for the database's part in one batch. */
@@ -127,14 +128,13 @@ export class Reembedding {
 
   private async deleteStaleVectors(): Promise<void> {
     const { maintenance, report } = this;
-    const countStale = async () =>
-      (await maintenance.call(batches.countStaleRoutine, {})) as number;
+    const countStale = async () => (await maintenance.call(countStaleRoutine, {})) as number;
     const total = report.deleted + (await countStale());
     if (total === report.deleted) return;
 
     for (let after: object | null = batches.FIRST_KEY; after;) {
       await this.tell('cleaning', report.deleted, total);
-      const batch = await maintenance.call(batches.deleteStaleRoutine, {
+      const batch = await maintenance.call(deleteStaleRoutine, {
         after,
         size: DELETE_BATCH,
       });
