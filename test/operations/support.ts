@@ -32,15 +32,16 @@ export function watched({ options: { dimensions, embedder } }, during) {
   return { dimensions, embedder: { model: embedder.model, embed } };
 }
 
-/** An app on the old model with a database of its own, for each test of the enclosing block. */
+/** An app on the old model with a new schema, for each test of the enclosing block. */
 export function useFreshApp(options = {}, { migrate = true } = {}) {
   const app = {} as Awaited<ReturnType<typeof boot>> & Awaited<ReturnType<typeof createDatabase>>;
+  beforeAll(async () => void Object.assign(app, await createDatabase()));
   beforeEach(async () => {
-    Object.assign(app, await createDatabase());
     Object.assign(app, await boot(app.dataSource, { ...OLD.options, ...options }));
     if (migrate) unwrap(await app.migrator.migrate());
   });
-  afterEach(() => app.drop());
+  afterEach(() => app.dataSource.query('DROP SCHEMA IF EXISTS mnemosyne CASCADE'));
+  afterAll(() => app.drop());
   return app;
 }
 
