@@ -11,6 +11,7 @@ const TABLES = `
               attname, format_type(atttypid, atttypmod),
               'COLLATE ' || (SELECT collname FROM pg_collation WHERE oid = attcollation AND collname <> 'default'),
               CASE WHEN attnotnull THEN 'NOT NULL' END,
+              CASE WHEN attstattarget >= 0 THEN 'STATISTICS ' || attstattarget END,
               CASE WHEN attidentity <> '' THEN 'IDENTITY' END,
               CASE attgenerated WHEN '' THEN 'DEFAULT ' ELSE 'GENERATED ' END || pg_get_expr(adbin, adrelid)
             ), E'\\n  ' ORDER BY attnum)
