@@ -146,6 +146,16 @@ describeWith('MNEMOSYNE_TEST_PG_BIN', 'a pg_dump after eraseSubject', () => {
     }
   });
 
+  it("holds no marker in the planner's statistics either", async () => {
+    await leaveTraces(tenant(app), (field) => `SAMPLED-${field}`);
+    await app.dataSource.query('ANALYZE');
+    const samples = await app.dataSource.query(`
+      SELECT tablename, attname, pg_stats::text LIKE '%SAMPLED%' AS marked
+      FROM pg_stats WHERE schemaname = 'mnemosyne'`);
+    expect(samples).not.toEqual([]);
+    expect(samples.filter(({ marked }) => marked)).toEqual([]);
+  });
+
   it('holds no marker when their runs were pruned first', async () => {
     const acme = tenant(app);
     const { unfinished } = await leaveTraces(acme, (field) => `PRUNED-${field}`);
