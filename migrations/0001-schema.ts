@@ -174,11 +174,11 @@ export class Schema0001 extends Migration {
           ON DELETE CASCADE ON UPDATE CASCADE
       ) WITH (autovacuum_vacuum_insert_scale_factor = 0.02, autovacuum_vacuum_scale_factor = 0.05);
       CREATE INDEX ${HNSW_INDEX} ${hnswIndexDefinition(this.settings)};
-      CREATE INDEX cue_sketches_scanned ON mnemosyne.cue_sketches (scope, generation)
+      CREATE INDEX cue_sketches_scanned ON mnemosyne.cue_sketches (scope, generation, intent)
         WHERE tier = 'scanned';
       -- One cue in 256 sizes a scope, with no counter row for its writers to queue on.
-      CREATE INDEX cue_sketches_sample ON mnemosyne.cue_sketches (scope, generation)
-        INCLUDE (tier, intent)
+      CREATE INDEX cue_sketches_sample ON mnemosyne.cue_sketches (scope, generation, intent)
+        INCLUDE (tier)
         WHERE hashint8(cue_id) & 255 = 0;
     `);
   }

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { check } from '../../model/fields.js';
 import { attempt } from '../../model/result.js';
 import type { Result } from '../../model/result.js';
@@ -76,24 +77,18 @@ function groupByScope(inputs: RememberInput[]): number[][] {
   return groups;
 }
 
-export async function rememberMany(
+type Batch = Map<number, PreparedRemember>;
+
+/** Gives batches by position in `inputs`. A capture that is refused gets its result at once. */
+async function* prepareBatches(
   context: Context,
   inputs: RememberInput[],
   options: CaptureOptions,
-): Promise<Receipt[]> {
-  const results = new Array<Receipt>(inputs.length);
-  let batch = new Map<number, PreparedRemember>();
-  let graphCharacters = 0;
-
-  async function flush(): Promise<void> {
-    if (batch.size === 0) return;
-    const receipts = await rememberBatch(context, [...batch.values()], options);
-    [...batch.keys()].forEach((index, position) => (results[index] = receipts[position]!));
-    batch = new Map();
-    graphCharacters = 0;
-  }
-
+  results: Receipt[],
+): AsyncGenerator<Batch> {
   for (const group of groupByScope(inputs)) {
+    let batch: Batch = new Map();
+    let graphCharacters = 0;
     for (const index of group) {
       const prepared = await attempt(() =>
         prepareRemember(context, check(rememberInput, inputs[index]), options),
@@ -104,9 +99,33 @@ export async function rememberMany(
       }
       batch.set(index, prepared.value);
       graphCharacters += prepared.value.capture.reasonlet.graph_text.length;
-      if (batch.size === BATCH_CAPTURES || graphCharacters > BATCH_GRAPH_CHARACTERS) await flush();
+      if (batch.size === BATCH_CAPTURES || graphCharacters > BATCH_GRAPH_CHARACTERS) {
+        yield batch;
+        batch = new Map();
+        graphCharacters = 0;
+      }
     }
-    await flush();
+    if (batch.size > 0) yield batch;
+  }
+}
+
+export async function rememberMany(
+  context: Context,
+  inputs: RememberInput[],
+  options: CaptureOptions,
+): Promise<Receipt[]> {
+  const results = new Array<Receipt>(inputs.length);
+  const batches = prepareBatches(context, inputs, options, results);
+
+  async function store(batch: Batch): Promise<void> {
+    const receipts = await rememberBatch(context, [...batch.values()], options);
+    [...batch.keys()].forEach((index, position) => (results[index] = receipts[position]!));
+  }
+
+  // The next batch is prepared while the server works, once this one is on its way.
+  let next = await batches.next();
+  while (!next.done) {
+    [, next] = await Promise.all([store(next.value), setImmediate().then(() => batches.next())]);
   }
   return results;
 }

@@ -2,14 +2,16 @@ import { HNSW_INDEX } from '../../../migrations/hnsw-index.js';
 import { sql } from '../connection/routine.js';
 import { MATCHES_INTENT } from './shortlist.js';
 import { SKETCH_BITS } from './sketch.js';
-import { estimatedCues } from './tiers.js';
+import { estimatedCues, WITHOUT_SORTING } from './tiers.js';
 
 /** Up to this many cues, reading every vector is as quick as choosing among them. */
 const SMALL_SCOPE = 256;
 /** In standard deviations. At 2, even a cue right at the cut-off is found 97.7 times in 100. */
 const RADIUS_MARGIN = 2;
 /** One result of an HNSW walk costs about as much as scanning this many sketches. */
-const HNSW_RESULT_COST = 25;
+const HNSW_RESULT_COST = 40;
+/** Scoring this many cues costs a few times the statement that does it. */
+const BATCH_CUES = 120;
 
 /** The Hamming distance within which the sketch of a cue at least this similar should lie. */
 const sketchRadius = sql`
@@ -67,7 +69,7 @@ const nearestReasonlets = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.nearest_reasonlets(
     _scope text, _generation integer, _embedding vector, _sketch bit, _intent text,
     _limit integer, _floor float8, OUT ids uuid[], OUT similarities float8[]
-  ) LANGUAGE plpgsql STABLE AS $$
+  ) LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   DECLARE
     cues float8 := ${estimatedCues('true', 8 * SMALL_SCOPE)};
     hidden uuid[];
@@ -108,7 +110,7 @@ const nearestReasonlets = sql`
     IF indexed > 0 THEN
       share := mnemosyne.index_share(indexed);
     END IF;
-    size := 40 + _limit * (4 + 2 * cues_each);
+    size := 30 + _limit * (1 + 1.5 * sqrt(cues_each));
 
     LOOP
       by_index := indexed > 0 AND size / share * ${HNSW_RESULT_COST} < indexed;
@@ -117,14 +119,15 @@ const nearestReasonlets = sql`
           _scope, _generation, _sketch, _intent, least(1.1 * size / share, 1000)::integer, size);
       ELSE
         shortlist := mnemosyne.shortlist_by_scan(
-          _scope, _generation, _sketch, _intent, cues_each >= 2, 60 + 12 * _limit);
+          _scope, _generation, _sketch, _intent, cues_each >= 2, 60 + 8 * _limit);
       END IF;
 
-      -- A first batch finds a radius, and the next scores what else lies within it.
+      -- Each batch narrows the radius, and so what is left to score.
       taken := 0;
       LOOP
-        upto := least(width_bucket(radius, shortlist.distances),
-                      CASE WHEN similarities[_limit] IS NULL THEN taken + _limit * 3 / 2 + 2 END);
+        upto := least(width_bucket(radius, shortlist.distances), taken + CASE
+          WHEN similarities[_limit] IS NULL THEN ceil(_limit * (1 + 0.5 / cues_each))
+          ELSE ceil(${BATCH_CUES} / cues_each) END);
         EXIT WHEN shortlist.ids IS NULL OR upto <= taken;
         batch := shortlist.ids[taken + 1 : upto];
         ${SCORE_BATCH}

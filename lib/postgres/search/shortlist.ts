@@ -1,4 +1,5 @@
 import { sql } from '../connection/routine.js';
+import { BY_PARTIAL_INDEX, WITHOUT_SORTING } from './tiers.js';
 
 export const MATCHES_INTENT = sql`(_intent IS NULL OR intent = _intent)`;
 
@@ -28,7 +29,7 @@ function takeNearest(rows: string): string {
 const shortlistByScan = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.shortlist_by_scan(
     ${QUERY_PARAMETERS}, _grouped boolean, ${SHORTLIST}
-  ) LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
+  ) LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   BEGIN
     IF _grouped THEN
       ${takeNearest(sql`
@@ -49,7 +50,7 @@ const shortlistByScan = sql`
 const shortlistByIndex = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.shortlist_by_index(
     ${QUERY_PARAMETERS}, _ef_search integer, ${SHORTLIST}
-  ) LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
+  ) LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   DECLARE
     ef_search text := current_setting('hnsw.ef_search');
     iterative_scan text := current_setting('hnsw.iterative_scan');
@@ -77,10 +78,10 @@ const within = (rows: string) =>
 const reasonletsWithin = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.reasonlets_within(
     ${QUERY_PARAMETERS}, _radius float8, _unindexed boolean
-  ) RETURNS uuid[] LANGUAGE plpgsql STABLE AS $$
+  ) RETURNS uuid[] LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   BEGIN
     IF _unindexed THEN
-      RETURN ${within(sketches(`tier = 'scanned'`))};
+      RETURN ${within(sql`${sketches(`tier = 'scanned'`)} ${BY_PARTIAL_INDEX}`)};
     END IF;
     RETURN ${within(VISIBLE)};
   END $$;`;

@@ -7,6 +7,13 @@ const PROMOTIONS_PER_CUE = 3;
 
 const SAMPLE_RATE = 256;
 
+/**
+ * The planner often prefers the primary key to a partial index, and then reads the whole scope.
+ * Only the partial ones have this order, so in a function without sorting it must take them.
+ */
+export const BY_PARTIAL_INDEX = sql`ORDER BY intent`;
+export const WITHOUT_SORTING = sql`SET enable_sort = off`;
+
 /** Estimates how many of the scope's cues meet `condition`, from the sample index. */
 export function estimatedCues(condition: string, atMost: number): string {
   return sql`(
@@ -14,7 +21,7 @@ export function estimatedCues(condition: string, atMost: number): string {
       SELECT FROM mnemosyne.cue_sketches
       WHERE (scope, generation) = (_scope, _generation) AND hashint8(cue_id) & 255 = 0
         AND ${condition}
-      LIMIT ${atMost / SAMPLE_RATE}
+      ${BY_PARTIAL_INDEX} LIMIT ${atMost / SAMPLE_RATE}
     ) sample)`;
 }
 
@@ -22,7 +29,7 @@ export function estimatedCues(condition: string, atMost: number): string {
 const tierForNewCues = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.tier_for_new_cues(
     _scope text, _generation integer, _status mnemosyne.reasonlet_status
-  ) RETURNS mnemosyne.search_tier LANGUAGE plpgsql STABLE AS $$
+  ) RETURNS mnemosyne.search_tier LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   BEGIN
     IF _status <> 'active' THEN
       RETURN 'hidden';
@@ -35,14 +42,14 @@ const tierForNewCues = sql`
 const promoteCues = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.promote_cues(
     _scope text, _generation integer, _new_tier mnemosyne.search_tier
-  ) RETURNS void LANGUAGE plpgsql AS $$
+  ) RETURNS void LANGUAGE plpgsql ${WITHOUT_SORTING} AS $$
   BEGIN
     IF _new_tier = 'indexed' THEN
       UPDATE mnemosyne.cue_sketches SET tier = 'indexed'
       WHERE ctid = ANY (ARRAY(
         SELECT ctid FROM mnemosyne.cue_sketches
         WHERE (scope, generation) = (_scope, _generation) AND tier = 'scanned'
-        LIMIT ${PROMOTIONS_PER_CUE} FOR NO KEY UPDATE SKIP LOCKED));
+        ${BY_PARTIAL_INDEX} LIMIT ${PROMOTIONS_PER_CUE} FOR NO KEY UPDATE SKIP LOCKED));
     END IF;
   END $$;`;
 
