@@ -1,0 +1,47 @@
+import type { BenchDatabase } from './database.js';
+
+// A million calls would take longer than everything that is measured, so history is written in SQL.
+
+/** Adds finished runs of a Reasonlet, a second apart and long ago, for 1,000 subjects in turn. */
+export async function addRuns(
+  { pool }: BenchDatabase,
+  scope: string,
+  reasonletId: string,
+  runs: number,
+) {
+  await pool.query(
+    `WITH counted AS (
+       UPDATE mnemosyne.metrics SET runs = runs + $3, successes = successes + $3
+       WHERE (scope, reasonlet_id) = ($1, $2)
+     )
+     INSERT INTO mnemosyne.executions
+       (scope, id, reasonlet_id, started_at, ended_at, agent_success, source, subject_id)
+     SELECT $1, gen_random_uuid(), $2, at, at, true, 'bench', 'subject-' || n % 1000
+     FROM generate_series(1, $3::integer) n,
+          LATERAL (SELECT timestamptz '2020-01-01' + n * interval '1 second' AS at) run`,
+    [scope, reasonletId, runs],
+  );
+}
+
+export const INPUTS_EACH = 20;
+
+/** Adds finished executions that still have their position and log. */
+export async function addLeftovers({ pool }: BenchDatabase, scope: string, inputs: number) {
+  await pool.query(
+    `WITH finished AS (
+       INSERT INTO mnemosyne.executions
+         (scope, id, started_at, ended_at, agent_success, source, resumable, has_leftovers)
+       SELECT $1, gen_random_uuid(), at, at, true, 'bench', true, true
+       FROM generate_series(1, $2::integer) n,
+            LATERAL (SELECT timestamptz '2020-01-01' + n * interval '1 second' AS at) run
+       RETURNING id, ended_at
+     ), positioned AS (
+       INSERT INTO mnemosyne.positions (scope, execution_id, next_ordinal, updated_at, position)
+       SELECT $1, id, ${INPUTS_EACH}, ended_at, '{"node":"done"}' FROM finished
+     )
+     INSERT INTO mnemosyne.inputs (scope, execution_id, ordinal, created_at, input)
+     SELECT $1, id, ordinal, ended_at, json_build_object('text', repeat('word ', 30))::text
+     FROM finished, LATERAL generate_series(0, ${INPUTS_EACH - 1}) ordinal ORDER BY ended_at, ordinal`,
+    [scope, inputs / INPUTS_EACH],
+  );
+}
