@@ -37,10 +37,10 @@ export async function changeTheRanking(desk: DeskService, scope: string) {
 
   heading('3. Record failures and feedback');
   const ticket = { question: PARAPHRASE, customerId: 'customer-4' };
-  for (let run = 0; run < 3; run++) {
+  for (let run = 0; run < 7; run++) {
     await desk.recordRun(scope, favourite.id, { ...ticket, solved: false });
   }
-  say(`${favourite.name} fails three times.`);
+  say(`${favourite.name} fails seven times.`);
   const claimed = await desk.recordRun(scope, favourite.id, { ...ticket, solved: true });
   await desk.recordFeedback(scope, claimed.executionId, { worked: false });
   say('The agent calls its next run a success, and the customer says that it was not.');
