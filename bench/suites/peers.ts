@@ -56,7 +56,7 @@ export async function comparePeers(title: string, dimensions: number, topics: To
       loadMs.push(await elapsedMs(() => contender.load(rows)));
     }
     const transfer = await timeTransfer(oneCue.store, [...measured, ...others]);
-    printLoads(title, contenders, loadMs, transfer, rows.length);
+    printLoads(title, contenders, loadMs.slice(0, contenders.length), transfer, rows.length);
 
     await maintain('ANALYZE');
     await compareSearch(title, entrants, measured, { name: 'before any vacuum' });
