@@ -178,7 +178,7 @@ export class Schema0001 extends Migration {
         WHERE tier = 'scanned';
       -- One cue in 256 sizes a scope, with no counter row for its writers to queue on.
       CREATE INDEX cue_sketches_sample ON mnemosyne.cue_sketches (scope, generation, intent)
-        INCLUDE (tier)
+        INCLUDE (tier, sketch)
         WHERE hashint8(cue_id) & 255 = 0;
     `);
   }

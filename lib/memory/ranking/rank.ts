@@ -23,12 +23,12 @@ function evidenceOf({ version, onTrial }: Outlook): Evidence {
   const { metrics, recentVerdicts, authored } = version;
   const latestSuccess = recentVerdicts.findIndex(({ success }) => success);
   return {
-    ...metrics,
     recentRuns: recentVerdicts.length,
     recentFailures: recentVerdicts.filter(({ success }) => !success).length,
     failuresInARow: latestSuccess === -1 ? recentVerdicts.length : latestSuccess,
     authored,
     onTrial,
+    ...metrics,
   };
 }
 

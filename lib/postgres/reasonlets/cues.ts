@@ -82,7 +82,7 @@ const learnCue = sql`
 
     tier := mnemosyne.tier_for_new_cues(cue.scope, _generation, _status);
     PERFORM mnemosyne.insert_cue(cue, _generation, _embedding, _sketch, tier),
-            mnemosyne.promote_cues(cue.scope, _generation, tier);
+            mnemosyne.promote_cues(cue.scope, _generation, tier, 1);
   END $$;`;
 
 /** Follows a changed verdict: a failed run's cue is withdrawn, unless it is the only one. */

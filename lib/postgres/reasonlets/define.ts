@@ -87,7 +87,7 @@ const defineRoutine = new Routine({
       cue.question := _questions[i];
       PERFORM mnemosyne.insert_cue(cue, _generation, _embeddings[i], _sketches[i], tier);
     END LOOP;
-    PERFORM mnemosyne.promote_cues(_scope, _generation, tier);
+    PERFORM mnemosyne.promote_cues(_scope, _generation, tier, cardinality(_questions));
     RETURN ${RECEIPT_JSON};`,
 });
 

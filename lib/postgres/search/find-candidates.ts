@@ -109,8 +109,10 @@ type VersionRow = [
 ];
 
 function toVersion([row, authored, recentVerdicts, parent]: VersionRow): CandidateVersion {
+  const { reasonlet, metrics } = toReasonlet(row);
   return {
-    ...toReasonlet(row),
+    reasonlet,
+    metrics,
     authored,
     recentVerdicts: toRecentVerdicts(recentVerdicts),
     parent: parent

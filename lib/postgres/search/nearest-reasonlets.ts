@@ -2,16 +2,18 @@ import { HNSW_INDEX } from '../../../migrations/hnsw-index.js';
 import { sql } from '../connection/routine.js';
 import { MATCHES_INTENT } from './shortlist.js';
 import { SKETCH_BITS } from './sketch.js';
-import { estimatedCues, WITHOUT_SORTING } from './tiers.js';
+import { SAMPLE_RATE, sampleOf, WITHOUT_SORTING } from './tiers.js';
 
 /** Up to this many cues, reading every vector is as quick as choosing among them. */
 const SMALL_SCOPE = 256;
+/** A larger scope is planned for as if it had this many cues. */
+const SAMPLED_CUES = 2 ** 20;
 /** In standard deviations. At 2, even a cue right at the cut-off is found 97.7 times in 100. */
 const RADIUS_MARGIN = 2;
 /** One result of an HNSW walk costs about as much as scanning this many sketches. */
-const HNSW_RESULT_COST = 40;
+const HNSW_RESULT_COST = 25;
 /** Scoring this many cues costs a few times the statement that does it. */
-const BATCH_CUES = 120;
+const BATCH_CUES = 256;
 
 /** The Hamming distance within which the sketch of a cue at least this similar should lie. */
 const sketchRadius = sql`
@@ -71,20 +73,28 @@ const nearestReasonlets = sql`
     _limit integer, _floor float8, OUT ids uuid[], OUT similarities float8[]
   ) LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   DECLARE
-    cues float8 := ${estimatedCues('true', 8 * SMALL_SCOPE)};
+    cues float8;
+    indexed float8;
+    sampled float8[];
     hidden uuid[];
     cues_each float8;
-    indexed float8;
     share float8;
     size integer;
     by_index boolean;
     shortlist record;
+    reached float8 := -1;
     taken integer;
     upto integer;
     batch uuid[];
     seen uuid[] := '{}';
     radius float8 := mnemosyne.sketch_radius(_floor, vector_dims(_embedding));
   BEGIN
+    SELECT count(*) * ${SAMPLE_RATE},
+           count(*) FILTER (WHERE tier = 'indexed' AND ${MATCHES_INTENT}) * ${SAMPLE_RATE},
+           coalesce(array_agg(sketch <~> _sketch ORDER BY sketch <~> _sketch)
+                      FILTER (WHERE tier <> 'hidden' AND ${MATCHES_INTENT}), '{}')
+    INTO cues, indexed, sampled FROM ${sampleOf(SAMPLED_CUES)};
+
     IF cues < ${8 * SMALL_SCOPE} THEN
       SELECT count(*), coalesce(array_agg(reasonlet_id) FILTER (WHERE tier = 'hidden'), '{}')
       INTO cues, hidden
@@ -102,45 +112,47 @@ const nearestReasonlets = sql`
       RETURN;
     END IF;
 
-    SELECT count(*)::float8 / count(DISTINCT reasonlet_id),
-           ${estimatedCues(`tier = 'indexed' AND ${MATCHES_INTENT}`, 1_048_576)}
-    INTO cues_each, indexed
+    SELECT count(*)::float8 / count(DISTINCT reasonlet_id) INTO cues_each
     FROM (SELECT reasonlet_id FROM mnemosyne.cues WHERE scope = _scope
           ORDER BY reasonlet_id LIMIT 64) first_cues;
     IF indexed > 0 THEN
       share := mnemosyne.index_share(indexed);
     END IF;
-    size := 30 + _limit * (1 + 1.5 * sqrt(cues_each));
+    size := 30 + _limit * (2 + 0.6 * cues_each);
 
     LOOP
       by_index := indexed > 0 AND size / share * ${HNSW_RESULT_COST} < indexed;
       IF by_index THEN
         shortlist := mnemosyne.shortlist_by_index(
-          _scope, _generation, _sketch, _intent, least(1.1 * size / share, 1000)::integer, size);
+          _scope, _generation, _sketch, _intent, least(size / share, 1000)::integer, size);
       ELSE
         shortlist := mnemosyne.shortlist_by_scan(
-          _scope, _generation, _sketch, _intent, cues_each >= 2, 60 + 8 * _limit);
+          _scope, _generation, _sketch, _intent,
+          least(radius, sampled[2 + 2 * size / ${SAMPLE_RATE}]), cues_each >= 2, size);
       END IF;
 
       -- Each batch narrows the radius, and so what is left to score.
       taken := 0;
-      LOOP
-        upto := least(width_bucket(radius, shortlist.distances), taken + CASE
+      WHILE shortlist.ids IS NOT NULL LOOP
+        upto := greatest(width_bucket(reached, shortlist.distances), taken + CASE
           WHEN similarities[_limit] IS NULL THEN ceil(_limit * (1 + 0.5 / cues_each))
           ELSE ceil(${BATCH_CUES} / cues_each) END);
-        EXIT WHEN shortlist.ids IS NULL OR upto <= taken;
+        upto := least(upto, width_bucket(radius, shortlist.distances));
+        EXIT WHEN upto <= taken;
         batch := shortlist.ids[taken + 1 : upto];
         ${SCORE_BATCH}
         taken := upto;
       END LOOP;
 
-      EXIT WHEN shortlist.reach > radius OR NOT by_index;
-      size := size * 3;
+      reached := shortlist.reach;
+      EXIT WHEN reached > radius;
+      size := greatest(2 * size, CASE WHEN similarities[_limit] IS NOT NULL
+        THEN (width_bucket(radius, sampled) + 1) * ${SAMPLE_RATE} END);
     END LOOP;
 
-    IF by_index OR shortlist.reach <= radius THEN
-      batch := mnemosyne.reasonlets_within(_scope, _generation, _sketch, _intent, radius, by_index);
-      IF batch <> '{}' THEN
+    IF by_index THEN
+      batch := mnemosyne.unindexed_within(_scope, _generation, _sketch, _intent, radius);
+      IF batch IS NOT NULL THEN
         ${SCORE_BATCH}
       END IF;
     END IF;

@@ -17,7 +17,9 @@ function sketches(tier: string): string {
     WHERE (scope, generation) = (_scope, _generation) AND ${tier} AND ${MATCHES_INTENT}`;
 }
 
-const VISIBLE = sketches(`tier <> 'hidden'`);
+function within(radius: string, rows: string): string {
+  return sql`SELECT * FROM (${rows}) cues WHERE distance <= ${radius}`;
+}
 
 function takeNearest(rows: string): string {
   return sql`
@@ -25,19 +27,25 @@ function takeNearest(rows: string): string {
     FROM (${rows} ORDER BY distance LIMIT _size) nearest;`;
 }
 
-/** Grouping pays only where Reasonlets have several cues. Without it, an id may repeat. */
+const WITHIN_CUTOFF = within('_cutoff', sketches(`tier <> 'hidden'`));
+
+/**
+ * Sorting a sketch costs as much as reading it, so those beyond `_cutoff` are dropped first.
+ * Grouping pays only where Reasonlets have several cues. Without it, an id may repeat.
+ */
 const shortlistByScan = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.shortlist_by_scan(
-    ${QUERY_PARAMETERS}, _grouped boolean, ${SHORTLIST}
+    ${QUERY_PARAMETERS}, _cutoff float8, _grouped boolean, ${SHORTLIST}
   ) LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   BEGIN
     IF _grouped THEN
       ${takeNearest(sql`
-        SELECT reasonlet_id, min(distance) AS distance FROM (${VISIBLE}) cues GROUP BY reasonlet_id`)}
+        SELECT reasonlet_id, min(distance) AS distance FROM (${WITHIN_CUTOFF}) cues
+        GROUP BY reasonlet_id`)}
     ELSE
-      ${takeNearest(VISIBLE)}
+      ${takeNearest(WITHIN_CUTOFF)}
     END IF;
-    reach := coalesce(distances[_size], 'Infinity');
+    reach := coalesce(distances[_size], floor(_cutoff) + 1);
   END $$;`;
 
 /**
@@ -71,19 +79,13 @@ const shortlistByIndex = sql`
             set_config('hnsw.iterative_scan', iterative_scan, true);
   END $$;`;
 
-const within = (rows: string) =>
-  sql`ARRAY(SELECT reasonlet_id FROM (${rows}) cues WHERE distance <= _radius)`;
-
-/** Every Reasonlet with a sketch within `_radius`, optionally only outside the HNSW index. */
-const reasonletsWithin = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.reasonlets_within(
-    ${QUERY_PARAMETERS}, _radius float8, _unindexed boolean
-  ) RETURNS uuid[] LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
+/** The Reasonlets with a sketch within `_radius` that is not in the HNSW index yet. */
+const unindexedWithin = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.unindexed_within(${QUERY_PARAMETERS}, _radius float8)
+  RETURNS uuid[] LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   BEGIN
-    IF _unindexed THEN
-      RETURN ${within(sql`${sketches(`tier = 'scanned'`)} ${BY_PARTIAL_INDEX}`)};
-    END IF;
-    RETURN ${within(VISIBLE)};
+    RETURN array_agg(reasonlet_id)
+    FROM (${within('_radius', sql`${sketches(`tier = 'scanned'`)} ${BY_PARTIAL_INDEX}`)}) near;
   END $$;`;
 
-export const routines = [shortlistByScan, shortlistByIndex, reasonletsWithin];
+export const routines = [shortlistByScan, shortlistByIndex, unindexedWithin];
