@@ -57,6 +57,28 @@ describe('reembed', () => {
     await expectMovedTo(app, model, questions);
   });
 
+  it('mixes in no vectors of an unnamed model, once their length says nothing', async () => {
+    const unnamed = await boot(app.dataSource, { dimensions: 64, embedder: undefined });
+    const exported = async () =>
+      unwrap(await unnamed.store.exportScope({ scope: 'acme' })).toArray();
+    const questions = await teach(unnamed, 2);
+    const before = await exported();
+    const model = modelNamed('same length', 64);
+    unwrap(await app.migrator.reembed(model.options));
+
+    const refusal = { code: 'Unavailable', message: expect.stringContaining('set the embedder') };
+    const query = { scope: 'acme', embedding: OLD.vector('question 0'), limit: 1 };
+    expect(await unnamed.store.remember(lesson('too late'))).toMatchObject({ error: refusal });
+    expect(await unnamed.store.search(query)).toMatchObject({ error: refusal });
+    expect(await unnamed.store.importScope({ scope: 'old', source: before })).toMatchObject({
+      error: { code: 'Validation', message: expect.stringContaining('names no model') },
+    });
+    await expectMovedTo(app, model, questions);
+
+    const source = await exported();
+    expect(unwrap(await unnamed.store.importScope({ scope: 'new', source })).cues).toBe(2);
+  });
+
   it('runs from an instance that is already set up for the new model', async () => {
     const questions = await teach(app, 2);
     const next = await boot(app.dataSource, NEW.options);

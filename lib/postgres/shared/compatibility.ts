@@ -40,6 +40,12 @@ const requireCompatible = sql`
         '_model',
         'pinned',
       )};
+    ELSIF _model IS NULL AND _uses_vectors AND settings ? 'model_required' THEN
+      ${raise(
+        'Unavailable',
+        'the database has moved to vectors of "%": set the embedder option, which names the model',
+        'pinned',
+      )};
     END IF;
     RETURN settings ->> 'generation';
   END $$;`;

@@ -6,20 +6,26 @@ export const beginImportRoutine = new Routine({
   name: 'begin_import',
   parameters: { scope: 'text', fileModel: 'text' },
   access: 'write',
-  usesVectors: true,
   slow: true,
-  declare: sql`pinned text;`,
+  declare: sql`pinned text := coalesce(_model, _file_model);`,
   body: sql`
     -- One import at a time, so that the second finds the first one's records and skips them.
     PERFORM pg_advisory_xact_lock(hashtextextended('mnemosyne import ' || _scope, 0));
     INSERT INTO mnemosyne.settings (key, value)
-    SELECT 'model', _file_model WHERE _file_model IS NOT NULL ON CONFLICT DO NOTHING;
+    SELECT 'model', pinned WHERE pinned IS NOT NULL ON CONFLICT DO NOTHING;
     SELECT value INTO pinned FROM mnemosyne.settings WHERE key = 'model';
     IF pinned <> _file_model THEN
       ${raise(
         'Validation',
         'the export holds vectors of "%", but the database holds vectors of "%"',
         '_file_model',
+        'pinned',
+      )};
+    ELSIF _file_model IS NULL AND EXISTS (SELECT FROM mnemosyne.settings WHERE key = 'model_required')
+    THEN
+      ${raise(
+        'Validation',
+        'the export names no model, and the database has moved to vectors of "%"',
         'pinned',
       )};
     END IF;
@@ -62,8 +68,7 @@ const STORE: Record<RecordType, string> = {
     cue := ${asRow('cues')};
     tier := mnemosyne.tier_for_new_cues(_scope, _generation, (
       SELECT status FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, cue.reasonlet_id)));
-    PERFORM mnemosyne.insert_cue(cue, _generation, _embeddings[i], _sketches[i], tier),
-            mnemosyne.promote_cues(_scope, _generation, tier);`,
+    PERFORM mnemosyne.insert_cue(cue, _generation, _embeddings[i], _sketches[i], tier);`,
   execution: sql`
     ${skipIfIn('executions')}
     run := ${asRow('executions')};
@@ -140,6 +145,7 @@ export const importRoutine = new Routine({
           `item -> 'line'`,
         )};
     END;
+    PERFORM mnemosyne.promote_cues(_scope, _generation, tier, cardinality(_embeddings));
     RETURN array_to_json(skipped);`,
 });
 

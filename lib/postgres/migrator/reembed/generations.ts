@@ -6,6 +6,7 @@ import { raise, Routine, sql } from '../../connection/routine.js';
  *   generation                    the vectors that searches read
  *   next_generation               the last number given out, so that none is used twice
  *   next_model, next_dimensions   present while that generation is being written
+ *   model_required                present once a length no longer tells the models apart
  *   cues_paused_until             present while the last cues are caught up with
  */
 
@@ -101,6 +102,8 @@ export const switchRoutine = new Routine({
     ELSIF ${LACKING} > 0 THEN
       ${write({ cues_paused_until: PAUSE_ENDS })};
       RETURN 'false';
+    ELSIF ${setting('next_dimensions')} = ${setting('dimensions')} THEN
+      ${write({ model_required: 'true' })};
     END IF;
     ${write({
       generation: '_target',
