@@ -12,7 +12,7 @@ import { extractIntent } from './port-capture.pipeline.js';
 import type { Ports } from './ports.js';
 import { flawlessTotal, onePerLineage, rank } from './ranking/rank.js';
 import type { RankingOptions, Weights } from './ranking/ranking.options.js';
-import { DEFAULT_MIN_RELEVANCE, nearestCueFloor } from './ranking/relevance.js';
+import { CutOff } from './ranking/relevance.js';
 
 /** Lineages beyond `top` that may overtake nearer ones on their record. */
 const CONTENDERS = 5;
@@ -36,37 +36,34 @@ export class Recaller {
       this.embeddings.embedWithScale(question, options?.signal),
       query.intent ?? this.intentOf(query, options?.signal),
     ]);
-    const minSimilarity =
-      query.minSimilarity ??
-      this.ports.ranking.minSimilarity ??
-      scale.toCosine(DEFAULT_MIN_RELEVANCE);
+    const cutOff = new CutOff(scale, query.minSimilarity ?? this.ports.ranking.minSimilarity);
 
-    const search = { scope, embedding, intent, minSimilarity, availableTools };
-    const ranked = await this.rankNearest({ ...search, limit: top + CONTENDERS }, scale, options);
+    const minSimilarity = cutOff.nearestCueFloor;
+    const limit = top + CONTENDERS;
+    const search = { scope, embedding, intent, minSimilarity, availableTools, limit };
+    const ranked = await this.rankNearest(search, scale, cutOff, options);
     return onePerLineage(await this.select(query, ranked, options?.signal)).slice(0, top);
   }
 
   private async rankNearest(
     search: CandidateQuery,
     scale: SimilarityScale,
+    cutOff: CutOff,
     options: CallOptions | undefined,
   ): Promise<Match[]> {
     const { ranking } = this.ports;
-    const { minSimilarity, limit } = search;
-    const widened = { ...search, minSimilarity: nearestCueFloor(minSimilarity, scale) };
-    const candidates = unwrap(await this.store.findCandidates(widened, options));
-    const ranked = rank(candidates, scale, ranking).filter(
-      ({ score }) => score.similarity >= minSimilarity,
-    );
+    const candidates = unwrap(await this.store.findCandidates(search, options));
+    const admitted = candidates.filter((candidate) => cutOff.admits(candidate));
+    const ranked = rank(admitted, scale, ranking);
 
     // When the nearest lineages are tied or failing, the best may be the next one beyond them.
-    const last = candidates[limit - 1];
+    const last = candidates[search.limit - 1];
     const cutShort =
       last !== undefined &&
-      last.similarities[0]! >= minSimilarity &&
+      cutOff.admits(last) &&
       flawlessTotal(last, scale, ranking) > ranked[0]!.score.total;
-    if (!cutShort || limit === CROWD) return ranked;
-    return this.rankNearest({ ...search, limit: CROWD }, scale, options);
+    if (!cutShort || search.limit === CROWD) return ranked;
+    return this.rankNearest({ ...search, limit: CROWD }, scale, cutOff, options);
   }
 
   private intentOf({ scope, question }: Query, signal: AbortSignal | undefined) {

@@ -127,6 +127,8 @@ export interface Candidate {
   similarities: number[];
   /** The squared length of the mean of those cues' unit vectors. Without it only the nearest counts. */
   cohesion?: number;
+  /** How many cues those are the nearest of. Without it, they are taken for all. */
+  cues?: number;
   versions: CandidateVersion[];
 }
 

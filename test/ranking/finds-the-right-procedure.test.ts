@@ -99,6 +99,16 @@ describe('the cut-off', () => {
     ]);
   });
 
+  it('asks more by default of a procedure with many cues than of one with few', async () => {
+    const desk = deskOf(app);
+    await desk.run('few', 'refund my late order');
+    await teach(desk, 'many', ['refund my late order', ...variationsOf('reset password', 63)]);
+    const question = 'refund my order since it never came';
+
+    expect(await desk.offered(question)).toEqual(['few']);
+    expect((await desk.offered(question, { minSimilarity: 0.55 })).sort()).toEqual(['few', 'many']);
+  });
+
   it('applies to the similarity that a match shows', async () => {
     const desk = deskOf(app);
     await teach(desk, 'refund', variationsOf('refund my order', 5));

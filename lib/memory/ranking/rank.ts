@@ -4,7 +4,7 @@ import type { Evidence, Match } from '../memory.types.js';
 import { outlooksOf, versionNumber } from './outlook.js';
 import type { Outlook } from './outlook.js';
 import type { Weights } from './ranking.options.js';
-import { isWordForWord, relevanceOf } from './relevance.js';
+import { isWordForWord, relevanceOf, similarityOf } from './relevance.js';
 
 /** The least expected success of a healthy procedure. */
 const HEALTHY = 2 / 3;
@@ -34,6 +34,7 @@ function evidenceOf({ version, onTrial }: Outlook): Evidence {
 
 function matchesOf(candidate: Candidate, scale: SimilarityScale, weights: Weights): Match[] {
   const relevance = relevanceOf(candidate, scale);
+  const similarity = similarityOf(candidate, scale);
   const nearestCue = candidate.similarities[0]!;
   const bonus = bonusOf(candidate, scale, weights);
 
@@ -48,7 +49,7 @@ function matchesOf(candidate: Candidate, scale: SimilarityScale, weights: Weight
         relevance,
         reliability,
         wordForWord,
-        similarity: Math.max(nearestCue, scale.toCosine(relevance)),
+        similarity,
         nearestCue,
         successRate,
         expectedSuccess,

@@ -29,15 +29,16 @@ const NEAREST_LINEAGES = sql`
   WHERE hit.similarity >= _min_similarity
   GROUP BY 1 ORDER BY 2 DESC, 1`;
 
-/** The best similarities of `lineage`, and those cues' cohesion. Vectors stay out of the sort. */
+/** A {@link CuesRow} for `lineage`. Vectors stay out of the sort. */
 const NEAREST_CUES_JSON = sql`
   SELECT json_build_array(
     array_agg(similarity ORDER BY similarity DESC),
     CASE WHEN count(*) > 1 THEN (vector_norm(sum((
       SELECT embedding FROM mnemosyne.cue_vectors WHERE ctid = cue.place
-    ))) / count(*)) ^ 2 ELSE 1 END)
+    ))) / count(*)) ^ 2 ELSE 1 END,
+    max(cues))
   FROM (
-    SELECT scored.* FROM unnest(lineage.hits) hit, LATERAL (
+    SELECT scored.*, count(*) OVER () AS cues FROM unnest(lineage.hits) hit, LATERAL (
       SELECT -(embedding <#> _embedding) AS similarity, cue_id, ctid AS place
       FROM mnemosyne.cue_vectors
       WHERE (scope, reasonlet_id, generation) = (_scope, hit, _generation) AND ${MATCHES_INTENT}
@@ -101,6 +102,8 @@ const findCandidatesRoutine = new Routine({
 
 export const routines = [findCandidatesRoutine];
 
+type CuesRow = [similarities: number[], cohesion: number, cues: number];
+
 type VersionRow = [
   reasonlet: ReasonletRow,
   authored: boolean,
@@ -131,10 +134,11 @@ export async function findCandidates(
     findCandidatesRoutine,
     { ...searchArguments(context, input), minSimilarity, availableTools },
     { ...options, replica: context.searchReplicas },
-  )) as [cues: [similarities: number[], cohesion: number], versions: VersionRow[]][];
-  return rows.map(([[similarities, cohesion], versions]) => ({
+  )) as [CuesRow, VersionRow[]][];
+  return rows.map(([[similarities, cohesion, cues], versions]) => ({
     similarities: similarities.map(toCosine),
     cohesion,
+    cues,
     versions: versions.map(toVersion),
   }));
 }
