@@ -95,7 +95,7 @@ const findCandidatesRoutine = new Routine({
       -- Versions of one lineage, and procedures that cannot be offered, may crowd out the rest.
       EXIT WHEN cardinality(candidates) = _limit
         OR (nearest.similarities[wanted] >= _min_similarity) IS NOT TRUE;
-      wanted := wanted * 4;
+      wanted := 2 * wanted * _limit / greatest(cardinality(candidates), 1);
     END LOOP;
     RETURN array_to_json(candidates);`,
 });
