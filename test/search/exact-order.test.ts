@@ -94,6 +94,20 @@ describe('search', () => {
     });
   });
 
+  it('fills its limit when the nearest cues all belong to a few Reasonlets', async () => {
+    const scope = newScope();
+    const crowd = randomVectors('crowd', 180).map((noise) =>
+      noise.map((value, i) => value + embedding[i]),
+    );
+    const vectors = [...crowd, ...randomVectors('loners', 3000)];
+    const nameOf = (index) => String(index < crowd.length ? index % 3 : index);
+    await storeAll(app.store, scope, vectors, { nameOf });
+
+    expect(await namesFound(app.store, { scope, embedding, limit: 5 })).toEqual(
+      namesNearest(vectors, embedding, 5, nameOf),
+    );
+  });
+
   it.each([1e-30, 1e15])('ignores the length of a vector scaled by %d', async (scale) => {
     const scope = newScope();
     await storeAll(app.store, scope, [embedding.map((value) => value * scale)]);

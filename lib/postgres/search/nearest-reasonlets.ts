@@ -59,6 +59,63 @@ const SCORE_BATCH = sql`
   seen := seen || batch;
   radius := mnemosyne.sketch_radius(greatest(similarities[_limit], _floor), vector_dims(_embedding));`;
 
+/** Sizes the scope from its sample, and keeps the sample's distances to the query, nearest first. */
+const READ_SAMPLE = sql`
+  SELECT count(*) * ${SAMPLE_RATE},
+         count(*) FILTER (WHERE tier = 'indexed' AND ${MATCHES_INTENT}) * ${SAMPLE_RATE},
+         coalesce(array_agg(sketch <~> _sketch ORDER BY sketch <~> _sketch)
+                    FILTER (WHERE tier <> 'hidden' AND ${MATCHES_INTENT}), '{}')
+  INTO cues, indexed, sampled FROM ${sampleOf(SAMPLED_CUES)};`;
+
+/** The sample is too coarse to tell a small scope, so one that may be is counted. */
+const RETURN_IF_SMALL = sql`
+  IF cues < ${8 * SMALL_SCOPE} THEN
+    SELECT count(*), coalesce(array_agg(reasonlet_id) FILTER (WHERE tier = 'hidden'), '{}')
+    INTO cues, hidden
+    FROM (SELECT reasonlet_id, tier FROM mnemosyne.cue_sketches
+          WHERE (scope, generation) = (_scope, _generation) LIMIT ${SMALL_SCOPE + 1}) first_cues;
+  END IF;
+  IF cues <= ${SMALL_SCOPE} THEN
+    -- "+ 0" keeps this one range of the index, where PostgreSQL 18 would skip along it.
+    ${keepBest(sql`
+      SELECT reasonlet_id AS id, -min(embedding <#> _embedding) AS similarity
+      FROM mnemosyne.cue_vectors
+      WHERE scope = _scope AND generation + 0 = _generation AND ${MATCHES_INTENT}
+        AND reasonlet_id <> ALL (hidden)
+      GROUP BY reasonlet_id`)}
+    RETURN;
+  END IF;`;
+
+/** Looks at about `size` cues, the cheaper way. A scan's cut-off leaves it a few times that many. */
+const DRAW_SHORTLIST = sql`
+  by_index := indexed > 0 AND size / share * ${HNSW_RESULT_COST} < indexed;
+  IF by_index THEN
+    shortlist := mnemosyne.shortlist_by_index(
+      _scope, _generation, _sketch, _intent, least(size / share, 1000)::integer, size);
+  ELSE
+    shortlist := mnemosyne.shortlist_by_scan(
+      _scope, _generation, _sketch, _intent,
+      least(radius, sampled[2 + 2 * size / ${SAMPLE_RATE}]), cues_each >= 2, size);
+  END IF;`;
+
+/**
+ * Each batch narrows the radius, and so what is left to score. What an earlier shortlist `reached`
+ * is nearly all scored, and goes as one batch.
+ */
+const SCORE_SHORTLIST = sql`
+  taken := 0;
+  WHILE shortlist.ids IS NOT NULL LOOP
+    upto := greatest(width_bucket(reached, shortlist.distances), taken + CASE
+      WHEN similarities[_limit] IS NULL THEN ceil(_limit * (1 + 0.5 / cues_each))
+      ELSE ceil(${BATCH_CUES} / cues_each) END);
+    upto := least(upto, width_bucket(radius, shortlist.distances));
+    EXIT WHEN upto <= taken;
+    batch := shortlist.ids[taken + 1 : upto];
+    ${SCORE_BATCH}
+    taken := upto;
+  END LOOP;
+  reached := shortlist.reach;`;
+
 /**
  * The `_limit` active Reasonlets with the most similar cues, best first. Those below `_floor` may
  * be left out.
@@ -89,28 +146,8 @@ const nearestReasonlets = sql`
     seen uuid[] := '{}';
     radius float8 := mnemosyne.sketch_radius(_floor, vector_dims(_embedding));
   BEGIN
-    SELECT count(*) * ${SAMPLE_RATE},
-           count(*) FILTER (WHERE tier = 'indexed' AND ${MATCHES_INTENT}) * ${SAMPLE_RATE},
-           coalesce(array_agg(sketch <~> _sketch ORDER BY sketch <~> _sketch)
-                      FILTER (WHERE tier <> 'hidden' AND ${MATCHES_INTENT}), '{}')
-    INTO cues, indexed, sampled FROM ${sampleOf(SAMPLED_CUES)};
-
-    IF cues < ${8 * SMALL_SCOPE} THEN
-      SELECT count(*), coalesce(array_agg(reasonlet_id) FILTER (WHERE tier = 'hidden'), '{}')
-      INTO cues, hidden
-      FROM (SELECT reasonlet_id, tier FROM mnemosyne.cue_sketches
-            WHERE (scope, generation) = (_scope, _generation) LIMIT ${SMALL_SCOPE + 1}) first_cues;
-    END IF;
-    IF cues <= ${SMALL_SCOPE} THEN
-      -- "+ 0" keeps this one range of the index, where PostgreSQL 18 would skip along it.
-      ${keepBest(sql`
-        SELECT reasonlet_id AS id, -min(embedding <#> _embedding) AS similarity
-        FROM mnemosyne.cue_vectors
-        WHERE scope = _scope AND generation + 0 = _generation AND ${MATCHES_INTENT}
-          AND reasonlet_id <> ALL (hidden)
-        GROUP BY reasonlet_id`)}
-      RETURN;
-    END IF;
+    ${READ_SAMPLE}
+    ${RETURN_IF_SMALL}
 
     SELECT count(*)::float8 / count(DISTINCT reasonlet_id) INTO cues_each
     FROM (SELECT reasonlet_id FROM mnemosyne.cues WHERE scope = _scope
@@ -118,33 +155,12 @@ const nearestReasonlets = sql`
     IF indexed > 0 THEN
       share := mnemosyne.index_share(indexed);
     END IF;
+    -- Measured to be enough for most queries. The rest go round again.
     size := 30 + _limit * (2 + 0.6 * cues_each);
 
     LOOP
-      by_index := indexed > 0 AND size / share * ${HNSW_RESULT_COST} < indexed;
-      IF by_index THEN
-        shortlist := mnemosyne.shortlist_by_index(
-          _scope, _generation, _sketch, _intent, least(size / share, 1000)::integer, size);
-      ELSE
-        shortlist := mnemosyne.shortlist_by_scan(
-          _scope, _generation, _sketch, _intent,
-          least(radius, sampled[2 + 2 * size / ${SAMPLE_RATE}]), cues_each >= 2, size);
-      END IF;
-
-      -- Each batch narrows the radius, and so what is left to score.
-      taken := 0;
-      WHILE shortlist.ids IS NOT NULL LOOP
-        upto := greatest(width_bucket(reached, shortlist.distances), taken + CASE
-          WHEN similarities[_limit] IS NULL THEN ceil(_limit * (1 + 0.5 / cues_each))
-          ELSE ceil(${BATCH_CUES} / cues_each) END);
-        upto := least(upto, width_bucket(radius, shortlist.distances));
-        EXIT WHEN upto <= taken;
-        batch := shortlist.ids[taken + 1 : upto];
-        ${SCORE_BATCH}
-        taken := upto;
-      END LOOP;
-
-      reached := shortlist.reach;
+      ${DRAW_SHORTLIST}
+      ${SCORE_SHORTLIST}
       EXIT WHEN reached > radius;
       size := greatest(2 * size, CASE WHEN similarities[_limit] IS NOT NULL
         THEN (width_bucket(radius, sampled) + 1) * ${SAMPLE_RATE} END);
