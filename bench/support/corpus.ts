@@ -95,8 +95,12 @@ export function payloadFor(row: Row) {
     createdAt: now,
     graph: graphFor(row.key),
     metrics: {
-      ...{ runs: 1, successes: 1, judgedRuns: 0, judgedSuccesses: 0 },
-      ...{ lastExecutedAt: now, lastSuccessAt: now },
+      runs: 1,
+      successes: 1,
+      judgedRuns: 0,
+      judgedSuccesses: 0,
+      lastExecutedAt: now,
+      lastSuccessAt: now,
     },
   };
 }

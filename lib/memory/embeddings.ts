@@ -52,6 +52,6 @@ export class Embeddings {
     this.measuring ??= this.embed(UNRELATED_QUESTIONS)
       .then((vectors) => (this.scale = SimilarityScale.measure(vectors)))
       .finally(() => (this.measuring = undefined));
-    return waitFor(this.measuring, { signal, timeoutMs: Infinity }, 'scale', () => undefined);
+    return waitFor(this.measuring, { signal, timeoutMs: Infinity }, 'scale');
   }
 }

@@ -98,7 +98,9 @@ export class AgentMemory implements OnModuleInit, BeforeApplicationShutdown, OnA
       );
     }
     return {
-      ...{ settings, queue, monitor },
+      settings,
+      queue,
+      monitor,
       memory: this.lookUp(ReasonletMemory),
       store: this.lookUp(ReasonletStore),
       executions: this.lookUp(ReasonletExecutions),

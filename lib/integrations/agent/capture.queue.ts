@@ -50,7 +50,7 @@ export class CaptureQueue {
   /** Waits for the queue to empty, but not beyond the drain time-out. */
   async drain(): Promise<void> {
     const deadline = { signal: undefined, timeoutMs: this.options.drainTimeoutMs };
-    await waitFor(this.settled(), deadline, 'empty queue', () => undefined).catch(() => undefined);
+    await waitFor(this.settled(), deadline, 'empty queue').catch(() => undefined);
   }
 
   /** Drains, then drops what is left and whatever comes later. */

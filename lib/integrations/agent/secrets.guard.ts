@@ -24,18 +24,18 @@ function fromLibrary(type: string, accept?: Detector['accept']): Detector {
 /** Tells a password from the word that follows "password" in a sentence. */
 const isNoWord = (secret: string) => !/^\p{L}?[\p{Ll}'’-]+[.,;:?!)]*$/u.test(secret);
 
+/** The library's patterns that need no further test. */
+const UNMISTAKABLE = `CVV_CODE PAYMENT_TOKEN AWS_ACCESS_KEY AZURE_STORAGE_KEY GOOGLE_API_KEY
+  STRIPE_API_KEY GITHUB_TOKEN NPM_TOKEN PYPI_TOKEN SLACK_TOKEN SLACK_WEBHOOK TWILIO_API_KEY
+  MAILGUN_API_KEY SENDGRID_API_KEY GENERIC_API_KEY BEARER_TOKEN OAUTH_CLIENT_SECRET OAUTH_TOKEN
+  SESSION_ID COOKIE_SESSION`;
+
 const DETECTORS: Detector[] = [
   fromLibrary('CREDIT_CARD', (number) => validateLuhn(number.replace(/\D/g, ''))),
   fromLibrary('AWS_SECRET_KEY', (_, text, at) =>
     /aws|secret/i.test(text.slice(Math.max(0, at - 60), at)),
   ),
-  ...[
-    ...['CVV_CODE', 'PAYMENT_TOKEN', 'AWS_ACCESS_KEY', 'AZURE_STORAGE_KEY', 'GOOGLE_API_KEY'],
-    ...['STRIPE_API_KEY', 'GITHUB_TOKEN', 'NPM_TOKEN', 'PYPI_TOKEN', 'SLACK_TOKEN'],
-    ...['SLACK_WEBHOOK', 'TWILIO_API_KEY', 'MAILGUN_API_KEY', 'SENDGRID_API_KEY'],
-    ...['GENERIC_API_KEY', 'BEARER_TOKEN', 'OAUTH_CLIENT_SECRET', 'OAUTH_TOKEN'],
-    ...['SESSION_ID', 'COOKIE_SESSION'],
-  ].map((type) => fromLibrary(type)),
+  ...UNMISTAKABLE.split(/\s+/).map((type) => fromLibrary(type)),
 
   // The library's patterns for keys, JSON Web Tokens, URLs and passwords take quadratic time.
   { pattern: /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^]*?(?:-----END [A-Z ]{0,40}-----|$)/dg },

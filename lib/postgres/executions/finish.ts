@@ -70,12 +70,12 @@ export async function complete(
   }
 
   const { provenance } = execution;
+  const begun = {
+    question: execution.question ?? undefined,
+    reasonletId: execution.reasonletId ?? undefined,
+  };
   const { question, embedding, intent, evaluation, options } = await context.pipeline.prepare(
-    {
-      ...{ scope, provenance, outcome, graph, name, answer, intent: input.intent },
-      question: execution.question ?? undefined,
-      reasonletId: execution.reasonletId ?? undefined,
-    },
+    { scope, provenance, outcome, graph, name, answer, intent: input.intent, ...begun },
     callOptions,
   );
 

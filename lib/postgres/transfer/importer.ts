@@ -59,11 +59,9 @@ export class Importer {
   async flush(): Promise<void> {
     const { scope, type, rows, embeddings } = this;
     if (rows.length === 0) return;
-    const skipped = (await this.session.call(importRoutine, {
-      ...{ scope, type, rows, embeddings },
-      sketches: embeddings.map(sketchOf),
-      merging: this.report.skipped > 0,
-    })) as number[];
+    const merging = this.report.skipped > 0;
+    const args = { scope, type, rows, embeddings, sketches: embeddings.map(sketchOf), merging };
+    const skipped = (await this.session.call(importRoutine, args)) as number[];
 
     for (const position of skipped) this.skip(rows[position - 1]!);
     if (type in COUNTED_AS) {
