@@ -53,6 +53,19 @@ it('eraseScope leaves no row of the scope, and every row of another', async () =
 });
 
 describe('eraseSubject', () => {
+  it('takes more judged runs out of the counters than the recent verdicts hold', async () => {
+    const acme = tenant(app);
+    const refund = await acme.remember('refund', impersonal('bo'));
+    for (let run = 0; run < 48; run++) {
+      await acme.run(refund, { evaluation: { success: run % 2 === 0 }, ...by('ada') });
+    }
+
+    await acme.erase('ada');
+
+    const { metrics } = unwrap(await app.store.get({ ...refund, scope: acme.scope }));
+    expect(metrics).toMatchObject({ runs: 1, successes: 1, judgedRuns: 0, judgedSuccesses: 0 });
+  });
+
   it('removes their Reasonlets with everything on them, but not unfinished work of others', async () => {
     const acme = tenant(app);
     const theirs = await acme.remember('refund', by('ada'));

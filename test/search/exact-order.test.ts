@@ -108,6 +108,19 @@ describe('search', () => {
     );
   });
 
+  it("fills its limit when the nearest cues happen to be the scope's sample", async () => {
+    const scope = newScope();
+    const upcoming = await app.dataSource.query(`
+      SELECT hashint8(nextval + n) & 255 = 0 AS sampled
+      FROM nextval('mnemosyne.cues_id_seq'), generate_series(1, 1500) n ORDER BY n`);
+    const vectors = randomVectors('sampled', upcoming.length).map((noise, index) =>
+      upcoming[index].sampled ? noise.map((value, i) => value + embedding[i]) : noise,
+    );
+    await storeAll(app.store, scope, vectors);
+
+    expect(await namesFound(app.store, { scope, embedding, limit: 20 })).toHaveLength(20);
+  });
+
   it.each([1e-30, 1e15])('ignores the length of a vector scaled by %d', async (scale) => {
     const scope = newScope();
     await storeAll(app.store, scope, [embedding.map((value) => value * scale)]);

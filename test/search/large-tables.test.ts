@@ -105,6 +105,18 @@ describeOnServer('in a table of 50,000 cues', () => {
     });
   });
 
+  it('moves all of an imported large scope into the index', async () => {
+    const source = unwrap(await app.store.exportScope({ scope: 'large' }));
+    unwrap(await app.store.importScope({ scope: 'imported', source }));
+
+    expect(
+      await app.dataSource.query(
+        `SELECT DISTINCT tier FROM mnemosyne.cue_sketches WHERE scope = 'imported'`,
+      ),
+    ).toEqual([{ tier: 'indexed' }]);
+    expect(await recallOf(app.store, 'imported', large, queries)).toBeGreaterThanOrEqual(0.98);
+  }, 600_000);
+
   it('keeps its recall after half of the large scope was erased', async () => {
     unwrap(await app.store.eraseSubject({ scope: 'large', subjectId: 'leaver' }));
     const left = large.map(
