@@ -147,10 +147,18 @@ describeOnServer('reembed beside other transactions', () => {
       { scope: 'large', tier: 'indexed' },
     ]);
     const next = await boot(app.dataSource, NEW.options);
-    const search = () => nearest(next, NEW, 'procedure 77, wording 5', 'large');
-    expect((await search())?.reasonlet.name).toBe('77');
+    // An index this sparse is quick to build, and misses some.
+    async function foundOfFifty() {
+      let found = 0;
+      for (let key = 0; key < 50; key++) {
+        const hit = await nearest(next, NEW, `procedure ${key}, wording 5`, 'large');
+        if (hit?.reasonlet.name === `${key}`) found++;
+      }
+      return found;
+    }
+    expect(await foundOfFifty()).toBeGreaterThan(20);
     // The same connection, whose cached plans name the index that is replaced.
     unwrap(await next.migrator.rebuildIndex({ hnswM: 6, hnswEfConstruction: 12 }));
-    expect((await search())?.reasonlet.name).toBe('77');
+    expect(await foundOfFifty()).toBeGreaterThan(20);
   });
 });

@@ -122,7 +122,7 @@ const SCORE_SHORTLIST = sql`
  *
  * Sketches choose which Reasonlets to score, and their vectors give the score. The worst result so
  * far sets a radius, and the search ends only when every sketch within it was looked at. So data
- * that is hard for sketches or for HNSW costs time, and not recall.
+ * that is hard for sketches costs time, and not recall. What an HNSW walk passes by stays unseen.
  */
 const nearestReasonlets = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.nearest_reasonlets(
