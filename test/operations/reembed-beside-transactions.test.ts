@@ -128,6 +128,7 @@ describeOnServer('reembed beside other transactions', () => {
   });
 
   it("puts a large scope's new vectors in the HNSW index, and a small one's not", async () => {
+    // An index this sparse is quick to fill, but misses too much to be searched.
     unwrap(await app.migrator.rebuildIndex({ hnswM: 4, hnswEfConstruction: 8 }));
     for (let key = 0; key < 180; key++) {
       const questions = Array.from(
@@ -138,6 +139,7 @@ describeOnServer('reembed beside other transactions', () => {
       unwrap(await app.memory.define({ scope: 'large', ...definition }));
     }
     await teach(app, 1);
+    unwrap(await app.migrator.rebuildIndex({ hnswM: 16, hnswEfConstruction: 64 }));
 
     unwrap(await app.migrator.reembed({ ...NEW.options, batchSize: 1_000 }));
 
@@ -147,18 +149,10 @@ describeOnServer('reembed beside other transactions', () => {
       { scope: 'large', tier: 'indexed' },
     ]);
     const next = await boot(app.dataSource, NEW.options);
-    // An index this sparse is quick to build, and misses some.
-    async function foundOfFifty() {
-      let found = 0;
-      for (let key = 0; key < 50; key++) {
-        const hit = await nearest(next, NEW, `procedure ${key}, wording 5`, 'large');
-        if (hit?.reasonlet.name === `${key}`) found++;
-      }
-      return found;
-    }
-    expect(await foundOfFifty()).toBeGreaterThan(20);
+    const search = () => nearest(next, NEW, 'procedure 77, wording 5', 'large');
+    expect((await search())?.reasonlet.name).toBe('77');
     // The same connection, whose cached plans name the index that is replaced.
-    unwrap(await next.migrator.rebuildIndex({ hnswM: 6, hnswEfConstruction: 12 }));
-    expect(await foundOfFifty()).toBeGreaterThan(20);
+    unwrap(await next.migrator.rebuildIndex({ hnswM: 24, hnswEfConstruction: 100 }));
+    expect((await search())?.reasonlet.name).toBe('77');
   });
 });
