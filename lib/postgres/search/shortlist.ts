@@ -30,7 +30,7 @@ function takeNearest(rows: string): string {
 const WITHIN_CUTOFF = within('_cutoff', sketches(`tier <> 'hidden'`));
 
 /**
- * Sorting a sketch costs as much as reading it, so those beyond `_cutoff` are dropped first.
+ * Sorting would be a third of a scan's cost, so sketches beyond `_cutoff` are dropped first.
  * Grouping pays only where Reasonlets have several cues. Without it, an id may repeat.
  */
 const shortlistByScan = sql`
