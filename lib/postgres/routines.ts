@@ -67,6 +67,7 @@ import { routines as executionRows } from './shared/execution-rows.js';
 import { routines as locks } from './shared/locks.js';
 import { routines as paging } from './shared/paging.js';
 import { routines as reasonletRows } from './shared/reasonlet-rows.js';
+import { routines as recentRuns } from './shared/recent-runs.js';
 import { routines as exportRecords } from './transfer/export-routines.js';
 import { routines as importExecutions } from './transfer/import-executions.js';
 import { routines as importLessons } from './transfer/import-lessons.js';
@@ -76,7 +77,8 @@ import { routines as importRecords } from './transfer/import-routines.js';
 import { routines as mergeReasonlets } from './transfer/merge-reasonlets.js';
 
 const ROUTINES = [
-  [compatibility, counters, executionRows, reasonletRows, locks, paging, receipts, recentSteps],
+  [compatibility, recentRuns, counters, executionRows, reasonletRows, locks, paging],
+  [receipts, recentSteps],
   [tiers, hnsw, shortlist, nearestReasonlets, search],
   [nearestCues, candidateVersions, findCandidates],
   [

@@ -11,7 +11,8 @@ BEGIN
     END IF;
   END IF;
 
-  _run := mnemosyne.count_new_run(_run);
+  _run := mnemosyne.as_finished_run(_run);
+  _run.run_number := mnemosyne.count_run(_run, '-', mnemosyne.verdict_letter(_run));
   IF mnemosyne.insert_executions(_run) = 0 THEN
     RAISE EXCEPTION 'idempotencyKey: already used for another request' USING ERRCODE = 'MN003';
   END IF;

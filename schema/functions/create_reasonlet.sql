@@ -25,5 +25,6 @@ BEGIN
     END IF;
   END IF;
 
-  RETURN CASE WHEN mnemosyne.insert_reasonlets(_new) = 1 THEN _new END;
+  RETURN CASE mnemosyne.insert_reasonlets(ARRAY[_new], ARRAY[mnemosyne.no_runs(_new.id)])
+    WHEN 1 THEN _new END;
 END $$;

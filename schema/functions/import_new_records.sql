@@ -19,14 +19,13 @@ BEGIN
   ELSIF EXISTS (SELECT FROM mnemosyne.definitions WHERE scope = _scope) THEN
     RETURN false;
   ELSE
-    stored := mnemosyne.insert_reasonlets(VARIADIC ARRAY(
-      SELECT mnemosyne.to_reasonlet_row(_scope, item) FROM jsonb_array_elements(_rows) item));
+    stored := mnemosyne.insert_reasonlets(
+      array_agg(mnemosyne.to_reasonlet_row(_scope, item)), array_agg(mnemosyne.to_metrics_row(item)))
+    FROM jsonb_array_elements(_rows) item;
   END IF;
 
   IF stored < jsonb_array_length(_rows) THEN
     RAISE unique_violation;
-  ELSIF _type = 'reasonlet' THEN
-    PERFORM mnemosyne.import_counters(_scope, _rows);
   END IF;
   RETURN true;
 EXCEPTION WHEN integrity_constraint_violation OR data_exception THEN

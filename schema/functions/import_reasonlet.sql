@@ -27,9 +27,8 @@ BEGIN
   END IF;
   reasonlet.definition_key := coalesce(held_key, reasonlet.definition_key);
 
-  IF mnemosyne.insert_reasonlets(reasonlet) = 0 THEN
+  IF mnemosyne.insert_reasonlets(ARRAY[reasonlet], ARRAY[mnemosyne.to_metrics_row(_item)]) = 0 THEN
     RAISE unique_violation;
   END IF;
-  PERFORM mnemosyne.import_counters(_scope, jsonb_build_array(_item));
   RETURN true;
 END $$;

@@ -1,63 +1,18 @@
 CREATE OR REPLACE FUNCTION mnemosyne.import_records(_version integer, _dimensions integer, _model text, _scope text, _type text, _rows jsonb, _embeddings vector[], _sketches bit[], _merging boolean) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
-  first_left integer := 1;
-  item jsonb;
-  is_new boolean := true;
-  outcome text := 'held';
+  are_stored boolean := false;
   held json[] := '{}';
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   IF NOT _merging THEN
-    IF mnemosyne.import_new_records(_scope, _type, _rows, _generation, _embeddings, _sketches) THEN
-      first_left := jsonb_array_length(_rows) + 1;
-    END IF;
+    are_stored := mnemosyne.import_new_records(
+      _scope, _type, _rows, _generation, _embeddings, _sketches);
   END IF;
-
-  BEGIN
-    FOR i IN first_left .. jsonb_array_length(_rows) LOOP
-      item := _rows -> (i - 1);
-      CASE _type
-        WHEN 'reasonlet' THEN
-          is_new := mnemosyne.import_reasonlet(_scope, item);
-        WHEN 'definition' THEN
-          is_new := mnemosyne.import_definition(_scope, item);
-        WHEN 'cue' THEN
-          is_new := mnemosyne.import_cue(
-            _scope, item, _merging, _generation, _embeddings[i], _sketches[i]);
-        WHEN 'execution' THEN
-          outcome := mnemosyne.import_execution(_scope, item, _merging);
-          is_new := outcome = 'added';
-        WHEN 'input' THEN
-          is_new := mnemosyne.import_input(_scope, item);
-        WHEN 'position' THEN
-          is_new := mnemosyne.import_position(_scope, item);
-        WHEN 'spentKey' THEN
-          INSERT INTO mnemosyne.spent_keys (scope, key_digest)
-          VALUES (_scope, item ->> 'key_digest') ON CONFLICT DO NOTHING;
-          is_new := FOUND;
-        WHEN 'lessonReport' THEN
-          is_new := mnemosyne.import_lesson_report(item);
-        WHEN 'lesson' THEN
-          is_new := mnemosyne.import_lesson(item);
-      END CASE;
-
-      IF NOT is_new THEN
-        held := held || json_build_array(i - 1, outcome, CASE _type
-          WHEN 'reasonlet' THEN mnemosyne.pruned_until(_scope, (item ->> 'id')::uuid) END);
-      END IF;
-    END LOOP;
-  EXCEPTION
-    WHEN foreign_key_violation THEN
-      RAISE EXCEPTION 'line %: refers to a record that no earlier line holds', item -> 'line' USING ERRCODE = 'MN001';
-    WHEN check_violation THEN
-      RAISE EXCEPTION 'line %: its counters contradict each other', item -> 'line' USING ERRCODE = 'MN001';
-    WHEN data_exception THEN
-      RAISE EXCEPTION 'line %: holds a time or a number that is out of range', item -> 'line' USING ERRCODE = 'MN001';
-    WHEN unique_violation THEN
-      RAISE EXCEPTION 'line %: the scope already holds this graph, version or key under another record', item -> 'line' USING ERRCODE = 'MN003';
-  END;
-
+  IF NOT are_stored THEN
+    held := mnemosyne.import_each_record(
+      _scope, _type, _rows, _generation, _embeddings, _sketches, _merging);
+  END IF;
   IF _type = 'cue' THEN
     PERFORM mnemosyne.limit_waiting_cues(_scope, _generation, cardinality(_embeddings));
   END IF;

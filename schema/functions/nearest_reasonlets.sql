@@ -43,6 +43,7 @@ BEGIN
   SELECT count(*)::float8 / count(DISTINCT reasonlet_id) INTO cues_each
   FROM (SELECT reasonlet_id FROM mnemosyne.cues WHERE scope = _scope
         ORDER BY reasonlet_id LIMIT 64) first_cues;
+  -- A scope that has shrunk is scanned again, which misses nothing.
   IF cues >= 8192 AND wanted_cues > 0 THEN
     share := mnemosyne.index_share(wanted_cues);
   END IF;

@@ -15,7 +15,7 @@ const RELEASES = {
   '0.1.0': { version: 6, digest: 'not recorded' },
   '0.2.0': {
     version: 7,
-    digest: 'a4df6e6cc6031ff5c23c51628a21163f0d179dea7a3b04f8ab06cde1331be7a9',
+    digest: '4c73f1eacdd3c962b51f8b95efe6b1634e8d322e7c1c99dcfb49127450f612f3',
   },
 };
 

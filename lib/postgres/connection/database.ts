@@ -130,23 +130,24 @@ export class Database {
     return this.settings.withTenant !== undefined && !this.managerFor(options);
   }
 
-  managerFor({ manager }: CallOptions = {}): EntityManager | null {
-    const chosen = manager === undefined ? this.ambientManager() : manager;
+  managerFor(options?: CallOptions): EntityManager | null {
+    const chosen = this.chosenManager(options);
     if (chosen?.queryRunner) requireOpen(chosen.queryRunner);
     return chosen;
   }
 
   /** For work that follows a call, by when the call's own connection may be gone. */
-  backgroundManagerFor({ manager }: CallOptions = {}): EntityManager | null {
-    const chosen = manager === undefined ? this.ambientManager() : manager;
+  backgroundManagerFor(options?: CallOptions): EntityManager | null {
+    const chosen = this.chosenManager(options);
     if (!chosen?.queryRunner) return chosen;
     return this.settings.withTenant ? null : chosen.connection.manager;
   }
 
-  /** Between transactions nestjs-cls gives the plain manager, which must not rule out a replica. */
-  private ambientManager(): EntityManager | null {
-    const manager = this.settings.currentManager?.();
-    return manager?.queryRunner ? manager : null;
+  private chosenManager({ manager }: CallOptions = {}): EntityManager | null {
+    if (manager !== undefined) return manager;
+    // Between transactions nestjs-cls gives the plain manager, which must not rule out a replica.
+    const ambient = this.settings.currentManager?.();
+    return ambient?.queryRunner ? ambient : null;
   }
 
   private get lockWaits(): LockWaits {

@@ -13,6 +13,7 @@ const rememberFirstRuns = sql`
   DECLARE
     places integer[];
     reasonlets mnemosyne.reasonlets[];
+    metrics mnemosyne.metrics[];
     runs mnemosyne.executions[];
     run mnemosyne.executions;
     cues mnemosyne.cues[];
@@ -43,20 +44,22 @@ const rememberFirstRuns = sql`
 
     PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _age)
     FROM (SELECT DISTINCT subject_id FROM unnest(reasonlets)) subjects;
-    IF mnemosyne.insert_reasonlets(VARIADIC reasonlets) < cardinality(places) THEN
-      RAISE serialization_failure;
-    END IF;
 
     FOR i IN 1 .. cardinality(places) LOOP
       run := jsonb_populate_record(NULL::mnemosyne.executions, _captures -> (places[i] - 1) -> 'run');
       run.reasonlet_id := reasonlets[i].id;
       run.receipt := mnemosyne.graph_receipt('new_reasonlet', run.reasonlet_id, 0, reasonlets[i].status);
-      run := mnemosyne.count_new_run(run);
+      run := mnemosyne.as_finished_run(run);
+      metrics[i] := mnemosyne.with_run(
+        mnemosyne.no_runs(run.reasonlet_id), run, '-', mnemosyne.verdict_letter(run));
+      run.run_number := metrics[i].last_run_number;
       runs[i] := run;
       cues[i] := mnemosyne.cue_of_run(run, _captures -> (places[i] - 1) -> 'phrasing');
       receipts[places[i]] := mnemosyne.run_receipt(run);
     END LOOP;
-    IF mnemosyne.insert_executions(VARIADIC runs) < cardinality(places) THEN
+    IF mnemosyne.insert_reasonlets(reasonlets, metrics) < cardinality(places) THEN
+      RAISE serialization_failure;
+    ELSIF mnemosyne.insert_executions(VARIADIC runs) < cardinality(places) THEN
       RAISE serialization_failure;
     END IF;
     PERFORM mnemosyne.insert_cues(cues, _generation, array_agg(_embeddings[place]), array_agg(_sketches[place]))

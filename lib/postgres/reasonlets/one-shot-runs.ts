@@ -31,16 +31,14 @@ const earlierReceipt = sql`
     RETURN earlier.receipt;
   END $$;`;
 
-/** Counts a run that is born finished, and gives the row to store for it. */
-const countNewRun = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.count_new_run(_run mnemosyne.executions)
+const asFinishedRun = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.as_finished_run(_run mnemosyne.executions)
   RETURNS mnemosyne.executions LANGUAGE plpgsql AS $$
   BEGIN
     _run.id := gen_random_uuid();
     _run.status := 'completed';
     _run.ended_at := least(_run.ended_at, clock_timestamp());
     _run.started_at := _run.ended_at;
-    _run.run_number := mnemosyne.count_run(_run, '-', mnemosyne.verdict_letter(_run));
     RETURN _run;
   END $$;`;
 
@@ -62,7 +60,8 @@ const addRun = sql`
       END IF;
     END IF;
 
-    _run := mnemosyne.count_new_run(_run);
+    _run := mnemosyne.as_finished_run(_run);
+    _run.run_number := mnemosyne.count_run(_run, '-', mnemosyne.verdict_letter(_run));
     IF mnemosyne.insert_executions(_run) = 0 THEN
       ${raise('InvalidState', KEY_TAKEN)};
     END IF;
@@ -74,7 +73,7 @@ const addRun = sql`
     RETURN mnemosyne.run_receipt(_run);
   END $$;`;
 
-export const routines = [earlierReceipt, countNewRun, addRun];
+export const routines = [earlierReceipt, asFinishedRun, addRun];
 
 /** Keys are stored hashed, since hosts build them from ticket and user ids. */
 export function keyColumns(idempotencyKey: string | undefined, request: unknown[]) {

@@ -1,9 +1,9 @@
 import type { CandidateVersion } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
-import { recentVerdictsResult } from '../shared/counters.js';
 import { metricsJson, metricsResult } from '../shared/metrics-rows.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
+import { recentVerdictsResult } from '../shared/recent-runs.js';
 import { WITHOUT_SORTING } from './tiers.js';
 
 /** A long lineage competes with this many of its newest, its most successful and its nearest. */

@@ -27,16 +27,6 @@ export class Indexer {
     if (written >= CUES_PER_VISIT) this.enqueue(scope, options);
   }
 
-  /** Scopes take turns, so this holds one connection at most. */
-  enqueue(scope: string, options?: CallOptions): void {
-    if (this.waiting.has(scope)) return;
-    this.waiting.add(scope);
-    const manager = this.database.backgroundManagerFor(options);
-    this.queue = this.queue
-      .then(() => this.index(scope, manager))
-      .catch(() => this.logger.warn('New cues were not indexed, and searches scan them for now'));
-  }
-
   /** Waits until every scope in the queue is indexed, or `signal` stops the work. */
   finish(signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', () => void this.stop());
@@ -47,6 +37,16 @@ export class Indexer {
   stop(): Promise<void> {
     this.stopped = true;
     return this.queue;
+  }
+
+  /** Scopes take turns, so this holds one connection at most. */
+  private enqueue(scope: string, options?: CallOptions): void {
+    if (this.waiting.has(scope)) return;
+    this.waiting.add(scope);
+    const manager = this.database.backgroundManagerFor(options);
+    this.queue = this.queue
+      .then(() => this.index(scope, manager))
+      .catch(() => this.logger.warn('New cues were not indexed, and searches scan them for now'));
   }
 
   private async index(scope: string, manager: EntityManager | null): Promise<void> {

@@ -1,12 +1,16 @@
 import { sql } from '../connection/routine.js';
 import { matchesIntent } from './hnsw.js';
 import { SKETCH_BITS } from './sketch.js';
-import { LARGEST_SAMPLED_SCOPE, SAMPLE_RATE, sampleOf, WITHOUT_SORTING } from './tiers.js';
+import {
+  INDEXED_SCOPE,
+  LARGEST_SAMPLED_SCOPE,
+  SAMPLE_RATE,
+  sampleOf,
+  WITHOUT_SORTING,
+} from './tiers.js';
 
 /** Up to this many cues, reading every vector is as quick as choosing among them. */
 const SMALL_SCOPE = 256;
-/** Below this many cues a search scans, which misses nothing, even if they are in the HNSW index. */
-const LARGE_SCOPE = 8_192;
 /** In standard deviations. At 2, even a cue right at the cut-off is found 97.7 times in 100. */
 const RADIUS_MARGIN = 2;
 /** One result of an HNSW walk costs about as much as scanning this many sketches. */
@@ -129,7 +133,8 @@ const nearestReasonlets = sql`
     SELECT count(*)::float8 / count(DISTINCT reasonlet_id) INTO cues_each
     FROM (SELECT reasonlet_id FROM mnemosyne.cues WHERE scope = _scope
           ORDER BY reasonlet_id LIMIT 64) first_cues;
-    IF cues >= ${LARGE_SCOPE} AND wanted_cues > 0 THEN
+    -- A scope that has shrunk is scanned again, which misses nothing.
+    IF cues >= ${INDEXED_SCOPE} AND wanted_cues > 0 THEN
       share := mnemosyne.index_share(wanted_cues);
     END IF;
     -- Measured to be enough for most queries. The rest go round again with a longer shortlist.

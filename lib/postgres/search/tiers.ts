@@ -7,7 +7,7 @@ import { Routine, sql } from '../connection/routine.js';
  */
 
 /** From about this many cues on, walking the HNSW graph can beat scanning the scope's sketches. */
-const INDEXED_SCOPE = 8_192;
+export const INDEXED_SCOPE = 8_192;
 /** Every search scans the cues that wait for the index, so writes let about this many wait. */
 const MOST_WAITING_CUES = 32_768;
 /** An HNSW insert takes under a millisecond, and a batch holds its rows meanwhile. */
@@ -81,7 +81,7 @@ const promoteBatch = (
 ) => sql`(CASE WHEN mnemosyne.is_large_scope(${scope}, _generation)
   THEN mnemosyne.promote_cues(${scope}, _generation, ${PROMOTION_BATCH}) ELSE false END)`;
 
-/** Moves a batch of a large scope into the index. False if none is left. */
+/** Moves a batch of a large scope into the index. False once no whole batch is left. */
 export const promoteInScopeRoutine = new Routine({
   name: 'promote_in_scope',
   parameters: { scope: 'text' },

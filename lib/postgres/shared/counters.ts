@@ -1,10 +1,6 @@
-import type { RecentVerdict } from '../../model/reasonlet.js';
-import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
-
-const RECENT_RUNS = 20;
-/** Once others have run a Reasonlet too, only a subject's latest few runs are among its recent ones. */
-const RECENT_RUNS_PER_SUBJECT = 3;
+import { METRICS_FIELDS } from './metrics-rows.js';
+import { columnsOf } from './stored-fields.js';
 
 /** `s` or `f`, in capitals when judged, and `-` for an execution that counts as no run. */
 const verdictLetter = sql`
@@ -15,14 +11,6 @@ const verdictLetter = sql`
       WHEN false THEN 'F'
       ELSE CASE (_run).agent_success WHEN true THEN 's' WHEN false THEN 'f' ELSE '-' END
     END;`;
-
-/** Reads the letters of `metrics.recent_verdicts`. */
-export const recentVerdictsResult = result.mapped(result.text, (letters): RecentVerdict[] =>
-  [...letters.replaceAll('-', '')].map((letter) => ({
-    success: letter === 's' || letter === 'S',
-    judged: letter === 'S' || letter === 'F',
-  })),
-);
 
 /** Gives nulls if no such run is stored. */
 const latestRun = sql`
@@ -62,160 +50,100 @@ const rewindTimes = sql`
     END IF;
   END $$;`;
 
-/** Takes the subject's surplus runs out of the recent ones. `_added` is theirs, and not stored yet. */
-const limitRecentRuns = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.limit_recent_runs(
-    _scope text, _reasonlet_id uuid, _subject_id text, _recent bigint[], _added bigint
-  ) RETURNS void LANGUAGE plpgsql SET enable_sort = off AS $$
+/** The metrics of a Reasonlet that has not run. */
+const noRuns = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.no_runs(_reasonlet_id uuid) RETURNS mnemosyne.metrics
+  LANGUAGE plpgsql IMMUTABLE AS $$
   DECLARE
-    surplus bigint[];
+    m mnemosyne.metrics;
   BEGIN
-    PERFORM FROM mnemosyne.executions
-    WHERE (subject_id, scope, reasonlet_id) = (_subject_id, _scope, _reasonlet_id)
-    ORDER BY run_number OFFSET ${RECENT_RUNS_PER_SUBJECT - 1} LIMIT 1;
-    IF NOT FOUND THEN
-      RETURN;
-    END IF;
-
-    surplus := ARRAY(
-      SELECT number FROM unnest(_recent) WITH ORDINALITY recent (number, place)
-      WHERE number = _added OR number = ANY (ARRAY(
-        SELECT run_number FROM mnemosyne.executions
-        WHERE (subject_id, scope, reasonlet_id) = (_subject_id, _scope, _reasonlet_id)
-          AND run_number = ANY (_recent)
-        ORDER BY run_number))
-      ORDER BY place OFFSET ${RECENT_RUNS_PER_SUBJECT});
-    IF cardinality(surplus) > 0 THEN
-      UPDATE mnemosyne.metrics m SET has_surplus_runs = true, (recent_verdicts, recent_run_numbers) = (
-        SELECT string_agg(substr(m.recent_verdicts, place::integer, 1), ''), array_agg(number)
-        FROM unnest(_recent) WITH ORDINALITY recent (number, place) WHERE number <> ALL (surplus))
-      WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id);
-    END IF;
+    m.reasonlet_id := _reasonlet_id;
+    m.runs := 0;
+    m.successes := 0;
+    m.judged_runs := 0;
+    m.judged_successes := 0;
+    m.last_run_number := 0;
+    m.recent_verdicts := '';
+    m.recent_run_numbers := '{}';
+    m.has_surplus_runs := false;
+    m.run_by_several := false;
+    RETURN m;
   END $$;`;
 
-/** Whether all runs so far are one named subject's, and the next is somebody else's. */
-const endsSoleUse = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.ends_sole_use(_metrics mnemosyne.metrics, _subject_id text)
-  RETURNS boolean LANGUAGE sql IMMUTABLE RETURN
-    NOT (_metrics).run_by_several AND (_metrics).last_run_subject IS NOT NULL
-    AND (_metrics).last_run_subject IS DISTINCT FROM _subject_id;`;
-
-/** How many of the recent runs stay when one is added. */
-const recentRunsKept = (metrics: string, subjectId: string) => sql`
-  CASE WHEN mnemosyne.ends_sole_use(${metrics}, ${subjectId})
-       THEN ${RECENT_RUNS_PER_SUBJECT} ELSE ${RECENT_RUNS - 1} END`;
+/** 1 if the verdict comes to be one of `letters`, -1 if it stops being one, and else 0. */
+const change = (letters: string) =>
+  sql`((_is IN (${letters}))::integer - (_was IN (${letters}))::integer)`;
 
 /**
- * Moves a run that was just counted as the latest to where its end puts it among the recent runs of
- * `_before`. A run that was pruned has no time, and counts as later. Gives the recent runs' numbers.
+ * The one definition of how runs change the counters: `_times` runs go from the verdict letter `_was`
+ * to `_is`. A new run goes to `_place` among the recent ones.
  */
-const backdateRun = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.backdate_run(
-    _run mnemosyne.executions, _letter text, _before mnemosyne.metrics
-  ) RETURNS bigint[] LANGUAGE plpgsql SET enable_sort = off AS $$
+const withRun = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.with_run(
+    _m mnemosyne.metrics, _run mnemosyne.executions, _was text, _is text,
+    _times bigint DEFAULT 1, _place integer DEFAULT 1
+  ) RETURNS mnemosyne.metrics LANGUAGE plpgsql IMMUTABLE AS $$
   DECLARE
-    kept integer := CASE WHEN mnemosyne.ends_sole_use(_before, _run.subject_id)
-                         THEN ${RECENT_RUNS_PER_SUBJECT} ELSE ${RECENT_RUNS} END;
-    letters text := left(_before.recent_verdicts, kept);
-    numbers bigint[] := _before.recent_run_numbers[:kept];
-    place integer;
+    added_runs integer := -${change(`'-'`)};
+    added_successes integer := ${change(`'s', 'S'`)};
   BEGIN
-    -- The nearest earlier runs may be a subject's surplus ones, which have no place.
-    SELECT coalesce(min(array_position(numbers, run_number)), cardinality(numbers) + 1) INTO place
-    FROM (
-      SELECT run_number FROM mnemosyne.executions
-      WHERE (reasonlet_id, scope) = (_run.reasonlet_id, _run.scope) AND ended_at <= _run.ended_at
-      ORDER BY ended_at DESC, id DESC LIMIT ${5 * RECENT_RUNS}) earlier;
+    IF added_runs > 0 THEN
+      _m := mnemosyne.with_recent_run(_m, _run.subject_id, _is, _place);
+    ELSIF _run.run_number = ANY (_m.recent_run_numbers) THEN
+      _m.recent_verdicts := overlay(
+        _m.recent_verdicts PLACING _is FROM array_position(_m.recent_run_numbers, _run.run_number));
+    END IF;
+    IF added_runs > 0 AND _run.ended_at >= coalesce(_m.last_executed_at, '-infinity') THEN
+      _m.last_executed_at := _run.ended_at;
+      _m.last_run_subject := _run.subject_id;
+    END IF;
+    IF added_successes > 0 AND _run.ended_at >= coalesce(_m.last_success_at, '-infinity') THEN
+      _m.last_success_at := _run.ended_at;
+      _m.last_success_subject := _run.subject_id;
+    END IF;
 
-    UPDATE mnemosyne.metrics SET
-      recent_verdicts = left(overlay(letters PLACING _letter FROM place FOR 0), ${RECENT_RUNS}),
-      recent_run_numbers = (numbers[:place - 1] || last_run_number || numbers[place:])[:${RECENT_RUNS}]
-    WHERE (scope, reasonlet_id) = (_run.scope, _run.reasonlet_id)
-    RETURNING recent_run_numbers INTO numbers;
-    RETURN numbers;
+    _m.runs := _m.runs + _times * added_runs;
+    _m.successes := _m.successes + _times * added_successes;
+    _m.judged_runs := _m.judged_runs + _times * ${change(`'S', 'F'`)};
+    _m.judged_successes := _m.judged_successes + _times * ${change(`'S'`)};
+    RETURN _m;
   END $$;`;
 
-/**
- * The one definition of how runs change the counters: `_times` runs go from the verdict letter
- * `_was` to `_is`. A changed run's row must be written first. Gives the latest run's number.
- */
+/** Stores what `with_run` gives. A changed run's row must be written first. Gives the latest run's number. */
 const countRun = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.count_run(
     _run mnemosyne.executions, _was text, _is text, _times bigint DEFAULT 1
   ) RETURNS bigint LANGUAGE plpgsql AS $$
   DECLARE
-    added_runs integer := (_is <> '-')::integer - (_was <> '-')::integer;
-    added_successes integer := (_is IN ('s', 'S'))::integer - (_was IN ('s', 'S'))::integer;
-    added_judged integer := (_is IN ('S', 'F'))::integer - (_was IN ('S', 'F'))::integer;
-    added_judged_successes integer := (_is = 'S')::integer - (_was = 'S')::integer;
-    ran_at timestamptz := CASE WHEN added_runs > 0 THEN _run.ended_at END;
-    succeeded_at timestamptz := CASE WHEN added_successes > 0 THEN _run.ended_at END;
+    is_new boolean := _was = '-' AND _is <> '-';
+    place integer := 1;
     before mnemosyne.metrics;
-    counters record;
+    after mnemosyne.metrics;
   BEGIN
+    SELECT * INTO before FROM mnemosyne.metrics
+    WHERE (scope, reasonlet_id) = (_run.scope, _run.reasonlet_id) FOR NO KEY UPDATE;
     -- Only a run from a log or an export has ended before the statement that counts it.
-    IF ran_at < statement_timestamp() THEN
-      SELECT * INTO before FROM mnemosyne.metrics
-      WHERE (scope, reasonlet_id) = (_run.scope, _run.reasonlet_id) FOR NO KEY UPDATE;
+    IF is_new AND _run.ended_at < statement_timestamp() AND _run.ended_at < before.last_executed_at THEN
+      place := mnemosyne.place_among_recent(_run, before.recent_run_numbers);
     END IF;
+    after := mnemosyne.with_run(before, _run, _was, _is, _times, place);
+    IF is_new AND after.run_by_several AND _run.subject_id IS NOT NULL THEN
+      after := mnemosyne.without_surplus_runs(after, _run.subject_id);
+    END IF;
+    UPDATE mnemosyne.metrics
+    SET (${columnsOf(METRICS_FIELDS)}) = (${columnsOf(METRICS_FIELDS, 'after')})
+    WHERE (scope, reasonlet_id) = (_run.scope, _run.reasonlet_id);
 
-    UPDATE mnemosyne.metrics m SET
-      runs = runs + _times * added_runs,
-      successes = successes + _times * added_successes,
-      judged_runs = judged_runs + _times * added_judged,
-      judged_successes = judged_successes + _times * added_judged_successes,
-      last_run_number = last_run_number + greatest(added_runs, 0),
-      recent_verdicts = CASE
-        WHEN added_runs > 0
-          THEN _is || left(recent_verdicts, ${recentRunsKept('m', '_run.subject_id')})
-        WHEN _run.run_number = ANY (recent_run_numbers)
-          THEN overlay(recent_verdicts PLACING _is FROM array_position(recent_run_numbers, _run.run_number))
-        ELSE recent_verdicts END,
-      recent_run_numbers = CASE
-        WHEN added_runs > 0
-          THEN last_run_number + 1 || recent_run_numbers[:${recentRunsKept('m', '_run.subject_id')}]
-        ELSE recent_run_numbers END,
-      has_surplus_runs = has_surplus_runs OR (added_runs > 0 AND runs > ${RECENT_RUNS_PER_SUBJECT}
-        AND mnemosyne.ends_sole_use(m, _run.subject_id)),
-      last_executed_at = greatest(last_executed_at, ran_at),
-      last_success_at = greatest(last_success_at, succeeded_at),
-      last_run_subject = CASE WHEN ran_at = greatest(last_executed_at, ran_at)
-        THEN _run.subject_id ELSE last_run_subject END,
-      last_success_subject = CASE WHEN succeeded_at = greatest(last_success_at, succeeded_at)
-        THEN _run.subject_id ELSE last_success_subject END,
-      run_by_several = run_by_several
-        OR (added_runs > 0 AND runs > 0 AND last_run_subject IS DISTINCT FROM _run.subject_id)
-    WHERE (scope, reasonlet_id) = (_run.scope, _run.reasonlet_id)
-    RETURNING runs, successes, last_run_number, last_executed_at, last_success_at,
-              run_by_several, recent_run_numbers INTO counters;
-
-    IF ran_at < before.last_executed_at THEN
-      counters.recent_run_numbers := mnemosyne.backdate_run(_run, _is, before);
-    END IF;
-    IF added_runs > 0 AND counters.run_by_several AND _run.subject_id IS NOT NULL THEN
-      PERFORM mnemosyne.limit_recent_runs(
-        _run.scope, _run.reasonlet_id, _run.subject_id,
-        counters.recent_run_numbers, counters.last_run_number);
-    END IF;
-    IF added_successes <> 0 AND counters.successes IN (0, _times * added_successes)
-       AND counters.runs > added_runs THEN
+    IF before.runs > 0 AND (before.successes = 0) <> (after.successes = 0) THEN
       PERFORM mnemosyne.sync_dormant_cues(_run.scope, _run.reasonlet_id);
     END IF;
-    IF added_runs < 0 OR added_successes < 0 THEN
+    IF after.runs < before.runs OR after.successes < before.successes THEN
       PERFORM mnemosyne.rewind_times(
         _run.scope, _run.reasonlet_id,
-        added_runs < 0 AND counters.last_executed_at = _run.ended_at,
-        added_successes < 0 AND counters.last_success_at = _run.ended_at);
+        after.runs < before.runs AND after.last_executed_at = _run.ended_at,
+        after.successes < before.successes AND after.last_success_at = _run.ended_at);
     END IF;
-    RETURN counters.last_run_number;
+    RETURN after.last_run_number;
   END $$;`;
 
-export const routines = [
-  verdictLetter,
-  latestRun,
-  rewindTimes,
-  limitRecentRuns,
-  endsSoleUse,
-  backdateRun,
-  countRun,
-];
+export const routines = [verdictLetter, latestRun, rewindTimes, noRuns, withRun, countRun];

@@ -7,7 +7,7 @@ import { REASONLET_STATUSES, recentStepsSchema } from '../../model/reasonlet.js'
 import type { ReasonletDetails, RecentStep } from '../../model/reasonlet.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
-import { metricsJson, metricsResult } from './metrics-rows.js';
+import { METRICS_FIELDS, metricsJson, metricsResult } from './metrics-rows.js';
 import { columnsOf, subjectId, tags, time } from './stored-fields.js';
 
 /** The columns of `mnemosyne.reasonlets`, as an export holds them. Inserts go by this list too. */
@@ -121,8 +121,9 @@ const toReasonletRow = sql`
 
 /** Gives how many it stored. It leaves out those whose id, graph or version number is taken. */
 const insertReasonlets = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.insert_reasonlets(VARIADIC _new mnemosyne.reasonlets[])
-  RETURNS integer LANGUAGE plpgsql AS $$
+  CREATE OR REPLACE FUNCTION mnemosyne.insert_reasonlets(
+    _new mnemosyne.reasonlets[], _metrics mnemosyne.metrics[]
+  ) RETURNS integer LANGUAGE plpgsql AS $$
   DECLARE
     stored integer;
   BEGIN
@@ -132,8 +133,9 @@ const insertReasonlets = sql`
       ON CONFLICT DO NOTHING
       RETURNING scope, id, lineage_id
     )
-    INSERT INTO mnemosyne.metrics (scope, reasonlet_id, lineage_id)
-    SELECT scope, id, lineage_id FROM created;
+    INSERT INTO mnemosyne.metrics (scope, reasonlet_id, lineage_id, ${columnsOf(METRICS_FIELDS)})
+    SELECT created.scope, id, created.lineage_id, ${columnsOf(METRICS_FIELDS)}
+    FROM created JOIN unnest(_metrics) given ON given.reasonlet_id = created.id;
     GET DIAGNOSTICS stored = ROW_COUNT;
     RETURN stored;
   END $$;`;

@@ -1,21 +1,18 @@
 import { sql } from '../connection/routine.js';
-import { METRICS_FIELDS } from '../shared/metrics-rows.js';
-import { columnsOf } from '../shared/stored-fields.js';
 
-const { recentRunNumbers: _, ...COUNTER_FIELDS } = METRICS_FIELDS;
-
-/** In format 1, the recent verdicts are those of consecutive runs. */
-const importCounters = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.import_counters(_scope text, _items jsonb) RETURNS void
-  LANGUAGE plpgsql AS $$
+const toMetricsRow = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.to_metrics_row(_item jsonb) RETURNS mnemosyne.metrics
+  LANGUAGE plpgsql STABLE AS $$
+  DECLARE
+    m mnemosyne.metrics := jsonb_populate_record(NULL::mnemosyne.metrics, _item);
   BEGIN
-    UPDATE mnemosyne.metrics m
-    SET (${columnsOf(COUNTER_FIELDS)}) = (${columnsOf(COUNTER_FIELDS, 'given')}),
-        recent_run_numbers = coalesce(given.recent_run_numbers, ARRAY(
-          SELECT given.last_run_number - generate_series(0, length(given.recent_verdicts) - 1)))
-    FROM jsonb_array_elements(_items) item, jsonb_populate_record(NULL::mnemosyne.metrics, item) given
-    WHERE m.ctid = (SELECT ctid FROM mnemosyne.metrics
-                    WHERE (scope, reasonlet_id) = (_scope, (item ->> 'id')::uuid));
+    m.reasonlet_id := _item ->> 'id';
+    -- In format 1, the recent verdicts are those of consecutive runs.
+    IF m.recent_run_numbers IS NULL THEN
+      m.recent_run_numbers :=
+        ARRAY(SELECT m.last_run_number - generate_series(0, length(m.recent_verdicts) - 1));
+    END IF;
+    RETURN m;
   END $$;`;
 
 // Each of these stores one record, and gives false if the scope holds it already.
@@ -51,10 +48,9 @@ const importReasonlet = sql`
     END IF;
     reasonlet.definition_key := coalesce(held_key, reasonlet.definition_key);
 
-    IF mnemosyne.insert_reasonlets(reasonlet) = 0 THEN
+    IF mnemosyne.insert_reasonlets(ARRAY[reasonlet], ARRAY[mnemosyne.to_metrics_row(_item)]) = 0 THEN
       RAISE unique_violation;
     END IF;
-    PERFORM mnemosyne.import_counters(_scope, jsonb_build_array(_item));
     RETURN true;
   END $$;`;
 
@@ -150,4 +146,4 @@ const importCue = sql`
     RETURN true;
   END $$;`;
 
-export const routines = [importCounters, importReasonlet, importDefinition, importCue];
+export const routines = [toMetricsRow, importReasonlet, importDefinition, importCue];
