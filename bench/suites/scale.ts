@@ -1,6 +1,6 @@
 import { mnemosyne } from '../contenders/mnemosyne.js';
 import { load, succeed } from '../support/app.js';
-import { makeScope } from '../support/corpus.js';
+import { makeScope, TOP } from '../support/corpus.js';
 import type { Scope } from '../support/corpus.js';
 import { bytesOnDisk, onServer } from '../support/database.js';
 import { lookUpEmbedder } from '../support/look-up-embedder.js';
@@ -13,6 +13,12 @@ const SCOPES = 2_000;
 const DIMENSIONS = 384;
 /** These scopes are also timed in a database of their own, where only the last uses the HNSW index. */
 const COMPARED = [100, 1_000, 5_000, 26_000];
+/** Ranges of scope sizes. */
+const FIRST_SEARCHED = [
+  [0, 1_000],
+  [1_000, 8_000],
+  [8_000, Infinity],
+] as const;
 
 type Loaded = Awaited<ReturnType<typeof mnemosyne>>;
 
@@ -64,6 +70,34 @@ async function timeScope(contenders: Loaded[], scope: Scope) {
   };
 }
 
+/** One search in each of many scopes, whose pages no earlier search has brought into memory. */
+async function timeFirstSearches({ store, database: { pool } }: Loaded, sizes: number[]) {
+  const table = [];
+  for (const [least, most] of FIRST_SEARCHED) {
+    const [first, second]: [number[], number[]] = [[], []];
+    for (const [rank, size] of sizes.entries()) {
+      if (size < least || size >= most) continue;
+      const scope = `rank-${rank}`;
+      const { rows } = await pool.query(
+        'SELECT embedding::text::json FROM mnemosyne.cue_vectors WHERE scope = $1 LIMIT 1',
+        [scope],
+      );
+      const search = () =>
+        succeed(store.search({ scope, embedding: rows[0].embedding, limit: TOP }));
+      first.push(await elapsedMs(search));
+      second.push(await elapsedMs(search));
+    }
+    table.push({
+      'Cues, from': least,
+      Scopes: first.length,
+      'p50 ms': percentile(first, 0.5),
+      'p99 ms': percentile(first, 0.99),
+      'Again, p50 ms': percentile(second, 0.5),
+    });
+  }
+  printTable("Each scope's first search", table);
+}
+
 /** Single writes, while a scope grows past the size at which it moves into the HNSW index. */
 async function timeGrowth(contender: Loaded) {
   const { rows } = makeScope('growing', 14_000, clusteredTopics(DIMENSIONS, 0, 'growing'));
@@ -105,6 +139,7 @@ export async function checkScale(cues: number): Promise<void> {
         'Of which sketches': (await bytesOnDisk(among.database, 'cue_sketches')) / 1e9,
       },
     ]);
+    await timeFirstSearches(among, sizes);
     await timeGrowth(among);
   } finally {
     await among.close();
