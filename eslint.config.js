@@ -35,7 +35,7 @@ function layerRule(layer, index) {
   const above = forbidden.map((name) =>
     folders([name], `lib/${layer} must not import from lib/${name}.`),
   );
-  const drivers = ['memory', 'store', 'model'].includes(layer) ? ['pg', 'typeorm', 'pgvector'] : [];
+  const drivers = ['memory', 'store', 'model'].includes(layer) ? ['pg', 'typeorm'] : [];
   const paths = drivers.map((name) => ({ name, allowTypeImports: true }));
   return restrict(`lib/${layer}/**`, [...OUTSIDE_THE_PACKAGE, ...above], paths);
 }

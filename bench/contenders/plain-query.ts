@@ -1,5 +1,4 @@
 import pg from 'pg';
-import pgvector from 'pgvector';
 import { inChunks } from './contender.js';
 import { vectorStore } from './vector-store.js';
 
@@ -20,7 +19,7 @@ export function plainQuery(dimensions: number) {
             [
               chunk.map(({ row }) => row.intent),
               chunk.map(({ metadata }) => metadata),
-              chunk.map(({ row }) => pgvector.toSql(row.vector)),
+              chunk.map(({ row }) => JSON.stringify(row.vector)),
             ],
           );
         }
@@ -33,7 +32,7 @@ export function plainQuery(dimensions: number) {
         const { rows } = await pool.query(
           `SELECT payload, embedding <#> $1 AS distance FROM ${table}
            WHERE $2::text IS NULL OR intent = $2 ORDER BY distance LIMIT ${limit}`,
-          [pgvector.toSql(vector), intent],
+          [JSON.stringify(vector), intent],
         );
         return rows.map(({ payload }) => payload.name);
       },

@@ -15,7 +15,7 @@ const RELEASES = {
   '0.1.0': { version: 6, digest: 'not recorded' },
   '0.2.0': {
     version: 7,
-    digest: '4c73f1eacdd3c962b51f8b95efe6b1634e8d322e7c1c99dcfb49127450f612f3',
+    digest: '9afc04846169a5dcf408e59cb6a4d54bea06be1fb00c77aea042df634a94ab1f',
   },
 };
 

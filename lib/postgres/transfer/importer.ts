@@ -28,6 +28,15 @@ const COUNTED_AS: Partial<Record<RecordType, keyof ImportReport>> = {
   execution: 'executions',
 };
 
+/** The column of each field, so that no line pays for the renaming. */
+const COLUMNS = new Map(
+  Object.values(RECORDS)
+    .flatMap(({ shape }) => Object.keys(shape))
+    .map((name) => [name, snakeCase(name)]),
+);
+
+const SENT_IN_ANOTHER_FORM = new Set(['graph', 'record', 'embedding']);
+
 interface Batch {
   type: RecordType;
   rows: Row[];
@@ -63,8 +72,7 @@ export class Importer {
     this.type = type as RecordType;
 
     const fields = onLine(number, () => check<Row>(RECORDS[this.type], unchecked));
-    const stored = { ...(await this.toRow(fields)), scope: this.scope, line: number };
-    const row = this.merge.prepare(this.type, stored);
+    const row = this.merge.prepare(this.type, await this.toRow(fields, number));
     if (!row) {
       this.report.skipped++;
       return;
@@ -122,19 +130,22 @@ export class Importer {
     }
   }
 
-  private async toRow(fields: Row): Promise<Row> {
-    const owner = { scope: this.scope, subjectId: fields.subjectId as string | undefined };
-    const { graph, record, embedding: _sentAsBinary, ...columns } = fields;
-    const row: Row = graph ? graphColumns(graph as Graph) : {};
+  private async toRow(fields: Row, line: number): Promise<Row> {
+    const { scope } = this;
+    const owner = { scope, subjectId: fields.subjectId as string | undefined };
+    const { graph, record } = fields;
+    const row: Row = { scope, line };
+    if (graph) Object.assign(row, graphColumns(graph as Graph));
     if (record) {
       Object.assign(row, recordColumns(record as RunRecord));
       this.characters += JSON.stringify(record).length;
     }
-    for (const [name, value] of Object.entries(columns)) {
+    for (const [name, value] of Object.entries(fields)) {
+      if (SENT_IN_ANOTHER_FORM.has(name)) continue;
       let stored = value;
       if (SEALED_FIELDS.has(name)) stored = await this.context.payloads.seal(value as Json, owner);
       else if (JSON_TEXT_FIELDS.has(name)) stored = JSON.stringify(value);
-      row[snakeCase(name)] = stored;
+      row[COLUMNS.get(name)!] = stored;
     }
     for (const value of Object.values(row)) {
       if (typeof value === 'string') this.characters += value.length;
