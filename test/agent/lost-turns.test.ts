@@ -90,11 +90,15 @@ describe.each([
 it('takes back a task that was finished while a turn was out of reach, and no other run', async () => {
   const [cutOff, other, ticket] = [await bootCutOff(), await boot(), newTask()];
   await play(other, { scope: ticket.scope }, ['find_order']);
-  await play(other, ticket, ['find_order']);
+  const question = 'kettle whereabouts unknown';
+  const offered = async () => unwrap(await other.memory.recall({ scope: ticket.scope, question }));
+  await play(other, ticket, ['find_order'], { question });
   const end = await begin(cutOff, ticket);
   await other.agent.finishTask({ ...ticket, outcome });
+  expect(await offered()).toHaveLength(1);
   cutOff.isDown = false;
   await end('refund');
+  expect(await offered()).toEqual([]);
   expect(await proceduresIn(other, ticket.scope)).toEqual([
     { tools: 'find_order', runs: 1, successes: 1 },
   ]);

@@ -15,7 +15,7 @@ const RELEASES = {
   '0.1.0': { version: 6, digest: 'not recorded' },
   '0.2.0': {
     version: 7,
-    digest: '9afc04846169a5dcf408e59cb6a4d54bea06be1fb00c77aea042df634a94ab1f',
+    digest: '433d2019b5b6124c737a97ef8d54531c4298802bbecd307a809f2466b77eff15',
   },
 };
 

@@ -42,6 +42,21 @@ describe("one subject's runs", () => {
     expect(await desk.offered(question)).toEqual([]);
   });
 
+  it('weigh no more than their latest three, from the first run of somebody else', async () => {
+    async function scoreAfter(theirs) {
+      const desk = deskOf(app);
+      const early = await desk.as('mallory').run('refund', question);
+      await desk.as('mallory').run('refund', question, theirs);
+      await desk.as('ada').run('refund', question, 'f');
+      await desk.judge(early, false);
+      const [{ score, evidence }] = await desk.recall(question);
+      expect(evidence).toMatchObject({ recentRuns: 4, recentFailures: 1 });
+      return score.reliability;
+    }
+
+    expect(await scoreAfter('s'.repeat(15))).toBeCloseTo(await scoreAfter('sss'));
+  });
+
   it('count in full where nobody else has run the procedure', async () => {
     const desk = deskOf(app).as('ada');
     await desk.run('refund', question, 's'.repeat(16) + 'ffff');

@@ -6,7 +6,7 @@ import { tenant } from '../support/lifecycle.js';
 
 const app = useApp();
 
-/** New and repeated graphs and keys, among them a defined graph and versions of it. */
+/** New and repeated graphs, keys and errors, among them a defined graph and versions of it. */
 function someCaptures(scope, parentId, seed) {
   const random = seededRandom(seed);
   const upTo = (count) => Math.floor(random() * count);
@@ -19,6 +19,7 @@ function someCaptures(scope, parentId, seed) {
       impersonal: upTo(2) === 0,
       intent: upTo(3) === 0 ? `intent ${upTo(2)}` : undefined,
       parentId: upTo(8) === 0 ? parentId : undefined,
+      errors: upTo(6) === 0 ? [{ tool: 'refund', text: `error ${upTo(3)}` }] : undefined,
       idempotencyKey: upTo(3) === 0 ? `key ${upTo(seed % 2 ? 1e9 : 100)}` : undefined,
     }),
   );

@@ -59,6 +59,19 @@ it('imports a file of format 1, whose executions and keys carry on', async () =>
   expect(hit).toMatchObject({ similarity: expect.closeTo(1), metrics: { runs: 2, judgedRuns: 1 } });
 });
 
+it('applies feedback to the right one of the recent runs of format 1', async () => {
+  const acme = tenant(app);
+  const source = createReadStream(new URL('fixtures/format-1.jsonl', import.meta.url));
+  unwrap(await app.store.importScope({ scope: acme.scope, source }));
+  const earlier = (await acme.records('execution')).find(({ subjectId }) => subjectId === 'ada');
+
+  const run = { scope: acme.scope, executionId: earlier.id };
+  unwrap(await app.store.recordFeedback({ ...run, worked: false }));
+
+  const reasonlets = await acme.records('reasonlet');
+  expect(reasonlets.find(({ id }) => id === earlier.reasonletId).recentVerdicts).toBe('SF');
+});
+
 it('adds nothing the second time, even when both imports run at once', async () => {
   const lines = await (await sampleScope(app)).acme.lines();
   const copy = tenant(app);

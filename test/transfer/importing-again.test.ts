@@ -195,6 +195,19 @@ it('does not undo what people decided in the copy', async () => {
   expect(await foundBy(copy, 'v2')).toEqual(['v2']);
 });
 
+it('holds a new version of what the copy has defined for review, also in a file of only new records', async () => {
+  const [source, copy] = [tenant(app), tenant(app)];
+  const first = await source.remember('refund', by('ada'));
+  unwrap(await app.store.importScope({ scope: copy.scope, source: await source.lines() }));
+  await copy.define('refund');
+  const shortcut = await source.remember('shortcut', { parentId: first.reasonletId, ...by('bo') });
+  await source.erase('ada');
+
+  unwrap(await app.store.importScope({ scope: copy.scope, source: await source.lines() }));
+
+  expect((await copy.reasonlet(shortcut)).status).toBe('pending_review');
+});
+
 it('refuses a key that each side defined by itself', async () => {
   const { source, copy, tryAgain } = await copied();
   await source.define('there', 'ship');

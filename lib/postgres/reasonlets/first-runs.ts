@@ -2,8 +2,9 @@ import { sql } from '../connection/routine.js';
 
 /**
  * Does for several captures at once what `remember_capture` would for each: for those that bring a
- * graph and an idempotency key that are new to the scope, and no parent or lessons. No other
- * capture's result depends on which of them comes first. Gives their receipts, at their places.
+ * graph that is new to the scope, and no parent or lessons. No other capture's result depends on
+ * which of them comes first. Gives their receipts, at their places. It fails if an idempotency key
+ * is taken, and the caller then stores the captures one by one.
  */
 const rememberFirstRuns = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.remember_first_runs(
@@ -12,6 +13,7 @@ const rememberFirstRuns = sql`
   ) RETURNS json[] LANGUAGE plpgsql AS $$
   DECLARE
     places integer[];
+    item jsonb;
     reasonlets mnemosyne.reasonlets[];
     metrics mnemosyne.metrics[];
     runs mnemosyne.executions[];
@@ -19,34 +21,25 @@ const rememberFirstRuns = sql`
     cues mnemosyne.cues[];
     receipts json[];
   BEGIN
-    SELECT array_agg(place), array_agg(mnemosyne.as_first_version(mnemosyne.to_reasonlet_row(
-             _scope, _captures -> (place - 1) -> 'reasonlet')))
-    INTO places, reasonlets
+    SELECT array_agg(place ORDER BY place) INTO places
     FROM (
-      SELECT place, digest, key FROM (
-        SELECT *, min(place) OVER (PARTITION BY digest) = place
-                  AND (key IS NULL OR min(place) OVER (PARTITION BY key) = place) AS is_first
-        FROM (
-          SELECT place::integer, (capture #>> '{reasonlet, graph_digest}') COLLATE "C" AS digest,
-                 (capture #>> '{run, key_digest}') COLLATE "C" AS key,
-                 capture #>> '{reasonlet, parent_id}' IS NULL AND capture ->> 'lessons' IS NULL
-                   AND NOT capture -> 'phrasing' ? 'other_turns' AS is_plain
-          FROM jsonb_array_elements(_captures) WITH ORDINALITY given (capture, place)
-        ) summaries
-      ) ranked WHERE is_first AND is_plain ORDER BY place
-    ) candidate
-    WHERE (SELECT true FROM mnemosyne.reasonlets WHERE (graph_digest, scope) = (digest, _scope)
-           LIMIT 1) IS NULL
-      AND (SELECT true FROM mnemosyne.executions WHERE (key_digest, scope) = (key, _scope)) IS NULL;
+      SELECT DISTINCT ON (digest)
+             place::integer, (capture #>> '{reasonlet, graph_digest}') COLLATE "C" AS digest,
+             capture #>> '{reasonlet, parent_id}' IS NULL AND capture ->> 'lessons' IS NULL
+               AND NOT capture -> 'phrasing' ? 'other_turns' AS is_plain
+      FROM jsonb_array_elements(_captures) WITH ORDINALITY given (capture, place)
+      ORDER BY digest, place
+    ) first_of_graph
+    WHERE is_plain AND (SELECT true FROM mnemosyne.reasonlets
+                        WHERE (graph_digest, scope) = (digest, _scope) LIMIT 1) IS NULL;
     IF places IS NULL THEN
       RETURN NULL;
     END IF;
 
-    PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _age)
-    FROM (SELECT DISTINCT subject_id FROM unnest(reasonlets)) subjects;
-
     FOR i IN 1 .. cardinality(places) LOOP
-      run := jsonb_populate_record(NULL::mnemosyne.executions, _captures -> (places[i] - 1) -> 'run');
+      item := _captures -> (places[i] - 1);
+      reasonlets[i] := mnemosyne.as_first_version(mnemosyne.to_reasonlet_row(_scope, item -> 'reasonlet'));
+      run := jsonb_populate_record(NULL::mnemosyne.executions, item -> 'run');
       run.reasonlet_id := reasonlets[i].id;
       run.receipt := mnemosyne.graph_receipt('new_reasonlet', run.reasonlet_id, 0, reasonlets[i].status);
       run := mnemosyne.as_finished_run(run);
@@ -54,9 +47,12 @@ const rememberFirstRuns = sql`
         mnemosyne.no_runs(run.reasonlet_id), run, '-', mnemosyne.verdict_letter(run));
       run.run_number := metrics[i].last_run_number;
       runs[i] := run;
-      cues[i] := mnemosyne.cue_of_run(run, _captures -> (places[i] - 1) -> 'phrasing');
+      cues[i] := mnemosyne.cue_of_run(run, item -> 'phrasing');
       receipts[places[i]] := mnemosyne.run_receipt(run);
     END LOOP;
+
+    PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _age)
+    FROM (SELECT DISTINCT subject_id FROM unnest(runs)) subjects;
     IF mnemosyne.insert_reasonlets(reasonlets, metrics) < cardinality(places) THEN
       RAISE serialization_failure;
     ELSIF mnemosyne.insert_executions(VARIADIC runs) < cardinality(places) THEN
