@@ -197,3 +197,12 @@ it.each([
   expect(await proceduresIn(app, ticket.scope)).toMatchObject([{ tools }]);
   expect(await storedText(app, ticket.scope)).not.toContain('new card');
 });
+
+it('keeps the steps of an interrupted turn that only an aborted one repeats', async () => {
+  const [app, ticket] = [await boot(), newTask()];
+  await play(app, ticket, ['find_order'], { status: 'error' });
+  await play(app, ticket, ['find_order'], { status: 'aborted' });
+  await play(app, ticket, ['refund']);
+  await app.agent.finishTask({ ...ticket, outcome });
+  expect(await proceduresIn(app, ticket.scope)).toMatchObject([{ tools: 'find_order refund' }]);
+});

@@ -3,6 +3,7 @@ import { MnemosyneMigrator, unwrap } from 'nestjs-mnemosyne';
 import { DIMENSIONS, newScope, wordEmbedder } from '../support/fixtures.js';
 import { soon } from '../support/lifecycle.js';
 import {
+  gate,
   intercept,
   newTask,
   outage,
@@ -114,4 +115,23 @@ describe('a task that is open while the embedding model changes', () => {
     expect(await agent.finishTask({ ...ticket, outcome })).toMatchObject({ status: 'stored' });
     expect(embed.mock.calls.flatMap(([texts]) => texts)).toContain(QUESTION);
   });
+});
+
+it('stays finished by an outcome when an earlier judge gives no verdict', async () => {
+  const [asked, verdict, ticket] = [gate(), gate(), newTask()];
+  const judge = await boot({ success: () => (asked.open(), verdict.opened) });
+  const other = await boot();
+  await play(judge, ticket, ['find_order']);
+  const judged = judge.agent.finishTask(ticket);
+  await asked.opened;
+
+  let lateTurn;
+  beforeNext(other, 'finish_execution', async () => {
+    verdict.open(undefined);
+    await judged;
+    lateTurn = await play(judge, ticket, ['refund']);
+  });
+  await other.agent.finishTask({ ...ticket, outcome });
+
+  expect(lateTurn).toMatchObject({ status: 'skipped', reason: 'task_finished' });
 });

@@ -15,7 +15,7 @@ const RELEASES = {
   '0.1.0': { version: 6, digest: 'not recorded' },
   '0.2.0': {
     version: 7,
-    digest: '433d2019b5b6124c737a97ef8d54531c4298802bbecd307a809f2466b77eff15',
+    digest: '5759b5a08d26d285107563b2d809806dbc964b27e1a759c8d0709e60796c2943',
   },
 };
 

@@ -4,7 +4,7 @@ import { useApp } from '../support/app.js';
 import { itOnServer } from '../support/database.js';
 import { graphOf, vectorOf } from '../support/fixtures.js';
 import { by, soon, tenant } from '../support/lifecycle.js';
-import { until, untilBlocked } from '../support/locks.js';
+import { holdOpen, until, untilBlocked } from '../support/locks.js';
 import { failure } from '../support/results.js';
 
 const app = useApp();
@@ -85,6 +85,20 @@ itOnServer('keeps a prune from taking a Reasonlet that its later lines refer to'
   await importAround(source, copy, () => copy.prune({ reasonletsUnusedSince: soon() }));
 
   expect(await copy.metrics(refund)).toMatchObject({ runs: 2 });
+});
+
+itOnServer('lets a prune spend a key that it brings as spent', async () => {
+  const start = { idempotencyKey: 'ticket' };
+  const { source, copy } = await copied((s) => s.completed(start));
+  await source.prune({ executionsEndedBefore: soon() });
+  const lines = await source.lines();
+
+  const importing = await holdOpen(app.dataSource, async (manager) =>
+    unwrap(await app.store.importScope({ scope: copy.scope, source: lines }, { manager })),
+  );
+  await copy.prune({ executionsEndedBefore: soon() }).finally(importing.commit);
+
+  await expect(copy.start(start)).rejects.toMatchObject({ code: 'InvalidState' });
 });
 
 itOnServer("retires a Reasonlet without a deadlock with a host's transaction", async () => {

@@ -9,7 +9,7 @@ import { isUnderHoldout } from './draw.js';
 import { screenRun } from './ended-run.js';
 import { judgeAndStore } from './judge-run.js';
 import { cueOf, outlineOf, turnCuesOf } from './run-state.js';
-import type { RunState } from './run-state.js';
+import type { RunState, StoredEnding } from './run-state.js';
 import type { SavedRun, Snapshot } from './saved-run.js';
 import { errorsOf } from './tool-errors.js';
 import { vectorsIn } from './turn-vectors.js';
@@ -60,15 +60,23 @@ export async function finishSavedRun(
   const report = await judgeAndStore(context, job, screened, ref);
   if (report.status !== 'skipped' || report.reason === 'task_finished') return report;
   if (report.reason === 'no_tools') return cancel('no_tools');
-  await job.write((options) => stopWaiting(context, saved, options));
+  await job.write((options) => stopWaiting(context, saved, state.ending, options));
   return report;
 }
 
-/** A task stays open, so that it can be finished with an outcome. Any other run stays unjudged. */
-export async function stopWaiting(context: AgentContext, saved: SavedRun, options: CallOptions) {
+/**
+ * A task stays open, so that it can be finished with an outcome. One that has another ending by now
+ * is left to whoever gave it that. Any other run stays unjudged.
+ */
+export async function stopWaiting(
+  context: AgentContext,
+  saved: SavedRun,
+  ending: StoredEnding | undefined,
+  options: CallOptions,
+) {
   const { seen } = await saved.update(
     (run) =>
-      run.status === 'open' && run.isTask
+      run.status === 'open' && run.isTask && run.state.ending?.id === ending?.id
         ? { state: { ...run.state, ending: undefined } }
         : undefined,
     options,

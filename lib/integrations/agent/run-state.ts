@@ -118,15 +118,17 @@ export function cueOf(turns: StoredTurn[]): string | undefined {
   return requestOf(turns.slice(0, last + 1)) ?? requestOf(turns);
 }
 
-/** The steps of an interrupted turn count once, also if the next turn brings them again. */
+/** An aborted turn's steps give way to later ones. An interrupted turn's count once if they come again. */
 function withoutRepeats(turns: StoredTurn[]): StoredTurn[] {
   const lastWithSteps = turns.findLastIndex(hasSteps);
-  return turns.map((turn, index) => {
-    const { outline = [], wasInterrupted, wasAborted } = turn;
-    const again = turns[index + 1]?.outline?.slice(0, outline.length);
-    const isRepeated = wasInterrupted && canonicalJson(again ?? []) === canonicalJson(outline);
-    return isRepeated || (wasAborted && index < lastWithSteps) ? { ...turn, outline: [] } : turn;
-  });
+  const kept = turns.filter(({ wasAborted }, index) => !wasAborted || index >= lastWithSteps);
+  const counted = new Set(
+    kept.filter(({ outline = [], wasInterrupted }, index) => {
+      const again = kept[index + 1]?.outline?.slice(0, outline.length);
+      return !wasInterrupted || canonicalJson(again ?? []) !== canonicalJson(outline);
+    }),
+  );
+  return turns.map((turn) => (counted.has(turn) ? turn : { ...turn, outline: [] }));
 }
 
 export function outlineOf(turns: StoredTurn[]): Outline {

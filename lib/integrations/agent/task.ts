@@ -60,7 +60,7 @@ export class Task extends SavedRun {
     if (!seen.state!.ending) context.monitor.runEnded(recordOfTask(seen.state!));
 
     const { scope } = this.ref;
-    const giveUp = stopWaiting.bind(undefined, context, this);
+    const giveUp = stopWaiting.bind(undefined, context, this, ending);
     return underLease(
       context,
       { scope, executionId, endedAt: ending.at, canResume: true, giveUp },

@@ -72,7 +72,7 @@ export class VerdictSweeper {
       return { status: 'deferred', executionId: ref.executionId };
     }
 
-    const giveUp = stopWaiting.bind(undefined, context, saved);
+    const giveUp = stopWaiting.bind(undefined, context, saved, ending);
     const hasJudge =
       ending?.judge === 'evaluator' || (run.isTask && judgeOf(context.settings) === 'function');
     if (!ending || (!hasJudge && !ending.outcome)) {

@@ -72,9 +72,7 @@ const importEachRecord = sql`
         WHEN 'position' THEN
           is_new := mnemosyne.import_position(_scope, item);
         WHEN 'spentKey' THEN
-          INSERT INTO mnemosyne.spent_keys (scope, key_digest)
-          VALUES (_scope, item ->> 'key_digest') ON CONFLICT DO NOTHING;
-          is_new := FOUND;
+          is_new := mnemosyne.import_spent_key(_scope, item ->> 'key_digest');
         WHEN 'lessonReport' THEN
           is_new := mnemosyne.import_lesson_report(item);
         WHEN 'lesson' THEN
