@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { CaptureReport, Ending, RunInput, ToolCall, Turn } from 'nestjs-mnemosyne/agent';
+import type { CaptureReport, Ending, RunInput, ToolCall } from 'nestjs-mnemosyne/agent';
 import type { Client } from './client.js';
 import { LEAVER, MARKER, SCOPES } from './setting.js';
 
@@ -49,14 +49,17 @@ function note(client: Client, report: CaptureReport): void {
   if ('verdict' in report) client.acknowledge({ kind: 'end', id, value: 'completed' });
 }
 
-function said(client: Client, turns: SpokenTurn[], subject: string | undefined, at = new Date()) {
+/** Call it once their capture has begun, so that every later erase must take them. */
+function said(client: Client, turns: SpokenTurn[], subject: string | undefined) {
+  const at = new Date();
   for (const { marker } of turns) client.acknowledge({ kind: 'words', value: marker, subject, at });
 }
 
 /** Drives one call of an agent, as an integration would, and reads each of its prompts. */
-async function play(client: Client, input: RunInput, turn: SpokenTurn, history?: Turn[]) {
+async function play(client: Client, input: RunInput, turn: SpokenTurn, history?: SpokenTurn[]) {
   const { question, steps, answer } = turn;
   const run = client.app.agent.run(input);
+  said(client, [...(history ?? []), turn], input.subjectId);
   const prompts = [await run.begin({ question, history, tools: TOOLS })];
   for (let done = 1; done <= steps.length; done++) {
     await delay(client.pick([0, 0, 10, 200]));
@@ -84,7 +87,6 @@ export async function chat(client: Client) {
   const history: SpokenTurn[] = [];
   do {
     const turn = someTurn(client);
-    said(client, [...history, turn], subjectId);
     await play(client, { scope, subjectId, runId: client.token() }, turn, history);
     history.push(turn);
   } while (client.chance(0.4));
@@ -102,7 +104,6 @@ export async function takeTurn(client: Client) {
   const owner = personOf(client, number);
   const subjectId = client.pick([owner, owner, owner, personOf(client), undefined]);
   const turn = someTurn(client, TOPICS[number % TOPICS.length], [client.pick(TOOL_NAMES)]);
-  said(client, [turn], subjectId);
   const report = await play(client, { scope: client.scope, subjectId, task, runId: task }, turn);
   if (report.status !== 'appended') return;
 

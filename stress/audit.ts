@@ -61,9 +61,6 @@ export const RIVAL_DEFINITIONS = `
 
 export const WAITING_RUNS = `SELECT FROM mnemosyne.executions WHERE verdict_due_at IS NOT NULL`;
 
-/** A capture's age leaves out the time that its statement takes to arrive. */
-const TRANSIT = `interval '250 ms'`;
-
 // Each query gives a row for each violation.
 
 /** These hold in every snapshot. */
@@ -133,14 +130,14 @@ const LEDGER_INVARIANTS = {
     SELECT FROM audit.markers JOIN (
       SELECT scope, value, subject, max(at) AS at FROM audit.ledger WHERE kind = 'words' GROUP BY 1, 2, 3
     ) words USING (value) JOIN audit.erases erase USING (scope)
-    WHERE (erase.subject IS NULL OR erase.subject = words.subject) AND words.at + ${TRANSIT} < erase.at
+    WHERE (erase.subject IS NULL OR erase.subject = words.subject) AND words.at < erase.at
     UNION ALL
     SELECT FROM audit.markers JOIN audit.ledger USING (value) JOIN audit.executions USING (scope, id)
     WHERE kind = 'turn' AND starts_with(deleted_by, 'erase')`,
   'captures stored though they began before an erase': `
     SELECT FROM audit.ledger capture JOIN mnemosyne.executions e USING (scope, id)
     JOIN audit.erases erase USING (scope)
-    WHERE (erase.subject IS NULL OR erase.subject = e.subject_id) AND capture.at + ${TRANSIT} < erase.at`,
+    WHERE (erase.subject IS NULL OR erase.subject = e.subject_id) AND capture.at < erase.at`,
   "committed rows of the host's lost": `
     SELECT value FROM audit.ledger WHERE kind = 'host row' EXCEPT TABLE audit.host_rows`,
   'runs deleted without cause': `

@@ -56,8 +56,9 @@ export async function remember(client: Client, holdMs = 0) {
   const requireReview = client.chance(0.2);
   let at: Date | undefined;
   const receipt = await client.call((options) => {
+    const remembering = client.app.memory.remember(capture, { ...options, requireReview });
     at = new Date();
-    return client.app.memory.remember(capture, { ...options, requireReview });
+    return remembering;
   }, holdMs);
   noteRun(client, receipt, at);
 }

@@ -124,7 +124,6 @@ export class AgentRunStore {
       state: await payloads.seal(input.state as Json, owner),
       lessons: await lessonsArgument(this.context, input, options),
       hasEnded: input.state.ending !== undefined,
-      age: options.startedAt,
     };
     return database.call(routines.saveRoutine, args, options);
   }
@@ -143,8 +142,7 @@ export class AgentRunStore {
 
   /** Takes back what a task taught, if it was completed after `startedAt`. */
   unlearn(ref: ExecutionRef, options: CaptureOptions): Promise<void> {
-    const args = { ...ref, age: options.startedAt };
-    return this.context.database.call(routines.unlearnRoutine, args, options);
+    return this.context.database.call(routines.unlearnRoutine, ref, options);
   }
 
   /** Keeps other replicas from the run's verdict for this long from now. */
@@ -216,7 +214,7 @@ export class AgentRunStore {
     const { scope, executionId, provenance } = input;
     const run = { scope, id: executionId, ...provenanceColumns(provenance), ...columns };
     const lessons = await lessonsArgument(this.context, input, options);
-    const args = { scope, run, lessons, age: options.startedAt };
+    const args = { scope, run, lessons };
     return this.context.database.call(addUnlearnedRoutine, args, options);
   }
 

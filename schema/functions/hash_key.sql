@@ -1,10 +1,12 @@
-CREATE OR REPLACE FUNCTION mnemosyne.hash_key(_version integer, _dimensions integer, _model text, _scope text, _new_key text, _age interval) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.hash_key(_version integer, _dimensions integer, _model text, _scope text, _new_key text, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
+  _began_at timestamptz := coalesce(
+    to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   IF _new_key IS NOT NULL THEN
-    PERFORM mnemosyne.refuse_if_erased(_scope, NULL, _age);
+    PERFORM mnemosyne.refuse_if_erased(_scope, NULL, _began_at);
     INSERT INTO mnemosyne.hash_keys (scope, key) VALUES (_scope, _new_key) ON CONFLICT DO NOTHING;
   END IF;
   RETURN json_build_array((SELECT key FROM mnemosyne.hash_keys WHERE scope = _scope), ARRAY(

@@ -1,7 +1,8 @@
-CREATE OR REPLACE FUNCTION mnemosyne.refuse_if_erased(_scope text, _subject_id text, _age interval) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.refuse_if_erased(_scope text, _subject_id text, _began_at timestamptz) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   digests bytea[] :=
     ARRAY[mnemosyne.marker_digest(_scope, NULL), mnemosyne.marker_digest(_scope, _subject_id)];
+  latest timestamptz;
 BEGIN
   -- An old snapshot hides a new marker, but inserting over one is a serialization failure.
   IF
@@ -14,10 +15,10 @@ BEGIN
     END;
   END IF;
 
-  PERFORM FROM mnemosyne.erasure_markers
-  WHERE digest = ANY (digests) AND erased_at + _age >= statement_timestamp();
-  IF FOUND THEN
-    RAISE EXCEPTION 'the subject or its scope was erased after this capture began'
+  SELECT max(erased_at) INTO latest FROM mnemosyne.erasure_markers WHERE digest = ANY (digests);
+  IF latest >= _began_at THEN
+    RAISE EXCEPTION 'a capture may be older than the erase at % ms, and it is now % ms',
+      extract(epoch FROM latest) * 1000, extract(epoch FROM clock_timestamp()) * 1000
       USING ERRCODE = 'MN005';
   END IF;
 END $$;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.remember_capture(_capture jsonb, _generation integer, _embedding vector, _sketch bit, _age interval) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.remember_capture(_capture jsonb, _generation integer, _embedding vector, _sketch bit, _began_at timestamptz) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _capture -> 'run');
   earlier json := mnemosyne.earlier_receipt(run);
@@ -7,7 +7,7 @@ BEGIN
   IF earlier IS NOT NULL THEN
     RETURN earlier;
   END IF;
-  PERFORM mnemosyne.refuse_if_erased(run.scope, run.subject_id, _age);
+  PERFORM mnemosyne.refuse_if_erased(run.scope, run.subject_id, _began_at);
   reasonlet := mnemosyne.find_or_create_reasonlet(
     mnemosyne.to_reasonlet_row(run.scope, _capture -> 'reasonlet'), _generation, _embedding);
   run.reasonlet_id := reasonlet.id;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.remember_first_runs(_scope text, _captures jsonb, _generation integer, _embeddings vector[], _sketches bit[], _age interval) RETURNS json[] LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.remember_first_runs(_scope text, _captures jsonb, _generation integer, _embeddings vector[], _sketches bit[], _began_at timestamptz) RETURNS json[] LANGUAGE plpgsql AS $$
 DECLARE
   places integer[];
   item jsonb;
@@ -39,7 +39,7 @@ BEGIN
     receipts[places[i]] := mnemosyne.run_receipt(run);
   END LOOP;
 
-  PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _age)
+  PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _began_at)
   FROM (SELECT DISTINCT subject_id FROM unnest(runs)) subjects;
   IF mnemosyne.insert_reasonlets(reasonlets, metrics) < cardinality(places) THEN
     RAISE serialization_failure;

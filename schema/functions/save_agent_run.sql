@@ -1,11 +1,13 @@
-CREATE OR REPLACE FUNCTION mnemosyne.save_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _revision text, _run jsonb, _state text, _has_ended boolean, _lessons jsonb, _lease_ms float8, _age interval) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.save_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _revision text, _run jsonb, _state text, _has_ended boolean, _lessons jsonb, _lease_ms float8, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
+  _began_at timestamptz := coalesce(
+    to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
   run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
   gains_subject boolean;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
-  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
   run.verdict_due_at := clock_timestamp() + _lease_ms * interval '1 millisecond';
 
   IF _revision IS NULL THEN

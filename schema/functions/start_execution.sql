@@ -1,11 +1,13 @@
-CREATE OR REPLACE FUNCTION mnemosyne.start_execution(_version integer, _dimensions integer, _model text, _scope text, _run jsonb, _position text, _age interval) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.start_execution(_version integer, _dimensions integer, _model text, _scope text, _run jsonb, _position text, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
+  _began_at timestamptz := coalesce(
+    to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
   run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
   earlier record;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
-  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
 
   -- Goes round again when a concurrent start took the key.
   LOOP

@@ -23,8 +23,7 @@ describe.each(ERASES)('%s', (method, subject) => {
     const words = wordEmbedder();
     let erased;
     const embed = async (texts) => {
-      // A capture's age is only as exact as the time that its statement takes to arrive.
-      await (erased ??= app.dataSource.query('SELECT pg_sleep(0.1)').then(() => erase(acme)));
+      await (erased ??= erase(acme));
       return words.embed(texts);
     };
     const { memory } = await boot(app.dataSource, { embedder: { ...words, embed } });

@@ -15,7 +15,7 @@ const RELEASES = {
   '0.1.0': { version: 6, digest: 'not recorded' },
   '0.2.0': {
     version: 7,
-    digest: '5759b5a08d26d285107563b2d809806dbc964b27e1a759c8d0709e60796c2943',
+    digest: '0cf4434a30d08ed689184915ce056665780cd775915fe8e02c83b80b46a64407',
   },
 };
 

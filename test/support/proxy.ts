@@ -2,10 +2,22 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import type { AddressInfo, Socket } from 'node:net';
 
-/** A TCP proxy on loopback in front of a test's own server, with the faults of a network. */
-export async function startProxy(serverPort: number) {
+function pass(bytes: Buffer, to: Socket, delayMs: number) {
+  if (delayMs === 0) to.write(bytes);
+  else setTimeout(() => to.write(bytes), delayMs);
+}
+
+/** A TCP proxy on loopback in front of the tests' server, with the faults of a network. */
+export async function startProxy(serverPort: number, host = '127.0.0.1') {
   const sockets = new Set<Socket>();
-  const state = { silent: false, loseNextAnswer: false, loseNextConnection: false, roundTrips: 0 };
+  const state = {
+    silent: false,
+    loseNextAnswer: false,
+    loseNextConnection: false,
+    requestDelayMs: 0,
+    answerDelayMs: 0,
+    roundTrips: 0,
+  };
 
   const listener = createServer((client) => {
     if (state.loseNextConnection) {
@@ -13,11 +25,11 @@ export async function startProxy(serverPort: number) {
       client.destroy();
       return;
     }
-    const server = connect(serverPort, '127.0.0.1');
+    const server = connect(serverPort, host);
     let awaitingAnswer = false;
     client.on('data', (bytes) => {
       awaitingAnswer = true;
-      if (!state.silent) server.write(bytes);
+      if (!state.silent) pass(bytes, server, state.requestDelayMs);
     });
     server.on('data', (bytes) => {
       if (awaitingAnswer) state.roundTrips++;
@@ -25,7 +37,7 @@ export async function startProxy(serverPort: number) {
       if (state.loseNextAnswer) {
         state.loseNextAnswer = false;
         client.destroy();
-      } else if (!state.silent) client.write(bytes);
+      } else if (!state.silent) pass(bytes, client, state.answerDelayMs);
     });
     for (const [socket, other] of [
       [client, server],

@@ -1,21 +1,19 @@
 import type { Extension } from '@electric-sql/pglite';
 
-/** Two microseconds, which still differ once PostgreSQL has cut them to whole ones. */
-const TICK_MS = 0.002;
+/** Further apart than this, the system's clock was set or the machine has slept. */
+const TOLERANCE_MS = 10;
 
 interface EmscriptenOptions {
   instantiateWasm(imports: { env: Record<string, unknown> }, done: unknown): unknown;
 }
 
-/** `Date.now()`, with a tick added for each earlier reading in the same millisecond. */
-function tickingClock(): () => number {
-  let millisecond = 0;
-  let readings = 0;
+/** `Date.now()`, with the fractions of a millisecond. */
+function preciseClock(): () => number {
+  let origin = 0;
   return () => {
-    const now = Date.now();
-    readings = now === millisecond ? readings + 1 : 0;
-    millisecond = now;
-    return now + Math.min(readings * TICK_MS, 1 - TICK_MS);
+    const offset = Date.now() - performance.now();
+    if (Math.abs(offset - origin) > TOLERANCE_MS) origin = offset;
+    return origin + performance.now();
   };
 }
 
@@ -24,7 +22,7 @@ export const clock: Extension = {
   name: 'clock',
   setup: (_postgres, options: EmscriptenOptions) => {
     const instantiateWasm: EmscriptenOptions['instantiateWasm'] = (imports, done) => {
-      imports.env.emscripten_date_now = Object.assign(tickingClock(), { sig: 'd' });
+      imports.env.emscripten_date_now = Object.assign(preciseClock(), { sig: 'd' });
       return options.instantiateWasm(imports, done);
     };
     return Promise.resolve({ emscriptenOpts: { ...options, instantiateWasm } });

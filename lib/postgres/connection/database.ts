@@ -10,7 +10,9 @@ import {
   requireOpen,
   ROW_SECURITY_APPLIES,
 } from './borrow.js';
-import { ErasedSince, MissingRoutine } from './errors.js';
+import { sendDated } from './capture-start.js';
+import type { CaptureStart } from './capture-start.js';
+import { MissingRoutine } from './errors.js';
 import { LockWaits } from './lock-waits.js';
 import { pingRoutine } from './ping.js';
 import * as result from './result.js';
@@ -19,9 +21,6 @@ import { Session } from './session.js';
 import { sql } from './sql.js';
 import { listScopes, runAsTenant } from './tenants.js';
 import type { Scopes, WithTenant } from './tenants.js';
-
-/** PgBouncer holds a query back for up to two minutes by default, even once we have given up. */
-const LONGEST_POOLER_WAIT_MS = 180_000;
 
 export interface DatabaseSettings {
   /** Called for each use, because Nest may build the host's `DataSource` after our providers. */
@@ -39,6 +38,8 @@ export interface SessionOptions extends CallOptions {
   scope?: string;
   /** A replica will do, if the `DataSource` has one and the caller gave no manager. */
   replica?: boolean;
+  /** For a routine that is `dated`. */
+  startedAt?: number;
 }
 
 type Work<T> = (session: Session) => Promise<T>;
@@ -60,8 +61,8 @@ export class Database {
     options: SessionOptions = {},
   ): Promise<R> {
     const scope = options.scope ?? (args.scope as string | null | undefined) ?? undefined;
-    const { signal, replica } = options;
-    const target = { signal, replica, scope, manager: this.managerFor(options) };
+    const { signal, replica, startedAt } = options;
+    const target = { signal, replica, startedAt, scope, manager: this.managerFor(options) };
     const once = (lockTimeoutMs?: () => number) =>
       this.onTarget(target, (manager) =>
         this.callOn(manager, routine, args, target, lockTimeoutMs),
@@ -178,40 +179,28 @@ export class Database {
     return runAsTenant(withTenant, options.scope, this.deadline(options), work);
   }
 
-  private async callOn<P extends Parameters, R>(
+  private callOn<P extends Parameters, R>(
     manager: EntityManager,
     routine: Routine<P, R>,
     args: Arguments<P>,
     options: SessionOptions,
     lockTimeoutMs?: () => number,
   ): Promise<R> {
-    const call = (session: Session, ageMarginMs = 0) =>
-      session.call(routine, args, { lockTimeoutMs: lockTimeoutMs?.(), ageMarginMs });
-    const inTransaction = (session: Session) => session.atomically(() => call(session));
-    const { queryRunner } = manager;
-    if (queryRunner?.isTransactionActive) return this.using(manager, options, call);
-    // An erase needs READ COMMITTED, whatever the database's default is.
-    if (routine.erases) return this.using(manager, options, queryRunner ? call : inTransaction);
-
-    // A statement may wait in a pooler, unseen by both clocks, so a capture first claims the greatest
-    // age that it could have. If an erase falls within that, it asks again with its true age in a
-    // transaction, whose BEGIN has done the waiting.
-    const marginMs = this.settings.timeoutMs + LONGEST_POOLER_WAIT_MS;
-    try {
-      return await this.using(manager, options, (session) => call(session, marginMs));
-    } catch (error) {
-      if (!(error instanceof ErasedSince)) throw error;
-    }
-    const other = await this.forTransactions(manager, options);
-    return this.using(other ?? manager, options, other ? inTransaction : call);
-  }
-
-  private forTransactions(manager: EntityManager, options: CallOptions) {
-    return waitFor(managerForTransactions(manager), this.deadline(options), 'database connection');
+    const { startedAt } = options;
+    const { timeoutMs } = this.settings;
+    return this.using(manager, options, (session) => {
+      const call = (start?: CaptureStart) =>
+        session.call(routine, args, { lockTimeoutMs: lockTimeoutMs?.(), start });
+      // An erase needs READ COMMITTED, whatever the database's default is.
+      if (routine.erases && !manager.queryRunner) return session.atomically(call);
+      if (!routine.dated || startedAt === undefined) return call();
+      return sendDated({ startedAt, timeoutMs }, call);
+    });
   }
 
   private async requireTransactions(manager: EntityManager, options: CallOptions) {
-    const chosen = await this.forTransactions(manager, options);
+    const choosing = managerForTransactions(manager);
+    const chosen = await waitFor(choosing, this.deadline(options), 'database connection');
     if (chosen) return chosen;
     throw new MnemosyneException(
       'Validation',

@@ -12,7 +12,7 @@ export const RAISED_STATES = {
   Unavailable: 'MN004',
 } as const;
 
-/** The SQLSTATE of {@link ErasedSince}. */
+/** The SQLSTATE of {@link ErasedSince}. Its message holds the two times, and no other number. */
 export const ERASED_STATE = 'MN005';
 
 /** The key under which a routine's guard returns the error that it caught. */
@@ -45,10 +45,13 @@ export class MissingRoutine extends MnemosyneException {
   }
 }
 
-/** A capture that began before an erase of its subject or scope. */
+/** A capture that began before an erase of its subject or scope. The times are the server's. */
 export class ErasedSince extends MnemosyneException {
-  constructor(message: string) {
-    super('InvalidState', message);
+  constructor(
+    readonly erasedAtMs: number,
+    readonly refusedAtMs: number,
+  ) {
+    super('InvalidState', 'the subject or its scope was erased after this capture began');
   }
 }
 
@@ -89,7 +92,10 @@ export function translateError(error: unknown): Error {
   }
 
   const { code: sqlState, message: serverMessage } = error;
-  if (sqlState === ERASED_STATE) return new ErasedSince(serverMessage);
+  if (sqlState === ERASED_STATE) {
+    const [erasedAtMs, refusedAtMs] = serverMessage.match(/[\d.]+/g)!.map(Number);
+    return new ErasedSince(erasedAtMs!, refusedAtMs!);
+  }
   const raised = Object.entries(RAISED_STATES).find(([, state]) => state === sqlState);
   if (raised) return new MnemosyneException(raised[0] as ErrorCode, serverMessage);
 

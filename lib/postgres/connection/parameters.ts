@@ -12,12 +12,6 @@ export interface ParameterValues {
   'vector[]': Float32Array[];
   bit: Uint8Array;
   'bit[]': Uint8Array[];
-  /**
-   * When a capture began, as a `performance.now()` reading. It is sent as the capture's age, and the
-   * server counts back from its own clock, so the two need not agree. Only for `refuse_if_erased`:
-   * the age may be overstated.
-   */
-  interval: number;
 }
 
 export type ParameterType = keyof ParameterValues;
@@ -58,10 +52,6 @@ const ENCODERS: { [Type in ParameterType]?: (value: ParameterValues[Type]) => un
   'vector[]': (vectors) => encodeArray(EXTENSION_OID, vectors.map(encodeVector)),
   bit: encodeBits,
   'bit[]': (bitStrings) => encodeArray(BIT_OID, bitStrings.map(encodeBits)),
-  // pg calls this as it sends the query, so a wait in its queue counts too.
-  interval: (since) => ({
-    toPostgres: () => `${(performance.now() - since).toFixed(3)} milliseconds`,
-  }),
 };
 
 export function encodeParameter<Type extends ParameterType>(

@@ -1,3 +1,5 @@
+import { START_DECLARATION, START_PARAMETERS } from './capture-start.js';
+import type { CaptureStart } from './capture-start.js';
 import { FAILURE_KEY, RAISED_STATES } from './errors.js';
 import { encodeParameter } from './parameters.js';
 import type { ParameterType, ParameterValues } from './parameters.js';
@@ -41,6 +43,8 @@ interface RoutineSpec<P extends Parameters, R = unknown> {
   access: 'read' | 'write' | 'erase' | 'maintain';
   /** Storing or searching a vector is what pins the embedding model. Text is an SQL condition. */
   usesVectors?: boolean | string;
+  /** The call option `startedAt` is in scope as `_began_at`. It may be too early, never too late. */
+  dated?: boolean;
   /** Its time grows with the data, so it gets the time-out for maintenance. */
   slow?: boolean;
   settings?: Record<string, string>;
@@ -68,8 +72,7 @@ const SCOPE_LOCKS: Partial<Record<RoutineSpec<Parameters>['access'], string>> = 
 export interface CallSettings {
   /** How long the call may wait for each lock. By default, as long as the connection allows. */
   lockTimeoutMs?: number;
-  /** Added to a capture's age. */
-  ageMarginMs?: number;
+  start?: CaptureStart;
 }
 
 /** The parameters that every routine begins with. */
@@ -111,6 +114,7 @@ const GUARD_PARAMETERS = sql`
 export class Routine<P extends Parameters = Parameters, R = unknown> {
   readonly name: string;
   readonly slow: boolean;
+  readonly dated: boolean;
   readonly reads: boolean;
   readonly erases: boolean;
   /** It may wait behind a long transaction in its scope, and sets no limit of its own on that. */
@@ -125,16 +129,17 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
   private readonly placeholders: string;
 
   constructor(private readonly spec: RoutineSpec<P, R>) {
-    const { name, access, slow = false, settings } = spec;
+    const { name, access, slow = false, dated = false, settings } = spec;
     this.name = name;
     this.slow = slow;
+    this.dated = dated;
     this.reads = access === 'read';
     this.erases = access === 'erase';
     this.waitsForLocks = access in SCOPE_LOCKS && !settings?.lock_timeout;
     this.guardLookup = { text: GUARD_PARAMETERS, values: [`mnemosyne.try_${name}`] };
     this.parameters = Object.entries(spec.parameters);
     const own = this.parameters.map(([key, type]) => `_${snakeCase(key)} ${type}`);
-    this.declarations = [...EXPECTATIONS, ...own];
+    this.declarations = [...EXPECTATIONS, ...own, ...(dated ? START_PARAMETERS : [])];
     this.names = namesIn(this.declarations);
     this.placeholders = this.declarations
       .slice(1)
@@ -152,16 +157,13 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
   invocation(
     expected: Expectations,
     args: Arguments<P>,
-    { lockTimeoutMs, ageMarginMs = 0 }: CallSettings = {},
+    { lockTimeoutMs, start }: CallSettings = {},
     guarded = false,
   ): { text: string; values: unknown[] } {
     const { name, placeholders } = this;
-    const own = this.parameters.map(([key, type]) => {
-      const value = args[key];
-      const isAge = type === 'interval' && typeof value === 'number';
-      return encodeParameter(type, isAge ? value - ageMarginMs : value);
-    });
+    const own = this.parameters.map(([key, type]) => encodeParameter(type, args[key]));
     const values = [ROUTINES_VERSION, expected.dimensions, expected.model ?? null, ...own];
+    if (this.dated) values.push(start?.ageMs ?? null, start?.beganAtMs ?? null);
     const timeout = lockTimeoutMs === undefined ? 'NULL' : `'${lockTimeoutMs}'`;
     if (guarded)
       return { text: `SELECT mnemosyne.try_${name}(${timeout}, $1, ${placeholders})`, values };
@@ -190,6 +192,7 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
       RETURNS json LANGUAGE plpgsql ${this.reads ? 'STABLE' : 'VOLATILE'} AS $$
       DECLARE
         _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, ${usesVectors});
+        ${this.dated ? START_DECLARATION : ''}
         ${declare}
       BEGIN
         ${SCOPE_LOCKS[access] ?? ''}

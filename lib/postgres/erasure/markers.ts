@@ -27,18 +27,20 @@ const markErased = sql`
     INSERT INTO mnemosyne.erasure_markers (digest, erased_at)
     VALUES (mnemosyne.marker_digest(_scope, _subject_id), clock_timestamp())
     ON CONFLICT (digest) DO UPDATE SET erased_at = excluded.erased_at;
-    -- The embedded clock counts milliseconds, and must not take the next capture for an earlier one.
-    PERFORM pg_sleep(0.001);
+    -- A capture's start is known only to within a round trip. This keeps the next one clear of the marker.
+    PERFORM pg_sleep(0.002);
     PERFORM mnemosyne.drop_old_markers();
   END $$;`;
 
 /** Call it with the scope's lock held, so that no erase can pass between this and the write. */
 const refuseIfErased = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.refuse_if_erased(_scope text, _subject_id text, _age interval)
-  RETURNS void LANGUAGE plpgsql AS $$
+  CREATE OR REPLACE FUNCTION mnemosyne.refuse_if_erased(
+    _scope text, _subject_id text, _began_at timestamptz
+  ) RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
     digests bytea[] :=
       ARRAY[mnemosyne.marker_digest(_scope, NULL), mnemosyne.marker_digest(_scope, _subject_id)];
+    latest timestamptz;
   BEGIN
     -- An old snapshot hides a new marker, but inserting over one is a serialization failure.
     IF ${SNAPSHOT_IS_FIXED} THEN
@@ -50,10 +52,10 @@ const refuseIfErased = sql`
       END;
     END IF;
 
-    PERFORM FROM mnemosyne.erasure_markers
-    WHERE digest = ANY (digests) AND erased_at + _age >= statement_timestamp();
-    IF FOUND THEN
-      RAISE EXCEPTION 'the subject or its scope was erased after this capture began'
+    SELECT max(erased_at) INTO latest FROM mnemosyne.erasure_markers WHERE digest = ANY (digests);
+    IF latest >= _began_at THEN
+      RAISE EXCEPTION 'a capture may be older than the erase at % ms, and it is now % ms',
+        extract(epoch FROM latest) * 1000, extract(epoch FROM clock_timestamp()) * 1000
         USING ERRCODE = '${ERASED_STATE}';
     END IF;
   END $$;`;

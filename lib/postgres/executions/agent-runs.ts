@@ -86,15 +86,15 @@ export const saveRoutine = new Routine({
     hasEnded: 'boolean',
     lessons: 'jsonb',
     leaseMs: 'float8',
-    age: 'interval',
   },
   returns: result.boolean,
   access: 'write',
+  dated: true,
   declare: sql`
     run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
     gains_subject boolean;`,
   body: sql`
-    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
     run.verdict_due_at := ${inMilliseconds('_lease_ms')};
 
     IF _revision IS NULL THEN
@@ -207,16 +207,17 @@ const endWait = sql`
     WHERE (scope, id) = (_scope, _id);
   END $$;`;
 
-/** Takes a task that was completed within `age` off its Reasonlet. It keeps its verdict. */
+/** Takes a task that was completed since `startedAt` off its Reasonlet. It keeps its verdict. */
 export const unlearnRoutine = new Routine({
   name: 'unlearn_task',
-  parameters: { ...EXECUTION_REF, age: 'interval' },
+  parameters: EXECUTION_REF,
   returns: result.nothing,
   access: 'write',
+  dated: true,
   declare: sql`run mnemosyne.executions;`,
   body: sql`
     run := mnemosyne.lock_execution(_scope, _execution_id);
-    IF run.reasonlet_id IS NOT NULL AND run.ended_at + _age >= statement_timestamp() THEN
+    IF run.reasonlet_id IS NOT NULL AND run.ended_at >= _began_at THEN
       UPDATE mnemosyne.executions SET reasonlet_id = NULL, run_number = NULL
       WHERE (scope, id) = (_scope, _execution_id);
       PERFORM mnemosyne.count_run(run, mnemosyne.verdict_letter(run), '-');

@@ -23,14 +23,15 @@ const holdUnretired = sql`
 
 const startRoutine = new Routine({
   name: 'start_execution',
-  parameters: { scope: 'text', run: 'jsonb', position: 'text', age: 'interval' },
+  parameters: { scope: 'text', run: 'jsonb', position: 'text' },
   returns: result.text,
   access: 'write',
+  dated: true,
   declare: sql`
     run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
     earlier record;`,
   body: sql`
-    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
 
     -- Goes round again when a concurrent start took the key.
     LOOP
@@ -92,6 +93,6 @@ export async function start(
     ...keyColumns(input.idempotencyKey, ['start', provenance.subjectId]),
   };
   const position = await payloads.seal(input.position, owner);
-  const args = { scope, run, position, age: options.startedAt };
+  const args = { scope, run, position };
   return { executionId: await database.call(startRoutine, args, options) };
 }

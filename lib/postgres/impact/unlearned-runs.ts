@@ -8,13 +8,14 @@ import { EXECUTION_REF } from '../executions/read.js';
  */
 export const addUnlearnedRoutine = new Routine({
   name: 'add_unlearned_run',
-  parameters: { scope: 'text', run: 'jsonb', lessons: 'jsonb', age: 'interval' },
+  parameters: { scope: 'text', run: 'jsonb', lessons: 'jsonb' },
   returns: result.nothing,
   access: 'write',
+  dated: true,
   declare: sql`
     run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);`,
   body: sql`
-    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
     run.ended_at := clock_timestamp();
     run.started_at := run.ended_at;
     IF run.status IS NOT NULL THEN

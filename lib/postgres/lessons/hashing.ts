@@ -20,12 +20,13 @@ const scopeKey = result.row({
 /** Gives the scope's key, and stores `newKey` if it has none. */
 const hashKeyRoutine = new Routine({
   name: 'hash_key',
-  parameters: { scope: 'text', newKey: 'text', age: 'interval' },
+  parameters: { scope: 'text', newKey: 'text' },
   returns: scopeKey,
   access: 'write',
+  dated: true,
   body: sql`
     IF _new_key IS NOT NULL THEN
-      PERFORM mnemosyne.refuse_if_erased(_scope, NULL, _age);
+      PERFORM mnemosyne.refuse_if_erased(_scope, NULL, _began_at);
       INSERT INTO mnemosyne.hash_keys (scope, key) VALUES (_scope, _new_key) ON CONFLICT DO NOTHING;
     END IF;
     RETURN ${scopeKey.of({
@@ -65,7 +66,7 @@ export class LessonHasher {
 
   static forCall({ payloads, database }: Context, scope: string, options: CaptureOptions) {
     return LessonHasher.open(payloads, scope, (routine, args) =>
-      database.call(routine, { ...args, age: options.startedAt }, options),
+      database.call(routine, args, options),
     );
   }
 

@@ -9,7 +9,7 @@ import { sql } from '../connection/routine.js';
 const rememberFirstRuns = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.remember_first_runs(
     _scope text, _captures jsonb, _generation integer, _embeddings vector[], _sketches bit[],
-    _age interval
+    _began_at timestamptz
   ) RETURNS json[] LANGUAGE plpgsql AS $$
   DECLARE
     places integer[];
@@ -51,7 +51,7 @@ const rememberFirstRuns = sql`
       receipts[places[i]] := mnemosyne.run_receipt(run);
     END LOOP;
 
-    PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _age)
+    PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _began_at)
     FROM (SELECT DISTINCT subject_id FROM unnest(runs)) subjects;
     IF mnemosyne.insert_reasonlets(reasonlets, metrics) < cardinality(places) THEN
       RAISE serialization_failure;

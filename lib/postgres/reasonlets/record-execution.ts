@@ -12,15 +12,16 @@ import { runReceiptResult } from './receipts.js';
 
 const recordExecutionRoutine = new Routine({
   name: 'record_execution',
-  parameters: { scope: 'text', run: 'jsonb', ...CUE_PARAMETERS, lessons: 'jsonb', age: 'interval' },
+  parameters: { scope: 'text', run: 'jsonb', ...CUE_PARAMETERS, lessons: 'jsonb' },
   returns: runReceiptResult,
   access: 'write',
+  dated: true,
   usesVectors: true,
   declare: sql`
     run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
     reasonlet record;`,
   body: sql`
-    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _age);
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
     reasonlet := mnemosyne.hold_reasonlet(_scope, run.reasonlet_id, 'reasonletId');
     RETURN mnemosyne.add_run(
       run, reasonlet.status, false, jsonb_build_object('intent', reasonlet.intent) || _phrasing,
@@ -44,7 +45,7 @@ export async function recordExecution(
     : undefined;
   const run = { ...runColumns(input, ['recordExecution', reasonletId]), reasonlet_id: reasonletId };
   const lessons = await lessonsArgument(context, input, options);
-  const args = { scope, run, ...cue, lessons, age: options.startedAt };
+  const args = { scope, run, ...cue, lessons };
   const receipt = await context.database.call(recordExecutionRoutine, args, options);
   context.indexer.note(scope, cuesIn(cue?.phrasing), options);
   return receipt;

@@ -24,20 +24,20 @@ const rememberBatchRoutine = new Routine({
     captures: 'jsonb',
     embeddings: 'vector[]',
     sketches: 'bit[]',
-    age: 'interval',
   },
   returns: result.list(rememberReceiptResult),
   access: 'write',
+  dated: true,
   usesVectors: true,
   // A batch locks Reasonlets in the caller's order, so it gives up before a deadlock is declared.
   settings: { lock_timeout: `'100ms'` },
   declare: sql`receipts json[];`,
   body: sql`
     receipts := mnemosyne.remember_first_runs(
-      _scope, _captures, _generation, _embeddings, _sketches, _age);
+      _scope, _captures, _generation, _embeddings, _sketches, _began_at);
     RETURN array_to_json(ARRAY(
       SELECT coalesce(receipts[i], mnemosyne.remember_capture(
-        _captures -> (i - 1), _generation, _embeddings[i], _sketches[i], _age))
+        _captures -> (i - 1), _generation, _embeddings[i], _sketches[i], _began_at))
       FROM generate_series(1, jsonb_array_length(_captures)) i));`,
 });
 
@@ -55,7 +55,6 @@ async function rememberBatch(
     captures: batch.map(({ capture }) => capture),
     embeddings: batch.map(({ embedding }) => embedding),
     sketches: batch.map(({ sketch }) => sketch),
-    age: options.startedAt,
   };
   const whole = await attempt(() => context.database.call(rememberBatchRoutine, args, options));
   if (whole.ok) return whole.value.map((value) => ({ ok: true, value }));

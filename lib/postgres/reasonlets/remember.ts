@@ -12,7 +12,7 @@ import { rememberReceiptResult } from './receipts.js';
 
 const rememberCapture = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.remember_capture(
-    _capture jsonb, _generation integer, _embedding vector, _sketch bit, _age interval
+    _capture jsonb, _generation integer, _embedding vector, _sketch bit, _began_at timestamptz
   ) RETURNS json LANGUAGE plpgsql AS $$
   DECLARE
     run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _capture -> 'run');
@@ -22,7 +22,7 @@ const rememberCapture = sql`
     IF earlier IS NOT NULL THEN
       RETURN earlier;
     END IF;
-    PERFORM mnemosyne.refuse_if_erased(run.scope, run.subject_id, _age);
+    PERFORM mnemosyne.refuse_if_erased(run.scope, run.subject_id, _began_at);
     reasonlet := mnemosyne.find_or_create_reasonlet(
       mnemosyne.to_reasonlet_row(run.scope, _capture -> 'reasonlet'), _generation, _embedding);
     run.reasonlet_id := reasonlet.id;
@@ -42,12 +42,12 @@ const rememberRoutine = new Routine({
     capture: 'jsonb',
     embedding: 'vector',
     sketch: 'bit',
-    age: 'interval',
   },
   returns: rememberReceiptResult,
   access: 'write',
+  dated: true,
   usesVectors: true,
-  body: sql`RETURN mnemosyne.remember_capture(_capture, _generation, _embedding, _sketch, _age);`,
+  body: sql`RETURN mnemosyne.remember_capture(_capture, _generation, _embedding, _sketch, _began_at);`,
 });
 
 export const routines = [rememberCapture, rememberRoutine];
@@ -67,7 +67,7 @@ export async function prepareRemember(
   const target = ['remember', reasonlet.graph_digest, name, parentId, reasonlet.impersonal];
   const lessons = await lessonsArgument(context, input, options);
   const capture = { run: runColumns(input, target), reasonlet, phrasing, lessons };
-  return { scope, capture, embedding, sketch, age: options.startedAt };
+  return { scope, capture, embedding, sketch };
 }
 
 export async function rememberPrepared(
