@@ -69,6 +69,7 @@ import { routines as paging } from './shared/paging.js';
 import { routines as reasonletRows } from './shared/reasonlet-rows.js';
 import { routines as recentRuns } from './shared/recent-runs.js';
 import { routines as exportRecords } from './transfer/export-routines.js';
+import { routines as importEachRecord } from './transfer/import-each-record.js';
 import { routines as importExecutions } from './transfer/import-executions.js';
 import { routines as importLessons } from './transfer/import-lessons.js';
 import { routines as importReasonlets } from './transfer/import-reasonlets.js';
@@ -105,6 +106,7 @@ const ROUTINES = [
     exportRecords,
     importRecords,
     importNewRecords,
+    importEachRecord,
     importReasonlets,
     importExecutions,
     mergeReasonlets,

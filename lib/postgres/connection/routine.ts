@@ -15,8 +15,17 @@ export function raise(code: keyof typeof RAISED_STATES, message: string, ...valu
   return sql`RAISE EXCEPTION ${format} USING ERRCODE = '${RAISED_STATES[code]}'`;
 }
 
+const snakeCased = new Map<string, string>();
+
+/** Cached, since a load renames every field of every row. Only for names that the code spells out. */
 export function snakeCase(name: string): string {
-  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  if (!snakeCased.has(name)) {
+    snakeCased.set(
+      name,
+      name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    );
+  }
+  return snakeCased.get(name)!;
 }
 
 /** What an instance expects of the database. Every call carries it, and the routine checks it. */

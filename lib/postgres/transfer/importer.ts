@@ -16,7 +16,13 @@ import { Merge } from './merge.js';
 import type { Row } from './merge.js';
 import { badLine, onLine } from './read-lines.js';
 import type { Line } from './read-lines.js';
-import { isOfLessons, JSON_TEXT_FIELDS, RECORDS, SEALED_FIELDS } from './records.js';
+import {
+  CONVERTED_FIELDS,
+  isOfLessons,
+  JSON_TEXT_FIELDS,
+  RECORDS,
+  SEALED_FIELDS,
+} from './records.js';
 import type { RecordType } from './records.js';
 
 const BATCH_RECORDS = 500;
@@ -27,15 +33,6 @@ const COUNTED_AS: Partial<Record<RecordType, keyof ImportReport>> = {
   cue: 'cues',
   execution: 'executions',
 };
-
-/** The column of each field, so that no line pays for the renaming. */
-const COLUMNS = new Map(
-  Object.values(RECORDS)
-    .flatMap(({ shape }) => Object.keys(shape))
-    .map((name) => [name, snakeCase(name)]),
-);
-
-const SENT_IN_ANOTHER_FORM = new Set(['graph', 'record', 'embedding']);
 
 interface Batch {
   type: RecordType;
@@ -141,11 +138,11 @@ export class Importer {
       this.characters += JSON.stringify(record).length;
     }
     for (const [name, value] of Object.entries(fields)) {
-      if (SENT_IN_ANOTHER_FORM.has(name)) continue;
+      if (CONVERTED_FIELDS.has(name)) continue;
       let stored = value;
       if (SEALED_FIELDS.has(name)) stored = await this.context.payloads.seal(value as Json, owner);
       else if (JSON_TEXT_FIELDS.has(name)) stored = JSON.stringify(value);
-      row[COLUMNS.get(name)!] = stored;
+      row[snakeCase(name)] = stored;
     }
     for (const value of Object.values(row)) {
       if (typeof value === 'string') this.characters += value.length;

@@ -1,6 +1,6 @@
 import { METRICS_FIELDS } from '../shared/metrics-rows.js';
 import { toColumns } from '../shared/stored-fields.js';
-import type { HeldRecord } from './import-routines.js';
+import type { HeldRecord } from './import-each-record.js';
 import type { RecordType } from './records.js';
 
 export type Row = Record<string, unknown>;

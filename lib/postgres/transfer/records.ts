@@ -112,3 +112,6 @@ export const SEALED_FIELDS = new Set([
 
 /** Fields that are stored as JSON text, and never encoded. */
 export const JSON_TEXT_FIELDS = new Set(['graph', 'metadata']);
+
+/** Fields that an import converts, instead of copying them to a column of their name. */
+export const CONVERTED_FIELDS = new Set(['graph', 'record', 'embedding']);
