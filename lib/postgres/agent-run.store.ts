@@ -170,13 +170,13 @@ export class AgentRunStore {
 
   /** Counts a saved run as `remember` would. */
   complete(
-    executionId: string,
+    { executionId, revision }: Omit<Revision, 'scope'>,
     run: RememberInput,
     steps: StepsUpdate | undefined,
     options: CaptureOptions,
   ) {
     const checked = check(rememberInput, run);
-    return completePrepared(this.context, { ...checked, executionId, steps }, options);
+    return completePrepared(this.context, { ...checked, executionId, revision, steps }, options);
   }
 
   /** Stores a whole task at once. `read` finds it by its `idempotencyKey`. */
@@ -191,7 +191,7 @@ export class AgentRunStore {
     return rememberPrepared(this.context, { ...prepared, capture }, options);
   }
 
-  completeUnlearned(run: UnlearnedRun & { outcome: Outcome }, options: CaptureOptions) {
+  completeUnlearned(run: UnlearnedRun & Revision & { outcome: Outcome }, options: CaptureOptions) {
     return completePrepared(this.context, run, options);
   }
 

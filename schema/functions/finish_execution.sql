@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.finish_execution(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _ending jsonb, _reasonlet jsonb, _steps jsonb, _phrasing jsonb, _embedding vector, _sketch bit, _lessons jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.finish_execution(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _revision text, _ending jsonb, _reasonlet jsonb, _steps jsonb, _phrasing jsonb, _embedding vector, _sketch bit, _lessons jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, _embedding IS NOT NULL);
   run mnemosyne.executions;
@@ -7,7 +7,8 @@ DECLARE
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   run := mnemosyne.lock_execution(_scope, _execution_id);
-  IF run.status <> 'active' THEN
+  IF run.status <> 'active'
+     OR (_revision IS NOT NULL AND NOT mnemosyne.lock_agent_run(_scope, _execution_id, _revision)) THEN
     RETURN json_build_array(json_build_array(false, run.status), NULL, NULL);
   END IF;
   run := jsonb_populate_record(run, _ending);

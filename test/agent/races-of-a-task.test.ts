@@ -14,6 +14,7 @@ import {
   stepsOf,
   storedText,
   TOOLS,
+  until,
   useReplicas,
 } from './agent-app.js';
 import { chat } from './chat-logs.js';
@@ -134,4 +135,39 @@ it('stays finished by an outcome when an earlier judge gives no verdict', async 
   await other.agent.finishTask({ ...ticket, outcome });
 
   expect(lateTurn).toMatchObject({ status: 'skipped', reason: 'task_finished' });
+});
+
+it('takes an outcome that came while the judge was asked, though the judge answers first', async () => {
+  const [asked, verdict, ticket] = [gate(), gate(), newTask()];
+  const judge = await boot({ success: () => (asked.open(), verdict.opened) });
+  const other = await boot();
+  await play(judge, ticket, ['refund']);
+  const judged = judge.agent.finishTask(ticket);
+  await asked.opened;
+
+  beforeNext(other, 'finish_execution', () => (verdict.open(false), judged));
+  expect(await other.agent.finishTask({ ...ticket, outcome })).toMatchObject({
+    verdict: { success: true },
+  });
+  expect(await judged).toMatchObject({ status: 'deferred' });
+});
+
+it('drops a late verdict on a task that has been reopened and has gained a turn', async () => {
+  const [asked, verdict, ticket] = [gate(), gate(), newTask()];
+  const slow = await boot({ success: () => (asked.open(), verdict.opened) });
+  await play(slow, ticket, ['find_order']);
+  const judged = slow.agent.finishTask(ticket);
+  await asked.opened;
+
+  const other = await boot({ success: () => undefined, queue: { leaseMs: 100 } });
+  const waiting = 'scope = $1 AND verdict_due_at IS NOT NULL';
+  const query = (text) => other.dataSource.query(`${text} WHERE ${waiting}`, [ticket.scope]);
+  await query('UPDATE mnemosyne.executions SET verdict_due_at = now()');
+  await until(async () => (await query('SELECT FROM mnemosyne.executions')).length === 0);
+  expect(await play(slow, ticket, ['refund'])).toMatchObject({ status: 'appended' });
+  verdict.open(true);
+  expect(await judged).toMatchObject({ reason: 'no_verdict' });
+
+  await slow.agent.finishTask({ ...ticket, outcome });
+  expect(await proceduresIn(slow, ticket.scope)).toMatchObject([{ tools: 'find_order refund' }]);
 });

@@ -15,7 +15,7 @@ const RELEASES = {
   '0.1.0': { version: 6, digest: 'not recorded' },
   '0.2.0': {
     version: 7,
-    digest: '0cf4434a30d08ed689184915ce056665780cd775915fe8e02c83b80b46a64407',
+    digest: 'e417454660679d37836b4b9ad6bfbd8156060e46d9c25362dfac35a3453117a9',
   },
 };
 

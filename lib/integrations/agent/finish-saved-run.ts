@@ -11,6 +11,7 @@ import { judgeAndStore } from './judge-run.js';
 import { cueOf, outlineOf, turnCuesOf } from './run-state.js';
 import type { RunState, StoredEnding } from './run-state.js';
 import type { SavedRun, Snapshot } from './saved-run.js';
+import { reportOnFinished } from './store-run.js';
 import { errorsOf } from './tool-errors.js';
 import { vectorsIn } from './turn-vectors.js';
 
@@ -21,7 +22,7 @@ export async function finishSavedRun(
   saved: SavedRun,
   snapshot: Extract<Snapshot, { status: 'open' }>,
 ): Promise<CaptureReport> {
-  const { execution, state } = snapshot;
+  const { execution, state, revision } = snapshot;
   const { scope } = saved.ref;
   const ref = { scope, executionId: execution.id };
   const cancel = async (reason: SkipReason): Promise<CaptureReport> => {
@@ -57,11 +58,25 @@ export async function finishSavedRun(
   });
   if (!screened) return cancel('no_tools');
 
-  const report = await judgeAndStore(context, job, screened, ref);
-  if (report.status !== 'skipped' || report.reason === 'task_finished') return report;
+  const report = await judgeAndStore(context, job, screened, { ...ref, revision });
+  if (report.status !== 'skipped') return report;
+  if (report.reason === 'task_finished') {
+    return reportOn(await job.write((options) => saved.read(options)));
+  }
   if (report.reason === 'no_tools') return cancel('no_tools');
   await job.write((options) => stopWaiting(context, saved, state.ending, options));
   return report;
+}
+
+/** For a run that this call did not finish. */
+export function reportOn({ status, execution, state }: Snapshot): CaptureReport {
+  if (status === 'missing') return { status: 'skipped', reason: 'no_such_task' };
+  if (status === 'open') {
+    return state.ending
+      ? { status: 'deferred', executionId: execution.id }
+      : { status: 'skipped', reason: 'no_verdict' };
+  }
+  return reportOnFinished(execution);
 }
 
 /**

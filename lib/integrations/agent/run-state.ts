@@ -95,7 +95,7 @@ export function turnCuesOf(turns: StoredTurn[]): TurnCue[] {
   const spans = new Map<string, TurnSpan>();
   const outline: Outline = [];
   let done = 0;
-  withoutRepeats(turns).forEach(({ outline: own = [] }, index) => {
+  withCountedSteps(turns).forEach(({ outline: own = [] }, index) => {
     const before = done;
     outline.push(...own);
     if (own.length > 0) done = pathOf(outline).length;
@@ -118,25 +118,32 @@ export function cueOf(turns: StoredTurn[]): string | undefined {
   return requestOf(turns.slice(0, last + 1)) ?? requestOf(turns);
 }
 
-/** An aborted turn's steps give way to later ones. An interrupted turn's count once if they come again. */
-function withoutRepeats(turns: StoredTurn[]): StoredTurn[] {
-  const lastWithSteps = turns.findLastIndex(hasSteps);
-  const kept = turns.filter(({ wasAborted }, index) => !wasAborted || index >= lastWithSteps);
-  const counted = new Set(
-    kept.filter(({ outline = [], wasInterrupted }, index) => {
-      const again = kept[index + 1]?.outline?.slice(0, outline.length);
-      return !wasInterrupted || canonicalJson(again ?? []) !== canonicalJson(outline);
-    }),
-  );
+/** The same turns, with no steps in those that do not count. */
+function withCountedSteps(turns: StoredTurn[]): StoredTurn[] {
+  const counted = new Set(withoutRepeated(withoutSuperseded(turns)));
   return turns.map((turn) => (counted.has(turn) ? turn : { ...turn, outline: [] }));
 }
 
+/** An aborted turn's steps give way to later ones. */
+function withoutSuperseded(turns: StoredTurn[]): StoredTurn[] {
+  const lastWithSteps = turns.findLastIndex(hasSteps);
+  return turns.filter(({ wasAborted }, index) => !wasAborted || index >= lastWithSteps);
+}
+
+/** An interrupted turn's steps count once, if the next turn takes them again. */
+function withoutRepeated(turns: StoredTurn[]): StoredTurn[] {
+  return turns.filter(({ outline = [], wasInterrupted }, index) => {
+    const again = turns[index + 1]?.outline?.slice(0, outline.length);
+    return !wasInterrupted || canonicalJson(again ?? []) !== canonicalJson(outline);
+  });
+}
+
 export function outlineOf(turns: StoredTurn[]): Outline {
-  return withoutRepeats(turns).flatMap(({ outline = [] }) => outline);
+  return withCountedSteps(turns).flatMap(({ outline = [] }) => outline);
 }
 
 export function recordOfTask({ draw, turns }: RunState): RunRecord {
-  return toRecord(draw, withoutRepeats(turns));
+  return toRecord(draw, withCountedSteps(turns));
 }
 
 export function isRunning({ runsUntil = 0 }: StoredTurn, now: number): boolean {

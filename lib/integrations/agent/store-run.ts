@@ -28,7 +28,7 @@ interface SingleWrite {
 }
 
 /** A run in the database that waits for its verdict, or one to write at once. */
-export type Destination = ({ executionId: string } | SingleWrite) &
+export type Destination = ({ executionId: string; revision?: string } | SingleWrite) &
   Pick<CaptureOptions, 'reviewLessons'> & { record?: RunRecord };
 
 export interface Judgement {
@@ -106,12 +106,12 @@ async function write(
   }
 
   const { executionId } = destination;
-  const { remembered, verdict } = await context.runs!.complete(executionId, input, steps, options);
+  const { remembered, verdict } = await context.runs!.complete(destination, input, steps, options);
   if (remembered && verdict) {
     const { reasonletId, kind } = remembered;
     return { status: 'stored', executionId, reasonletId, kind, verdict };
   }
-  // An earlier try got through, or someone else ended the run.
+  // An earlier try got through, or someone else ended or changed the run.
   const finished = await context.runs!.read({ scope, executionId }, options);
   return reportOnFinished(finished.run?.execution);
 }
@@ -124,8 +124,11 @@ async function writeUnlearned(
 ): Promise<CaptureReport> {
   const judged = { scope, provenance, outcome, evaluation, errors, record: destination.record };
   if ('executionId' in destination) {
-    const { executionId } = destination;
-    const { verdict } = await runs!.completeUnlearned({ ...judged, executionId }, options);
+    const { executionId, revision } = destination;
+    const { verdict } = await runs!.completeUnlearned(
+      { ...judged, executionId, revision },
+      options,
+    );
     if (verdict) return { status: 'recorded', executionId, verdict };
     return reportOnFinished((await runs!.read({ scope, executionId }, options)).run?.execution);
   }

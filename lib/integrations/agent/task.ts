@@ -7,8 +7,7 @@ import { waitFor } from '../../store/deadline.js';
 import type { AgentContext } from './agent.context.js';
 import type { CaptureReport, FinishTaskInput } from './agent.types.js';
 import type { Job } from './capture.queue.js';
-import { reportOnFinished } from './store-run.js';
-import { finishSavedRun, stopWaiting } from './finish-saved-run.js';
+import { finishSavedRun, reportOn, stopWaiting } from './finish-saved-run.js';
 import { underLease } from './lease.js';
 import { isRunning, judgeOf, recordOfTask } from './run-state.js';
 import type { StoredEnding } from './run-state.js';
@@ -68,7 +67,9 @@ export class Task extends SavedRun {
         await waitForLocal('closed');
         const last = await this.awaitTurns(job);
         if (last.status !== 'open') return reportOn(last);
-        return finishSavedRun(context, job, this, { ...last, state: { ...last.state, ending } });
+        // An outcome may have replaced this call's ending meanwhile.
+        const state = { ...last.state, ending: last.state.ending ?? ending };
+        return finishSavedRun(context, job, this, { ...last, state });
       },
     );
   }
@@ -137,15 +138,4 @@ export class Task extends SavedRun {
       await setTimeout(delayMs, undefined, { signal: job.signal });
     }
   }
-}
-
-/** For a task that this call did not finish. */
-function reportOn({ status, execution, state }: Snapshot): CaptureReport {
-  if (status === 'missing') return { status: 'skipped', reason: 'no_such_task' };
-  if (status === 'open') {
-    return state.ending
-      ? { status: 'deferred', executionId: execution.id }
-      : { status: 'skipped', reason: 'no_verdict' };
-  }
-  return reportOnFinished(execution);
 }

@@ -30,6 +30,7 @@ const finishRoutine = new Routine({
   name: 'finish_execution',
   parameters: {
     ...EXECUTION_REF,
+    revision: 'text',
     ending: 'jsonb',
     reasonlet: 'jsonb',
     steps: 'jsonb',
@@ -45,7 +46,8 @@ const finishRoutine = new Routine({
     remembered jsonb;`,
   body: sql`
     run := mnemosyne.lock_execution(_scope, _execution_id);
-    IF run.status <> 'active' THEN
+    IF run.status <> 'active'
+       OR (_revision IS NOT NULL AND NOT mnemosyne.lock_agent_run(_scope, _execution_id, _revision)) THEN
       RETURN ${finished.of({ transition: unchanged('run.status'), remembered: 'NULL', worked: 'NULL' })};
     END IF;
     run := jsonb_populate_record(run, _ending);
@@ -123,6 +125,8 @@ interface PreparedCompletion extends z.output<typeof completeInput> {
   question?: string;
   evaluation?: Evaluation;
   steps?: StepsUpdate;
+  /** Of the agent's run that was judged. One that has changed since stays active. */
+  revision?: string;
 }
 
 /** Completes a run that the guard, the embedder and the evaluator have seen. */
@@ -131,7 +135,7 @@ export async function completePrepared(
   input: PreparedCompletion,
   options: CaptureOptions,
 ): Promise<Completion> {
-  const { scope, executionId, provenance, outcome, evaluation, graph, steps } = input;
+  const { scope, executionId, revision, provenance, outcome, evaluation, graph, steps } = input;
   const { question, embedding } = input;
   const owner = { scope, subjectId: provenance.subjectId };
   const cue =
@@ -148,7 +152,7 @@ export async function completePrepared(
   };
 
   const lessons = await lessonsArgument(context, input, options);
-  const args = { scope, executionId, ending, lessons, reasonlet, steps, ...cue };
+  const args = { scope, executionId, revision, ending, lessons, reasonlet, steps, ...cue };
   const { transition, remembered, worked } = await context.database.call(
     finishRoutine,
     args,
