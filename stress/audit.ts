@@ -13,7 +13,8 @@ const listOf = (texts: string[]) => `(${texts.map((text) => `'${text}'`).join(',
 const IN_PLAY = `scope IN ${listOf(SCOPES)}`;
 
 const LEDGER_BATCH = 50_000;
-const AUDITED = ['reasonlets', 'executions', 'inputs'];
+/** No invariant reads deleted positions, but they show what a faulty task held when it was judged. */
+const AUDITED = ['reasonlets', 'executions', 'inputs', 'positions'];
 
 /**
  * Erases and prunes remove rows by right. So that a loss can be told from those, triggers keep each

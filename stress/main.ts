@@ -108,8 +108,15 @@ deadlocks   ${deadlocks.length}`);
 }
 
 const server = await TestServer.create();
-const problems = await stress(server).finally(() => server.destroy());
-console.log(
-  problems.length === 0 ? 'result      every invariant holds' : `FAILED\n${problems.join('\n')}`,
-);
-process.exitCode = problems.length === 0 ? 0 : 1;
+const problems = await stress(server).catch(async (error: unknown) => {
+  await server.destroy();
+  throw error;
+});
+if (problems.length === 0) {
+  await server.destroy();
+  console.log('result      every invariant holds');
+} else {
+  await server.stop();
+  console.log(`FAILED\n${problems.join('\n')}\nThe server's files are kept in ${server.folder}`);
+  process.exitCode = 1;
+}
