@@ -112,6 +112,15 @@ describe.each(ERASES)('%s', (method, subject) => {
 });
 
 it.each([
+  ['Date.now()', Date.now()],
+  ['NaN', NaN],
+])('refuses %s as a start, which no erase could stop', async (_, startedAt) => {
+  expect(await app.store.remember(capture(newScope()), { startedAt })).toEqual(
+    failure('Validation', 'startedAt'),
+  );
+});
+
+it.each([
   ['an erase', () => tenant(app).erase('bo'), 1],
   ['a prune of every scope', () => app.store.prune({ cuesCreatedBefore: daysAgo(9) }), 0],
 ])('%s drops the markers that are over a day old', async (_, act, left) => {

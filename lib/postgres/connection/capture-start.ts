@@ -1,3 +1,4 @@
+import { MnemosyneException } from '../../model/result.js';
 import { ErasedSince } from './errors.js';
 import { sql } from './sql.js';
 
@@ -34,6 +35,10 @@ export async function sendDated<T>(
   send: (start: CaptureStart) => Promise<T>,
 ): Promise<T> {
   const age = () => performance.now() - startedAt;
+  // A reading of `Date.now()` lies in the future on this scale, and would pass every erase.
+  if (!Number.isFinite(age()) || age() < 0) {
+    throw new MnemosyneException('Validation', 'startedAt: must be a reading of performance.now()');
+  }
   // The time-out applies to the turn on a shared connection, and again to the statement.
   let start: CaptureStart = { ageMs: age() + 2 * timeoutMs + LONGEST_POOLER_WAIT_MS };
   for (let tries = 1; ; tries++) {
