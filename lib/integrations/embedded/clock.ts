@@ -1,7 +1,7 @@
 import type { Extension } from '@electric-sql/pglite';
 
-/** Further apart than this, the system's clock was set or the machine has slept. */
-const TOLERANCE_MS = 10;
+/** A system clock that falls behind by more than this was set back, and is followed. */
+const SET_BACK_MS = 1_000;
 
 interface EmscriptenOptions {
   instantiateWasm(imports: { env: Record<string, unknown> }, done: unknown): unknown;
@@ -12,7 +12,8 @@ function preciseClock(): () => number {
   let origin = 0;
   return () => {
     const offset = Date.now() - performance.now();
-    if (Math.abs(offset - origin) > TOLERANCE_MS) origin = offset;
+    // Each offset lacks the fraction that `Date.now()` drops, so the greatest is the truest.
+    if (offset > origin || offset < origin - SET_BACK_MS) origin = offset;
     return origin + performance.now();
   };
 }

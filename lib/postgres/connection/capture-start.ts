@@ -10,7 +10,7 @@ import { sql } from './sql.js';
 
 /** PgBouncer holds a query back for up to two minutes by default, even once we have given up. */
 const LONGEST_POOLER_WAIT_MS = 180_000;
-/** A capture that is still too close to an erase to call after this many tries is refused. */
+/** If this many tries leave open whether the capture or the erase came first, it is refused. */
 const MOST_TRIES = 10;
 
 /** The earliest time at which a capture can have begun. With neither, no erase refuses it. */

@@ -19,13 +19,12 @@ const snakeCased = new Map<string, string>();
 
 /** Cached, since a load renames every field of every row. Only for names that the code spells out. */
 export function snakeCase(name: string): string {
-  if (!snakeCased.has(name)) {
-    snakeCased.set(
-      name,
-      name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
-    );
+  let renamed = snakeCased.get(name);
+  if (renamed === undefined) {
+    renamed = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    snakeCased.set(name, renamed);
   }
-  return snakeCased.get(name)!;
+  return renamed;
 }
 
 /** What an instance expects of the database. Every call carries it, and the routine checks it. */
