@@ -140,9 +140,9 @@ export class AgentRunStore {
     if (!cancelled.ok && cancelled.error.code !== 'NotFound') unwrap(cancelled);
   }
 
-  /** Takes back what a task taught, if it was completed after `startedAt`. */
-  unlearn(ref: ExecutionRef, options: CaptureOptions): Promise<void> {
-    return this.context.database.call(routines.unlearnRoutine, ref, options);
+  /** Takes back what a task taught, if it was completed `since` then by the server's clock. */
+  unlearn(task: ExecutionRef & { since: Date }, options: CallOptions): Promise<void> {
+    return this.context.database.call(routines.unlearnRoutine, task, options);
   }
 
   /** Keeps other replicas from the run's verdict for this long from now. */

@@ -1,13 +1,11 @@
-CREATE OR REPLACE FUNCTION mnemosyne.unlearn_task(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.unlearn_task(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _since timestamptz) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
-  _began_at timestamptz := coalesce(
-    to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
   run mnemosyne.executions;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   run := mnemosyne.lock_execution(_scope, _execution_id);
-  IF run.reasonlet_id IS NOT NULL AND run.ended_at >= _began_at THEN
+  IF run.reasonlet_id IS NOT NULL AND run.ended_at >= _since THEN
     UPDATE mnemosyne.executions SET reasonlet_id = NULL, run_number = NULL
     WHERE (scope, id) = (_scope, _execution_id);
     PERFORM mnemosyne.count_run(run, mnemosyne.verdict_letter(run), '-');

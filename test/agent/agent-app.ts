@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, jest } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import {
@@ -130,12 +129,6 @@ export async function cuesIn({ dataSource }, scope) {
 /** The steps of the first procedure in a prompt. */
 export function stepsShown(prompt) {
   return JSON.parse(prompt.split('<procedures>\n')[1].split('\n')[0]).steps;
-}
-
-/** For work that no call of the test's can wait on, such as a sweep. */
-export async function until(condition) {
-  const signal = AbortSignal.timeout(60_000);
-  while (!(await condition())) await setTimeout(5, undefined, { signal });
 }
 
 /** Intercepts the calls of one database function, whose results are `query()`'s to give. */

@@ -5,6 +5,7 @@ import { payloadCodec } from '../support/codec.js';
 import { describeOnServer } from '../support/database.js';
 import { newScope, wordEmbedder } from '../support/fixtures.js';
 import { soon } from '../support/lifecycle.js';
+import { until } from '../support/locks.js';
 import {
   copyScope,
   gate,
@@ -13,7 +14,6 @@ import {
   play,
   proceduresIn,
   storedText,
-  until,
   useReplicas,
 } from './agent-app.js';
 

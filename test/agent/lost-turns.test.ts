@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { payloadCodec } from '../support/codec.js';
+import { until } from '../support/locks.js';
 import {
   gate,
   intercept,
@@ -13,7 +14,6 @@ import {
   stepsOf,
   storedText,
   TOOLS,
-  until,
   useReplicas,
 } from './agent-app.js';
 
@@ -128,7 +128,7 @@ it.each([
   if (isLate) {
     await other.agent.finishTask({ ...ticket, outcome });
     await other.dataSource.query(
-      `UPDATE mnemosyne.executions SET ended_at = ended_at - interval '1 hour' WHERE scope = $1`,
+      `UPDATE mnemosyne.executions SET ended_at = ended_at - interval '10 s' WHERE scope = $1`,
       [ticket.scope],
     );
   }

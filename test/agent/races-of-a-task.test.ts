@@ -2,6 +2,7 @@ import { describe, expect, it, jest } from '@jest/globals';
 import { MnemosyneMigrator, unwrap } from 'nestjs-mnemosyne';
 import { DIMENSIONS, newScope, wordEmbedder } from '../support/fixtures.js';
 import { soon } from '../support/lifecycle.js';
+import { until } from '../support/locks.js';
 import {
   gate,
   intercept,
@@ -14,7 +15,6 @@ import {
   stepsOf,
   storedText,
   TOOLS,
-  until,
   useReplicas,
 } from './agent-app.js';
 import { chat } from './chat-logs.js';

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { expect, it, jest } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { newScope } from '../support/fixtures.js';
+import { until } from '../support/locks.js';
 import {
   copyScope,
   cuesIn,
@@ -15,7 +16,6 @@ import {
   stepsOf,
   storedText,
   TOOLS,
-  until,
   useReplicas,
 } from './agent-app.js';
 import { ENTRY_POINTS } from './mock-agents.js';

@@ -1,8 +1,9 @@
 import { describe, expect, it, jest } from '@jest/globals';
 import { migrateMnemosyne, unwrap } from 'nestjs-mnemosyne';
-import { proceduresIn, QUESTION, storedText, until } from '../agent/agent-app.js';
+import { proceduresIn, QUESTION, storedText } from '../agent/agent-app.js';
 import { createDatabase, describeOnServer } from '../support/database.js';
 import { DIMENSIONS, graphOf, newScope } from '../support/fixtures.js';
+import { until } from '../support/locks.js';
 import { useServers } from './host.js';
 
 const serve = useServers();

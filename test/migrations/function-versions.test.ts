@@ -15,7 +15,7 @@ const RELEASES = {
   '0.1.0': { version: 6, digest: 'not recorded' },
   '0.2.0': {
     version: 7,
-    digest: 'e417454660679d37836b4b9ad6bfbd8156060e46d9c25362dfac35a3453117a9',
+    digest: '38333eda2455ec21bcc4a382eb6e0a921891c43b8bd4b37f70324ab4ef4b89c7',
   },
 };
 

@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-/** For states that the server sends no signal of. The test's own time-out bounds it. */
+/** For states that nothing signals, such as a wait for a lock or the end of a sweep. */
 export async function until(condition) {
-  while (!(await condition())) await delay(5);
+  const signal = AbortSignal.timeout(60_000);
+  while (!(await condition())) await delay(5, undefined, { signal });
 }
 
 /** The process ids of this database's sessions that are waiting for a lock. */

@@ -91,9 +91,8 @@ export class TaskTurn {
       if (this.isLate || !hasSteps(result)) return;
       const { task, startedAt, executionId } = this;
       const provenance = { ...this.provenance, subjectId: this.owner ?? this.provenance.subjectId };
-      lostTurns.add(task.id, (options) =>
-        task.withdraw({ provenance, executionId }, { ...options, startedAt }),
-      );
+      const turn = { provenance, executionId, startedAt };
+      lostTurns.add(task.id, (options) => task.withdraw(turn, options));
     };
     return this.finally(async (job) => {
       if (this.isLate) return { status: 'skipped', reason: 'task_finished' };

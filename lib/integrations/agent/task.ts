@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import type { Provenance } from '../../model/execution.js';
 import { digestOf } from '../../model/json.js';
-import type { CaptureOptions } from '../../store/call-options.js';
+import type { CallOptions } from '../../store/call-options.js';
 import { waitFor } from '../../store/deadline.js';
 import type { AgentContext } from './agent.context.js';
 import type { CaptureReport, FinishTaskInput } from './agent.types.js';
@@ -76,20 +76,26 @@ export class Task extends SavedRun {
 
   /** Keeps a task that has lost a turn from teaching. `executionId` is given if that turn saw it. */
   async withdraw(
-    turn: { provenance: Provenance; executionId: string | undefined },
-    options: CaptureOptions,
+    turn: { provenance: Provenance; executionId: string | undefined; startedAt: number },
+    options: CallOptions,
   ): Promise<void> {
+    const { startedAt } = turn;
+    const found = await this.read(options);
+    // By the server's clock, and early by as long as its answer took to arrive.
+    const since = new Date(found.now - (performance.now() - startedAt));
+
     // If no turn has started the task, this takes its key, or later turns would start it afresh.
     const start = { state: { turns: [{ id: randomUUID() }] }, provenance: turn.provenance };
+    const startIfMissing = ({ status }: Snapshot) => (status === 'missing' ? start : undefined);
     const executionId =
       turn.executionId ??
-      (await this.update(({ status }) => (status === 'missing' ? start : undefined), options).then(
+      (await this.update(startIfMissing, { ...options, startedAt }, found).then(
         ({ seen, savedAs }) => savedAs ?? seen.execution?.id,
       ));
     if (!executionId) return;
     const ref = { scope: this.ref.scope, executionId };
     await this.context.runs!.cancel(ref, options);
-    await this.context.runs!.unlearn(ref, options);
+    await this.context.runs!.unlearn({ ...ref, since }, options);
   }
 
   private async screenAnswer(job: Job, { execution }: Snapshot, answer: string | undefined) {

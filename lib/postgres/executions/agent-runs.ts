@@ -207,17 +207,16 @@ const endWait = sql`
     WHERE (scope, id) = (_scope, _id);
   END $$;`;
 
-/** Takes a task that was completed since `startedAt` off its Reasonlet. It keeps its verdict. */
+/** Takes a task that was completed since a given time off its Reasonlet. It keeps its verdict. */
 export const unlearnRoutine = new Routine({
   name: 'unlearn_task',
-  parameters: EXECUTION_REF,
+  parameters: { ...EXECUTION_REF, since: 'timestamptz' },
   returns: result.nothing,
   access: 'write',
-  dated: true,
   declare: sql`run mnemosyne.executions;`,
   body: sql`
     run := mnemosyne.lock_execution(_scope, _execution_id);
-    IF run.reasonlet_id IS NOT NULL AND run.ended_at >= _began_at THEN
+    IF run.reasonlet_id IS NOT NULL AND run.ended_at >= _since THEN
       UPDATE mnemosyne.executions SET reasonlet_id = NULL, run_number = NULL
       WHERE (scope, id) = (_scope, _execution_id);
       PERFORM mnemosyne.count_run(run, mnemosyne.verdict_letter(run), '-');
