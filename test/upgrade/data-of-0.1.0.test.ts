@@ -101,6 +101,21 @@ describe.each([
       const findings = unwrap(await app.migrator.diagnose());
       expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
     });
+
+    // Before any erase, which would drop the fixture's marker for its age.
+    if (kind === 'database') {
+      it('another scope keeps its run, and refuses work from before its erase', async () => {
+        const capture = { ...run('gone', 'hello again'), scope: 'globex', graph: chain('greet') };
+        const startedAt = performance.now() - (Date.now() - Date.parse(before.madeAt));
+
+        expect(await app.memory.remember(capture, { startedAt })).toMatchObject({
+          error: { message: expect.stringContaining('erased') },
+        });
+        expect(await tenant(app, 'globex').records('execution')).toMatchObject([
+          { subjectId: 'kept' },
+        ]);
+      });
+    }
   });
 
   describe('is right:', () => {
@@ -228,20 +243,6 @@ describe.each([
 
       expect((await acme.lines()).join('')).not.toMatch(/alice|descale|leak/);
       expect(await runsOf('bob')).toBe(bobs);
-    });
-
-    if (kind !== 'database') return;
-
-    it('another scope keeps its run, and refuses work from before its erase', async () => {
-      const capture = { ...run('gone', 'hello again'), scope: 'globex', graph: chain('greet') };
-      const startedAt = performance.now() - (Date.now() - Date.parse(before.madeAt));
-
-      expect(await app.memory.remember(capture, { startedAt })).toMatchObject({
-        error: { message: expect.stringContaining('erased') },
-      });
-      expect(await tenant(app, 'globex').records('execution')).toMatchObject([
-        { subjectId: 'kept' },
-      ]);
     });
   });
 });
