@@ -4,18 +4,21 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-/** Imports point down this list, never up. */
-const LAYERS = ['integrations', 'module', 'memory', 'postgres', 'store', 'model'];
-const INTEGRATIONS = readdirSync(new URL('lib/integrations', import.meta.url));
-/** Integrations stand alone, but for these, which are built on the ones listed. */
-const BUILT_ON = {
-  'ai-sdk': ['agent'],
-  cli: ['agent', 'embedded'],
-  console: ['agent'],
-  langchain: ['agent'],
-  mcp: ['agent'],
-  testing: ['agent', 'embedded'],
-};
+/** The folders of lib/. Imports point down this list, and never up or along a line. */
+const LAYERS = [
+  ['cli'],
+  ['adapters', 'console', 'logs', 'nest'],
+  ['agent', 'embedded'],
+  ['module'],
+  ['memory', 'postgres'],
+  ['advice'],
+  ['privacy', 'recall'],
+  ['store', 'transcript'],
+  ['model'],
+];
+const MODULE_LEVEL = LAYERS.findIndex((layer) => layer.includes('module'));
+/** Each of their subfolders is a subpath with peers of its own, so none imports another. */
+const GROUPS = ['adapters', 'nest'];
 
 const folders = (names, message) => ({ regex: `^(\\.\\./)+(${names.join('|')})/`, message });
 
@@ -30,22 +33,24 @@ function restrict(files, patterns, paths = []) {
   return { files: [files], rules: { '@typescript-eslint/no-restricted-imports': rule } };
 }
 
-function layerRule(layer, index) {
-  const forbidden = [...LAYERS.slice(0, index), ...(layer === 'memory' ? ['postgres'] : [])];
-  const above = forbidden.map((name) =>
-    folders([name], `lib/${layer} must not import from lib/${name}.`),
-  );
-  const drivers = ['memory', 'store', 'model'].includes(layer) ? ['pg', 'typeorm'] : [];
+function layerRules(folder, level) {
+  const forbidden = LAYERS.slice(0, level + 1)
+    .flat()
+    .filter((name) => name !== folder);
+  const patterns = [
+    ...OUTSIDE_THE_PACKAGE,
+    ...(forbidden.length > 0
+      ? [folders(forbidden, `lib/${folder} imports only from the layers below it.`)]
+      : []),
+  ];
+  if (GROUPS.includes(folder)) {
+    const members = readdirSync(new URL(`lib/${folder}`, import.meta.url));
+    const siblings = folders(members, 'Subpaths must not import each other.');
+    return restrict(`lib/${folder}/**`, [...patterns, siblings]);
+  }
+  const drivers = level > MODULE_LEVEL && folder !== 'postgres' ? ['pg', 'typeorm'] : [];
   const paths = drivers.map((name) => ({ name, allowTypeImports: true }));
-  return restrict(`lib/${layer}/**`, [...OUTSIDE_THE_PACKAGE, ...above], paths);
-}
-
-function integrationRule(integration) {
-  const allowed = [integration, ...(BUILT_ON[integration] ?? [])];
-  const others = INTEGRATIONS.filter((name) => !allowed.includes(name));
-  const spellings = others.flatMap((name) => [name, `integrations/${name}`]);
-  const siblings = folders(spellings, 'Integrations must not import each other.');
-  return restrict(`lib/integrations/${integration}/**`, [...OUTSIDE_THE_PACKAGE, siblings]);
+  return restrict(`lib/${folder}/**`, patterns, paths);
 }
 
 export default defineConfig(
@@ -68,10 +73,12 @@ export default defineConfig(
   },
   restrict('lib/*.ts', [
     ...OUTSIDE_THE_PACKAGE,
-    { regex: '^\\./integrations/', message: 'The root import must load no optional peer.' },
+    {
+      regex: `^\\./(${LAYERS.slice(0, MODULE_LEVEL).flat().join('|')})/`,
+      message: 'The root import must load no optional peer.',
+    },
   ]),
-  LAYERS.map(layerRule),
-  INTEGRATIONS.map(integrationRule),
+  LAYERS.map((layer, level) => layer.map((folder) => layerRules(folder, level))),
   restrict('{eval,bench,stress}/**', [folders(['sample-app'], 'The sample is for readers alone.')]),
   restrict('sample-app/**', [folders(['lib'], 'Import the package by its name, as users do.')]),
 );

@@ -16,7 +16,9 @@ export default {
   // Tests import the package by its name, as users do.
   moduleNameMapper: {
     '^nestjs-mnemosyne$': '<rootDir>/lib/index.ts',
-    '^nestjs-mnemosyne/(.+)$': '<rootDir>/lib/integrations/$1/index.ts',
+    '^nestjs-mnemosyne/(.+)$': ['', 'adapters/', 'nest/'].map(
+      (folder) => `<rootDir>/lib/${folder}$1/index.ts`,
+    ),
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
     '^(\\.{1,2}/.*)\\.cjs$': ['$1.cjs', '$1.cts'],
   },

@@ -14,17 +14,14 @@ export type {
   AdvisedStep,
   AdviseInput,
   TakenStep,
-} from './memory/advice/advice.types.js';
+} from './advice/advice.types.js';
 export type {
-  Evidence,
   Judged,
-  Match,
   MemoryDefineInput,
   MemoryRecordExecutionInput,
   MemoryRememberInput,
-  RecallInput,
-  Score,
 } from './memory/memory.types.js';
+export type { Evidence, Match, RecallInput, Score } from './recall/recall.types.js';
 export type {
   Embedder,
   Evaluator,
@@ -34,7 +31,7 @@ export type {
   PortOptions,
   Selector,
 } from './memory/ports.js';
-export type { RankingOptions } from './memory/ranking/ranking.options.js';
+export type { RankingOptions } from './recall/ranking.options.js';
 
 export { migrateMnemosyne } from './module/migrate-mnemosyne.js';
 export type { Scopes, WithTenant } from './postgres/connection/tenants.js';

@@ -12,9 +12,9 @@ import { DIMENSIONS } from '../support/timed-embedder.js';
 
 const run = promisify(execFile);
 
-const BUILT = resolve('dist/esm/lib/integrations');
+const BUILT = resolve('dist/esm/lib');
 const MODULE = `
-  import { testEmbedder } from '${pathToFileURL(join(BUILT, 'testing/index.js')).href}';
+  import { testEmbedder } from '${pathToFileURL(join(BUILT, 'nest/testing/index.js')).href}';
   export const dimensions = ${DIMENSIONS};
   export const embedder = testEmbedder(dimensions);`;
 /** Makes the peak resident memory, in kilobytes, the last line of standard error. */

@@ -3,8 +3,8 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { ReasonletMemory, ReasonletStore } from 'nestjs-mnemosyne';
 import { MnemosyneConsoleModule } from 'nestjs-mnemosyne/console';
 import { MnemosyneMcpModule } from 'nestjs-mnemosyne/mcp';
-import { PAGE_HEADER } from '../../lib/integrations/console/protocol.js';
-import type { Input, Operation } from '../../lib/integrations/console/protocol.js';
+import { PAGE_HEADER } from '../../lib/console/protocol.js';
+import type { Input, Operation } from '../../lib/console/protocol.js';
 import { ADVISED, generateText, invoke, streamText } from '../agents/frameworks.js';
 import type { Turn } from '../agents/frameworks.js';
 import { requireShown } from '../agents/mocks.js';

@@ -1,9 +1,9 @@
 import { EMBEDDER_BATCH_SIZE, embeddedPart } from '../model/embedder-input.js';
 import { toUnitVector } from '../model/embedding.js';
 import { MnemosyneException } from '../model/result.js';
+import { SimilarityScale, UNRELATED_QUESTIONS } from '../recall/calibration.js';
 import type { KnownVectors } from '../store/call-options.js';
 import { waitFor } from '../store/deadline.js';
-import { SimilarityScale, UNRELATED_QUESTIONS } from './calibration.js';
 import type { PortCaller } from './port-caller.js';
 import type { Embedder } from './ports.js';
 

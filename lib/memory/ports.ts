@@ -1,7 +1,7 @@
 import type { Embedding } from '../model/embedding.js';
 import type { Evaluation, Outcome } from '../model/execution.js';
+import type { Match } from '../recall/recall.types.js';
 import type { Capture } from '../store/capture-pipeline.js';
-import type { Match } from './memory.types.js';
 
 /** The signal aborts when the caller's does, or when the port's time is up. */
 export interface PortOptions {

@@ -1,7 +1,10 @@
+import type { Advice, AdviseInput } from '../advice/advice.types.js';
+import { progressOf } from '../advice/progress.js';
 import { effectiveVerdict } from '../model/execution.js';
 import { check } from '../model/fields.js';
 import { unwrap } from '../model/result.js';
 import type { Result } from '../model/result.js';
+import type { Match, RecallInput } from '../recall/recall.types.js';
 import { withStartTime } from '../store/call-options.js';
 import type { CallOptions, CaptureOptions, EmbeddingOptions } from '../store/call-options.js';
 import type { CapturePipeline } from '../store/capture-pipeline.js';
@@ -10,8 +13,6 @@ import { perform } from '../store/perform.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';
 import type * as Store from '../store/store.types.js';
 import type { DecisionInput } from '../store/supervision.types.js';
-import type { Advice, AdviseInput } from './advice/advice.types.js';
-import { progressOf } from './advice/progress.js';
 import type { Embeddings } from './embeddings.js';
 import * as schemas from './memory.schemas.js';
 import type * as Memory from './memory.types.js';
@@ -27,7 +28,7 @@ export class ReasonletMemory {
   ) {}
 
   /** The procedures most likely to work for this question, best first. */
-  recall(input: Memory.RecallInput, options?: EmbeddingOptions): Promise<Result<Memory.Match[]>> {
+  recall(input: RecallInput, options?: EmbeddingOptions): Promise<Result<Match[]>> {
     return perform('memory.recall', options, () =>
       this.recaller.recall(check(schemas.recallInput, input), options),
     );

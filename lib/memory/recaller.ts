@@ -1,23 +1,23 @@
 import type * as z from 'zod';
+import { Advisor } from '../advice/advisor.js';
 import { MnemosyneException, unwrap } from '../model/result.js';
+import type { SimilarityScale } from '../recall/calibration.js';
+import { nearestCueFloor, withCutOffs } from '../recall/cut-off.js';
+import { likenessOf } from '../recall/likeness.js';
+import { neighboursOf } from '../recall/neighbours.js';
+import { outlooksOf } from '../recall/outlook.js';
+import { onePerLineage, rank } from '../recall/rank.js';
+import type { RankingOptions, Weights } from '../recall/ranking.options.js';
+import type { Match } from '../recall/recall.types.js';
+import { relevanceOf } from '../recall/relevance.js';
 import type { EmbeddingOptions } from '../store/call-options.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';
 import type { Candidate } from '../store/store.types.js';
-import { Advisor } from './advice/advisor.js';
-import type { SimilarityScale } from './calibration.js';
 import type { Embeddings } from './embeddings.js';
 import type { recallInput } from './memory.schemas.js';
-import type { Match } from './memory.types.js';
 import type { PortCaller } from './port-caller.js';
 import { extractIntent } from './port-capture.pipeline.js';
 import type { Ports } from './ports.js';
-import { nearestCueFloor, withCutOffs } from './ranking/cut-off.js';
-import { likenessOf } from './ranking/likeness.js';
-import { neighboursOf } from './ranking/neighbours.js';
-import { outlooksOf } from './ranking/outlook.js';
-import { onePerLineage, rank } from './ranking/rank.js';
-import type { RankingOptions, Weights } from './ranking/ranking.options.js';
-import { relevanceOf } from './ranking/relevance.js';
 
 /** Fewer cost accuracy, and more only time. */
 const NEAREST_CUES = 40;

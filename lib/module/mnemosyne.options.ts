@@ -1,8 +1,8 @@
 import type { ConfigurableModuleAsyncOptions, InjectionToken } from '@nestjs/common';
 import type { DataSource, EntityManager } from 'typeorm';
 import type { Ports, PortTimeouts } from '../memory/ports.js';
-import type { RankingOptions } from '../memory/ranking/ranking.options.js';
 import type { Scopes, WithTenant } from '../postgres/connection/tenants.js';
+import type { RankingOptions } from '../recall/ranking.options.js';
 import type { PayloadCodec } from '../store/payload-codec.js';
 import type { ReasonletExecutions } from '../store/reasonlet.executions.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';

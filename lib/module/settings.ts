@@ -1,8 +1,8 @@
 import { IsBoolean, ValidateNested, validateSync } from 'class-validator';
 import type { ValidationError } from 'class-validator';
-import { DEFAULT_WEIGHTS } from '../memory/ranking/ranking.options.js';
 import { EMBEDDER_SHAPE, embedderSchema } from '../model/embedder-input.js';
 import { HNSW_RULE, meetsHnswRule, RANGES } from '../model/limits.js';
+import { DEFAULT_WEIGHTS } from '../recall/ranking.options.js';
 import type { MnemosyneOptions, Timeouts } from './mnemosyne.options.js';
 import {
   HasMethods,

@@ -5,7 +5,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
-import { createEmbeddedDataSource } from '../../lib/integrations/embedded/index.js';
+import { createEmbeddedDataSource } from '../../lib/embedded/index.js';
 import { migrateMnemosyne } from '../../lib/module/migrate-mnemosyne.js';
 import { functionDefinitions } from '../../lib/postgres/migrator/functions.js';
 import { readTablesAndTypes } from './tables.js';

@@ -6,7 +6,7 @@ import { addRuns } from './runs.js';
 
 describeOnServer('mnemosyne impact', () => {
   const app = useApp();
-  const cli = useScript('lib/integrations/cli/main.ts', 'bundle');
+  const cli = useScript('lib/cli/main.ts', 'bundle');
   const run = (...words) => cli.start(['impact', ...words], { DATABASE_URL: app.url }).ended;
 
   it('prints both groups, each difference with its interval, and one sentence', async () => {

@@ -9,7 +9,7 @@ import {
   ReasonletStore,
 } from 'nestjs-mnemosyne';
 import { MnemosyneMcpModule } from 'nestjs-mnemosyne/mcp';
-import { McpMemory } from '../../lib/integrations/mcp/mcp.memory.js';
+import { McpMemory } from '../../lib/adapters/mcp/mcp.memory.js';
 import { QUESTION, TOOLS } from '../agent/agent-app.js';
 import { PLATFORMS } from '../console/host.js';
 import { createDatabase } from '../support/database.js';

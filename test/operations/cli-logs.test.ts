@@ -7,7 +7,7 @@ import { called, chat, reply, user } from '../agent/chat-logs.js';
 import { describeOnServer } from '../support/database.js';
 import { lesson, OLD, useFreshApp, useScript } from './support.js';
 
-const cli = useScript('lib/integrations/cli/main.ts');
+const cli = useScript('lib/cli/main.ts');
 const write = (name, content) => writeFile(join(cli.folder, name), content);
 const toLines = (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join('');
 

@@ -19,7 +19,7 @@ import {
   waitingBackend,
 } from './support.js';
 
-const cli = useScript('lib/integrations/cli/main.ts', 'bundle');
+const cli = useScript('lib/cli/main.ts', 'bundle');
 
 /** Runs the CLI with a pipe for standard input. A string is split into its words. */
 function run(url, command, input = '') {

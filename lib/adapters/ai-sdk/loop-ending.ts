@@ -1,0 +1,47 @@
+import type { StepResult, StopCondition, ToolChoice, ToolSet } from 'ai';
+import type { Ending } from '../../agent/agent.types.js';
+import { isApprovalResponse } from './messages.js';
+
+type Step = StepResult<ToolSet>;
+
+export interface LoopSettings {
+  stopWhen?: StopCondition<ToolSet> | StopCondition<ToolSet>[];
+  toolChoice?: ToolChoice<ToolSet>;
+}
+
+/** Why a tool loop returned, which the SDK does not say. */
+export async function whyLoopEnded(
+  steps: Step[],
+  { stopWhen = [], toolChoice }: LoopSettings,
+): Promise<Ending['status']> {
+  const { finishReason, content, toolCalls } = steps.at(-1)!;
+  if (finishReason === 'length') return 'cut_short';
+  if (finishReason === 'content-filter' || finishReason === 'error') return 'error';
+  const requests = content.filter(({ type }) => type === 'tool-approval-request');
+  const responses = content.flatMap((part) => (isApprovalResponse(part) ? [part] : []));
+  if (requests.length > responses.length) return 'paused';
+  const calls = toolCalls.filter(({ providerExecuted }) => !providerExecuted);
+  if (calls.length === 0 || (await wasStoppedByItsCalls(steps, [stopWhen].flat())))
+    return 'finished';
+
+  const answered = content.flatMap((part) =>
+    part.type === 'tool-result' || part.type === 'tool-error' ? part.toolCallId : [],
+  );
+  answered.push(...responses.map(({ toolCall }) => toolCall.toolCallId));
+  if (calls.every(({ toolCallId }) => answered.includes(toolCallId))) return 'cut_short';
+  // A tool without `execute` waits for the client, unless it is the only way to end the loop.
+  return toolChoice === 'required' ? 'finished' : 'paused';
+}
+
+/**
+ * Tells `hasToolCall('done')` from `stepCountIs(5)`. Conditions are opaque functions, but a limit
+ * holds whatever the last step called.
+ */
+async function wasStoppedByItsCalls(steps: Step[], conditions: StopCondition<ToolSet>[]) {
+  const emptyStep = Object.create(steps.at(-1)!, { content: { value: [] } }) as Step;
+  for (const isMet of conditions) {
+    if ((await isMet({ steps })) && !(await isMet({ steps: steps.with(-1, emptyStep) })))
+      return true;
+  }
+  return false;
+}

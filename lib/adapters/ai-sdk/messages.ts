@@ -1,0 +1,82 @@
+import type {
+  AssistantContent,
+  ModelMessage,
+  StepResult,
+  ToolResultPart,
+  ToolSet,
+  UserContent,
+} from 'ai';
+import { TranscriptBuilder } from '../../transcript/transcript.builder.js';
+import { isMarkedAsFailed } from './tools.js';
+
+const FAILED_OUTPUTS = ['error-text', 'error-json', 'execution-denied'];
+
+/** Only `ai` 7 has summaries, which it puts in the user's role. */
+const isSummary = (message: object) => 'summary' in message && message.summary === true;
+
+/**
+ * Reads the messages that a call began with, and then its steps. A step has what each tool really
+ * gave, where a message has only what the model was told.
+ */
+export function transcriptOf(
+  messages: ModelMessage[],
+  steps: StepResult<ToolSet>[] = [],
+): TranscriptBuilder {
+  const transcript = new TranscriptBuilder();
+  for (const message of messages) {
+    if (message.role === 'assistant') transcript.addAnswer(textOf(message.content));
+    if (message.role === 'user') {
+      if (!isSummary(message)) transcript.addUserMessage(textOf(message.content));
+    } else if (Array.isArray(message.content)) {
+      transcript.addStep(
+        message.content.filter((part) => part.type === 'tool-call').map(toRequest),
+      );
+      for (const part of message.content) {
+        if (part.type === 'tool-result') transcript.addResult(part.toolCallId, toResult(part));
+      }
+    }
+  }
+
+  for (const { toolCalls, content } of steps) {
+    transcript.addStep(toolCalls.map(toRequest));
+    for (const part of content) {
+      if (part.type === 'tool-result') {
+        transcript.addResult(part.toolCallId, { output: part.output, failed: false });
+      } else if (part.type === 'tool-error') {
+        const output = part.error instanceof Error ? part.error.message : part.error;
+        transcript.addResult(part.toolCallId, { output, failed: true });
+      } else if (isApprovalResponse(part) && !part.approved) {
+        transcript.addResult(part.toolCall.toolCallId, { failed: true });
+      }
+    }
+  }
+  return transcript;
+}
+
+/** In `ai` 7 the `toolApproval` setting may answer a request for approval within its step. */
+interface ApprovalResponse {
+  approved: boolean;
+  toolCall: { toolCallId: string };
+}
+
+export function isApprovalResponse<Part extends { type: string }>(
+  part: Part,
+): part is Part & ApprovalResponse {
+  return part.type === 'tool-approval-response';
+}
+
+function textOf(content: UserContent | AssistantContent): string {
+  if (typeof content === 'string') return content;
+  return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+}
+
+function toRequest(call: { toolCallId: string; toolName: string; input: unknown }) {
+  return { id: call.toolCallId, tool: call.toolName, input: call.input };
+}
+
+function toResult({ output }: ToolResultPart) {
+  return {
+    output: 'value' in output ? output.value : undefined,
+    failed: FAILED_OUTPUTS.includes(output.type) || isMarkedAsFailed(output),
+  };
+}

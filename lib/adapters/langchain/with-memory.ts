@@ -1,0 +1,107 @@
+import { BaseCallbackHandler } from '@langchain/core/callbacks/base';
+import { CallbackManager } from '@langchain/core/callbacks/manager';
+import { ensureConfig } from '@langchain/core/runnables';
+import type { RunnableConfig } from '@langchain/core/runnables';
+import { createMiddleware } from 'langchain';
+import type { AgentMiddleware } from 'langchain';
+import type { AgentRun } from '../../agent/agent.run.js';
+import { requireRun } from '../../agent/framework.js';
+import { MnemosyneException } from '../../model/result.js';
+import { ObservedInvocation } from './observed-invocation.js';
+import { Thread } from './thread.js';
+import type { Checkpointed } from './thread.js';
+
+/** LangChain keeps keys that start with two underscores out of traces and checkpoints. */
+const INVOCATION = '__mnemosyne';
+
+/**
+ * Shows recalled procedures to an agent's model. It adds no node to the graph, so it uses up none
+ * of the recursion limit, and it leaves the handling of tool errors as it was.
+ */
+export function memoryMiddleware(): AgentMiddleware {
+  return createMiddleware({
+    name: 'MnemosyneMiddleware',
+    wrapModelCall(request, handler) {
+      const invocation = request.runtime.configurable?.[INVOCATION];
+      if (invocation instanceof ObservedInvocation)
+        return invocation.wrapModelCall(request, handler);
+      const advice = 'call it through withMemory(agentMemory.run({ scope })).agent(agent)';
+      throw new MnemosyneException('Validation', `scope: is required, so ${advice}`);
+    },
+  });
+}
+
+type Method = 'invoke' | 'stream' | 'streamEvents';
+type Methods = Record<
+  Method,
+  (input: unknown, config?: RunnableConfig, ...rest: unknown[]) => unknown
+>;
+
+interface Agent extends Methods, Checkpointed {
+  options?: { tools?: unknown[]; middleware?: { tools?: unknown[] }[] };
+}
+
+export interface WithMemory {
+  /** The methods of an agent that has `memoryMiddleware()`. Call one of them, once. */
+  agent<Members extends Record<Method, unknown>>(agent: Members): Pick<Members, Method>;
+}
+
+/** Makes a whole tool loop recall once before it starts, and be captured once when it ends. */
+export function withMemory(run: AgentRun): WithMemory {
+  requireRun(run);
+  return { agent: (agent: Agent) => observeAgent(agent, run) } as unknown as WithMemory;
+}
+
+function observeAgent(agent: Agent, run: AgentRun): Methods {
+  function observe(input: unknown, config: RunnableConfig = {}) {
+    const { tools = [], middleware = [] } = agent.options ?? {};
+    const thread = new Thread(agent, config);
+    // A run is resumed with a `Command`, or with no input at all.
+    const mayResume = !('messages' in Object(input));
+    const invocation = new ObservedInvocation(run, {
+      signal: config.signal,
+      tools: [...tools, ...middleware.flatMap((each) => each.tools ?? [])],
+      resumed: mayResume ? thread.pausedMessages() : undefined,
+    });
+    const configurable = { ...config.configurable, [INVOCATION]: invocation };
+    return { invocation, thread, observed: { ...config, configurable } };
+  }
+
+  /** A stream need not yield the final state or the interrupts, but a callback and the thread do. */
+  function observeStream(
+    input: unknown,
+    config: RunnableConfig | undefined,
+    open: (config: RunnableConfig) => unknown,
+  ) {
+    const { invocation, thread, observed } = observe(input, config);
+    const handler = BaseCallbackHandler.fromMethods({
+      handleChainEnd: async (state) => invocation.finish(state, await thread.isPaused()),
+      handleChainError: (error) => invocation.fail(error),
+    });
+    handler.awaitHandlers = true;
+    // As a local handler it hears of the agent's own end, and of nothing within.
+    const callbacks = CallbackManager.configure(ensureConfig(config).callbacks, [handler]);
+    const stream = open({ ...observed, callbacks });
+    Promise.resolve(stream).catch((error: unknown) => invocation.fail(error));
+    return stream;
+  }
+
+  return {
+    // No callback here: having any makes LangChain trace every node, which slows the whole graph.
+    async invoke(input, config) {
+      const { invocation, observed } = observe(input, config);
+      try {
+        const state = (await agent.invoke(input, observed)) as object;
+        await invocation.finish(state, '__interrupt__' in state);
+        return state;
+      } catch (error) {
+        invocation.fail(error);
+        throw error;
+      }
+    },
+    stream: async (input, config) =>
+      await observeStream(input, config, (observed) => agent.stream(input, observed)),
+    streamEvents: (input, config, ...rest) =>
+      observeStream(input, config, (observed) => agent.streamEvents(input, observed, ...rest)),
+  };
+}

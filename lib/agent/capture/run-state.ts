@@ -1,0 +1,161 @@
+import type { Outcome } from '../../model/execution.js';
+import { canonicalJson } from '../../model/json.js';
+import type { ToolError } from '../../model/lesson.js';
+import { LIMITS } from '../../model/limits.js';
+import type { Draw, RunRecord } from '../../model/run-record.js';
+import type { TurnSpan } from '../../model/step.js';
+import type { LoggedInput } from '../../store/executions.types.js';
+import { toRequest } from '../../transcript/request.js';
+import type { AgentSettings } from '../agent-memory.options.js';
+import { toRecord } from '../holdout/to-record.js';
+import type { TurnRecord } from '../holdout/to-record.js';
+import { pathOf } from '../steps/chain.js';
+import { successfulCalls } from '../steps/outline.js';
+import type { Outline } from '../steps/outline.js';
+
+// What the database holds of a run until its verdict. All words in it are its subject's.
+
+export interface StoredTurn extends TurnRecord {
+  id: string;
+  /** In milliseconds since the epoch. */
+  beganAt?: number;
+  /** What the user said, as the guard let it through, and without small talk. */
+  messages?: string[];
+  /** Stands in for the request up to this turn. */
+  question?: string;
+  /** It may be another person's than the task's subject, so its words are not kept. */
+  isGuest?: boolean;
+  /** While the turn runs: when it is taken for lost, in milliseconds by the database's clock. */
+  runsUntil?: number;
+  /** Only ids, since a copy of a graph would outlive the erasure of its owner. */
+  offered?: string[];
+  /** The request up to this turn, with its vector as base64. */
+  embedded?: { model: string; question: string; vector: string };
+  /** As hashes. */
+  errors?: ToolError[];
+  /** An error or a pause ended it, so the next turn may be the same one again. */
+  wasInterrupted?: boolean;
+  /** Only its steps are left. They may have done the job, unless a later turn took steps. */
+  wasAborted?: boolean;
+}
+
+export interface StoredEnding {
+  /** Lets the call that finishes a task know its own ending when it retries the write. */
+  id?: string;
+  /** In milliseconds since the epoch. */
+  at: number;
+  /** Absent while a judge has yet to decide. */
+  outcome?: Outcome;
+  answer?: string;
+  durationMs?: number;
+  /** Registrations that share a source may differ in it. */
+  judge: 'evaluator' | 'function';
+}
+
+export interface RunState {
+  /** In the order in which they began. */
+  turns: StoredTurn[];
+  ending?: StoredEnding;
+  /** The first turn's, which holds for the later ones even if `holdout` has changed. */
+  draw?: Draw;
+}
+
+export function judgeOf({ success }: AgentSettings): StoredEnding['judge'] {
+  return typeof success === 'function' ? 'function' : 'evaluator';
+}
+
+export function requestOf(turns: Pick<StoredTurn, 'messages' | 'question'>[]): string | undefined {
+  const messages = turns.flatMap((turn) => turn.question ?? turn.messages ?? []);
+  return turns.at(-1)?.question ?? toRequest(messages);
+}
+
+/** The request as it stood in each turn. */
+export function requestsOf(turns: StoredTurn[]): (string | undefined)[] {
+  return turns.map((_, index) => requestOf(turns.slice(0, index + 1)));
+}
+
+/** Each request once, and of a long conversation only the latest. */
+export function latestOf(requests: (string | undefined)[]): string[] {
+  return [...new Set(requests)].filter((request) => request !== undefined).slice(-LIMITS.turns);
+}
+
+/** The requests that can become cues: the latest ones, and always that of `cueOf`. */
+export function cueRequestsOf(turns: StoredTurn[], requests: (string | undefined)[]) {
+  return new Set([...latestOf(requests), cueOf(turns)]);
+}
+
+/** A request, with the part of the run's chain that was done while it stood. */
+export interface TurnCue {
+  question: string;
+  turn: TurnSpan;
+}
+
+export function turnCuesOf(turns: StoredTurn[]): TurnCue[] {
+  const requests = requestsOf(turns);
+  const spans = new Map<string, TurnSpan>();
+  const outline: Outline = [];
+  let done = 0;
+  withCountedSteps(turns).forEach(({ outline: own = [] }, index) => {
+    const before = done;
+    outline.push(...own);
+    if (own.length > 0) done = pathOf(outline).length;
+    const question = requests[index];
+    if (question !== undefined) spans.set(question, [spans.get(question)?.[0] ?? before, done]);
+  });
+  const wanted = cueRequestsOf(turns, requests);
+  return [...spans]
+    .filter(([question]) => wanted.has(question))
+    .map(([question, turn]) => ({ question, turn }));
+}
+
+export function hasSteps({ outline = [] }: TurnRecord): boolean {
+  return successfulCalls(outline).length > 0;
+}
+
+/** The request as it stood at the last step. What follows that is usually a goodbye. */
+export function cueOf(turns: StoredTurn[]): string | undefined {
+  const last = turns.findLastIndex(hasSteps);
+  return requestOf(turns.slice(0, last + 1)) ?? requestOf(turns);
+}
+
+/** The same turns, with no steps in those that do not count. */
+function withCountedSteps(turns: StoredTurn[]): StoredTurn[] {
+  const counted = new Set(withoutRepeated(withoutSuperseded(turns)));
+  return turns.map((turn) => (counted.has(turn) ? turn : { ...turn, outline: [] }));
+}
+
+/** An aborted turn's steps give way to later ones. */
+function withoutSuperseded(turns: StoredTurn[]): StoredTurn[] {
+  const lastWithSteps = turns.findLastIndex(hasSteps);
+  return turns.filter(({ wasAborted }, index) => !wasAborted || index >= lastWithSteps);
+}
+
+/** An interrupted turn's steps count once, if the next turn takes them again. */
+function withoutRepeated(turns: StoredTurn[]): StoredTurn[] {
+  return turns.filter(({ outline = [], wasInterrupted }, index) => {
+    const again = turns[index + 1]?.outline?.slice(0, outline.length);
+    return !wasInterrupted || canonicalJson(again ?? []) !== canonicalJson(outline);
+  });
+}
+
+export function outlineOf(turns: StoredTurn[]): Outline {
+  return withCountedSteps(turns).flatMap(({ outline = [] }) => outline);
+}
+
+export function recordOfTask({ draw, turns }: RunState): RunRecord {
+  return toRecord(draw, withCountedSteps(turns));
+}
+
+export function isRunning({ runsUntil = 0 }: StoredTurn, now: number): boolean {
+  return runsUntil > now;
+}
+
+/** Reads a task that release 0.1.0 left open, which logged an input as each turn began and ended. */
+export function fromInputLog(question: string | null, log: LoggedInput[]): RunState {
+  const turns = new Map<string, StoredTurn>();
+  for (const { input } of log) {
+    const { turn, ...steps } = input as { turn: string; outline?: Outline; offered?: string[] };
+    turns.set(turn, { id: turn, ...steps });
+  }
+  return { turns: [{ id: 'opening', messages: question ? [question] : [] }, ...turns.values()] };
+}

@@ -1,0 +1,31 @@
+export { AgentMemoryModule } from './agent-memory.module.js';
+export { AgentMemory } from './agent.memory.js';
+export { declaredArguments } from '../transcript/declared-arguments.js';
+export { isErrorValue } from '../transcript/error-value.js';
+export { renderAdvice, renderProcedures } from '../advice/prompt.js';
+export { redactSecrets } from '../privacy/redact.js';
+export { secretsGuard } from './secrets.guard.js';
+export { toCapture } from './steps/to-capture.js';
+export type { AgentMemoryAsyncOptions } from './agent-memory.module.js';
+export type { AgentMemoryOptions, QueueOptions, SuccessFunction } from './agent-memory.options.js';
+export type { AgentRun } from './agent.run.js';
+export type {
+  AgentMemoryStats,
+  CaptureReport,
+  DropReason,
+  Ending,
+  FinishedRun,
+  FinishTaskInput,
+  LearnInput,
+  Opening,
+  RunInput,
+  SkipReason,
+} from './agent.types.js';
+export type { ChatMessage } from '../transcript/formats/openai-chat.js';
+export type {
+  DeclaredTools,
+  StepOptions,
+  ToolCall,
+  Transcript,
+  Turn,
+} from '../transcript/transcript.js';

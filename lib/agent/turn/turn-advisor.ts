@@ -1,0 +1,102 @@
+import type { Advice } from '../../advice/advice.types.js';
+import type { Advisor } from '../../advice/advisor.js';
+import { toShowable } from '../../advice/prompt.js';
+import { recallInput } from '../../memory/memory.schemas.js';
+import { check } from '../../model/fields.js';
+import type { Reasonlet } from '../../model/reasonlet.js';
+import { unwrap } from '../../model/result.js';
+import { keyOf } from '../../model/step.js';
+import type { CaptureOptions, KnownVectors } from '../../store/call-options.js';
+import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
+import type { AgentContext } from '../agent.context.js';
+import { pathOf, progressAfter } from '../steps/chain.js';
+import { markFailures, toOutline } from '../steps/outline.js';
+import type { Outline } from '../steps/outline.js';
+import { AdviceLog } from './advice-log.js';
+
+export const noAdvice = (): Advice => ({ procedures: [], next: [], lessons: [] });
+
+/** Where a conversation stands as a turn begins. */
+export interface Situation {
+  scope: string;
+  tools: DeclaredTools;
+  /** Default: all of `tools`. */
+  activeTools?: string[];
+  /** The steps of the turns before this one. */
+  earlier: Outline;
+  /** Those of them that are known to serve the same request, which only a task can tell. */
+  ofTask: Outline;
+  isWithheld: boolean | Promise<boolean>;
+}
+
+/** Advises the model calls of one turn, and notes what they were told. */
+export class TurnAdvisor {
+  readonly log = new AdviceLog();
+  /** The procedures that the model has seen, by id. */
+  readonly offered = new Map<string, Reasonlet>();
+  readonly vectors: KnownVectors = new Map();
+
+  private consulted: { advisor: Advisor; situation: Situation } | undefined;
+  /** An entry for each model response, so that the host's functions see each call once. */
+  private readonly outlines: Outline[] = [];
+
+  constructor(private readonly context: AgentContext) {}
+
+  /** The turn's one embedding and one read. */
+  async consult(request: string, situation: Situation, options: CaptureOptions): Promise<void> {
+    const query = check(recallInput, this.queryFor(request, situation));
+    const { vectors } = this;
+    const advisor = await this.context.recaller.consult(query, { ...options, vectors });
+    await situation.isWithheld;
+    options.signal?.throwIfAborted();
+    this.consulted = { advisor, situation };
+  }
+
+  /** What to show after these model responses. It makes no query. */
+  async advise(steps: ToolCall[][], { signal }: CaptureOptions): Promise<Advice> {
+    if (!this.consulted) return noAdvice();
+    const { advisor, situation } = this.consulted;
+    const { settings } = this.context;
+    for (const calls of steps.slice(this.outlines.length)) {
+      this.outlines.push(toOutline(markFailures([calls], settings), situation.tools, settings));
+    }
+    const advice = await adviseAfter(advisor, situation, this.outlines.flat());
+    return this.admit(toShowable(advice, situation.tools), situation, signal);
+  }
+
+  /** The procedures for a question that the model wrote. */
+  async find(question: string, situation: Situation, options: CaptureOptions): Promise<Advice> {
+    const { vectors } = this;
+    const query = this.queryFor(question, situation);
+    const procedures = unwrap(await this.context.memory.recall(query, { ...options, vectors }));
+    return this.admit({ ...noAdvice(), procedures }, situation, options.signal);
+  }
+
+  private queryFor(question: string, { scope, tools, activeTools }: Situation) {
+    const { top, minSimilarity } = this.context.settings.recall;
+    const availableTools = activeTools ?? Object.keys(tools);
+    return { scope, question, top, minSimilarity, availableTools };
+  }
+
+  private async admit(advice: Advice, situation: Situation, signal: AbortSignal | undefined) {
+    const isWithheld = await situation.isWithheld;
+    // What comes too late is not shown, and must not count as shown.
+    signal?.throwIfAborted();
+    const steps = { earlier: situation.earlier, own: this.outlines.flat() };
+    const shown = this.log.admit(advice, steps, isWithheld);
+    for (const { reasonlet } of shown.procedures) this.offered.set(reasonlet.id, reasonlet);
+    return shown;
+  }
+}
+
+/** If nothing follows from all the earlier steps, the user may have moved on to a new request. */
+async function adviseAfter(advisor: Advisor, { earlier, ofTask }: Situation, own: Outline) {
+  const continued = await advisor.advise(progressAfter([...earlier, ...own]));
+  if (continued.next.length > 0 || earlier.length <= ofTask.length) return continued;
+
+  const anew = await advisor.advise(progressAfter([...ofTask, ...own]));
+  // A request resembles its own earlier turns, so a new start takes a new step and a whole procedure.
+  const done = new Set(pathOf(earlier).map(keyOf));
+  const isNew = anew.next.some((step) => !done.has(keyOf(step)));
+  return isNew && (ofTask.length > 0 || anew.procedures.length > 0) ? anew : continued;
+}

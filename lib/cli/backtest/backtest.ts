@@ -1,0 +1,191 @@
+import type { DataSource } from 'typeorm';
+import type { AgentContext } from '../../agent/agent.context.js';
+import { isStep, markFailures, toOutline } from '../../agent/steps/outline.js';
+import { findToolErrors, withoutText } from '../../agent/steps/tool-errors.js';
+import type { Embedder } from '../../memory/ports.js';
+import { errorHash } from '../../model/lesson.js';
+import { unwrap } from '../../model/result.js';
+import { keyOf } from '../../model/step.js';
+import type { Step } from '../../model/step.js';
+import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
+import { share } from '../format.js';
+import type { Invocation } from '../invocation.js';
+import { createAgentCore, requireEmbedder } from '../logs/agent-core.js';
+import { LogLearner } from '../logs/log-learner.js';
+import type { LoggedConversation } from '../logs/read-log.js';
+import type { UserOptions } from '../user-module.js';
+import type { BacktestReport } from './backtest.types.js';
+import type { FoldedLog } from './folded-log.js';
+import { LastToolBaseline } from './last-tool.js';
+import { replay, requestsIn } from './replay.js';
+import { Scorecard } from './scorecard.js';
+
+const NOTE =
+  'These figures show agreement with runs that succeeded, and not a gain: no model read the ' +
+  'advice. A holdout measures the gain.';
+
+/** A codec changes how cues are ranked, but the host's must not see scratch scopes, or keep keys for them. */
+const STAND_IN_CODEC: UserOptions['payloadCodec'] = {
+  encode: (text) => text,
+  decode: (text) => text,
+};
+
+export interface BacktestOptions {
+  batchSize: number;
+  changingTools?: string[];
+}
+
+/** What was learned without one fold's conversations, to be tried on them. */
+interface Fold {
+  scope: string;
+  baseline: LastToolBaseline;
+  /** By the hash of their error. */
+  lessonIds: Map<string, string>;
+}
+
+/** Cross-validates the advice on a log. `dataSource` must be an empty database of its own. */
+export async function backtest(
+  cli: Invocation,
+  dataSource: DataSource,
+  log: FoldedLog,
+  options: BacktestOptions,
+): Promise<BacktestReport> {
+  const user = await cli.userOptions();
+  const embedder = withCache(requireEmbedder(user));
+  const scratchOptions = {
+    ...user,
+    embedder,
+    dimensions: user.dimensions ?? (await embedder.embed(['backtest'], cli.call))[0]?.length ?? 0,
+    payloadCodec: user.payloadCodec && STAND_IN_CODEC,
+    requireReview: false,
+  };
+  const { context, services } = createAgentCore(scratchOptions, dataSource, cli.call.signal);
+  unwrap(await services.migrator.migrate({}, cli.call));
+
+  const trial = new Trial(context, log, options, cli.call.signal);
+  async function forEachBatch(phase: string, work: (batch: LoggedConversation[]) => Promise<void>) {
+    let done = 0;
+    for await (const batch of log.read()) {
+      cli.terminal.progress(phase, share({ done, total: log.size.conversations }));
+      await work(batch);
+      embedder.cache.clear();
+      done += batch.length;
+    }
+  }
+  await forEachBatch('learning', (batch) => trial.learn(batch));
+  await trial.loadLessons();
+  await forEachBatch('replaying', (batch) => trial.replay(batch));
+  return { ...log.size, ...trial.scorecard.figures, note: NOTE };
+}
+
+/** Lets a batch of held-out requests be embedded together, before their runs ask for each. */
+function withCache(embedder: Embedder) {
+  const cache = new Map<string, Awaited<ReturnType<Embedder['embed']>>[number]>();
+  const embed: Embedder['embed'] = async (texts, options) => {
+    if (texts.every((text) => cache.has(text))) return texts.map((text) => cache.get(text)!);
+    const vectors = await embedder.embed(texts, options);
+    texts.forEach((text, index) => cache.set(text, vectors[index]!));
+    return vectors;
+  };
+  return { model: embedder.model, maxCharacters: embedder.maxCharacters, embed, cache };
+}
+
+class Trial {
+  readonly scorecard: Scorecard;
+  private readonly folds: Fold[];
+  private readonly learner: LogLearner;
+
+  constructor(
+    private readonly context: AgentContext,
+    private readonly log: FoldedLog,
+    options: BacktestOptions,
+    private readonly signal: AbortSignal,
+  ) {
+    this.scorecard = new Scorecard(options.changingTools);
+    this.learner = new LogLearner(context, { batchSize: options.batchSize, inOrder: true });
+    this.folds = Array.from({ length: log.size.folds }, (_, index) => ({
+      scope: `backtest-${index + 1}`,
+      baseline: new LastToolBaseline(),
+      lessonIds: new Map(),
+    }));
+  }
+
+  /** Each conversation teaches every fold but its own. Its age is left out, or lessons would fade. */
+  async learn(batch: LoggedConversation[]): Promise<void> {
+    const assignments = batch.flatMap((conversation) => {
+      const { turns, tools, success } = conversation;
+      const others = this.folds.filter((_, index) => index !== this.log.foldOf(conversation));
+      const path = this.stepsOf(
+        turns.flatMap(({ steps }) => steps),
+        tools,
+      ).flat();
+      if (success) for (const { baseline } of others) baseline.learn(path);
+      return others.map(({ scope }) => ({ ...conversation, scope, endedAt: undefined }));
+    });
+    await this.learner.learn(assignments);
+  }
+
+  async loadLessons(): Promise<void> {
+    const { signal } = this;
+    for (const { scope, lessonIds } of this.folds) {
+      let cursor: string | undefined;
+      do {
+        const page = unwrap(await this.context.store.listLessons({ scope, cursor }, { signal }));
+        for (const { id, tool, error } of page.items) lessonIds.set(errorHash(tool!, error!), id);
+        cursor = page.nextCursor;
+      } while (cursor);
+    }
+  }
+
+  async replay(batch: LoggedConversation[]): Promise<void> {
+    const { context, log, scorecard, signal } = this;
+    const requests = new Set(batch.flatMap(({ turns }) => requestsIn(context, turns)));
+    await this.learner.embed([...requests]);
+
+    for (const conversation of batch) {
+      const fold = this.folds[log.foldOf(conversation)]!;
+      const tools = log.toolsOf(conversation);
+      const { turns, success } = conversation;
+      const modelCalls = await replay(context, { scope: fold.scope, turns, tools }, signal);
+      const steps = this.stepsOf(
+        modelCalls.map(({ calls }) => calls),
+        tools,
+      );
+      const scored = modelCalls.map(({ calls, ...told }, index) => ({
+        ...told,
+        steps: steps[index]!,
+        errors: this.errorsOf(calls, tools, fold),
+      }));
+      scorecard.addRequests(scored);
+      if (success) scorecard.addSuccess(scored, fold.baseline);
+    }
+  }
+
+  /** For each model response, its steps that worked, less immediate repeats. */
+  private stepsOf(responses: ToolCall[][], tools: DeclaredTools): Step[][] {
+    const { settings } = this.context;
+    let previous: Step[] = [];
+    return markFailures(responses, settings).map((calls) => {
+      const worked = toOutline([calls], tools, settings)
+        .flat()
+        .filter(({ failed }) => !failed);
+      const steps = new Map(
+        worked.map(({ tool, stepName }) => [keyOf({ tool, stepName }), { tool, stepName }]),
+      );
+      for (const step of previous) steps.delete(keyOf(step));
+      if (worked.length > 0) previous = worked;
+      return [...steps.values()];
+    });
+  }
+
+  private errorsOf(calls: ToolCall[], tools: DeclaredTools, { lessonIds }: Fold) {
+    const { settings } = this.context;
+    const [marked] = markFailures([calls], settings);
+    return marked!
+      .filter((call) => call.failed && isStep(call, tools, settings))
+      .map((call) => {
+        const [error] = findToolErrors([], [[call]], tools, settings) ?? [];
+        return { lessonId: error && lessonIds.get(withoutText(error).hash!) };
+      });
+  }
+}

@@ -1,0 +1,57 @@
+import { readFile } from 'node:fs/promises';
+import type { Command } from 'commander';
+import * as z from 'zod';
+import { declaredTools } from '../../agent/agent.schemas.js';
+import { EMBEDDER_BATCH_SIZE } from '../../model/embedder-input.js';
+import { check } from '../../model/fields.js';
+import { numberOption } from '../arguments.js';
+import { invalid } from '../failure.js';
+import type { LogOptions } from './read-log.js';
+
+export interface LogFlags {
+  tools?: string;
+  subjectPerLine?: boolean;
+  batchSize?: number;
+}
+
+const HELP = `
+Each line of <file> is { "messages": [...], "success": true }, with messages in the OpenAI chat
+format. It may have subjectId, endedAt, tools, idempotencyKey and task.
+--module must export the embedder. It may export guard, and the options of AgentMemoryModule as agent.`;
+
+/** The options of the commands that read a log of conversations. */
+export function withLogOptions(command: Command): Command {
+  return command
+    .option('--tools <file>', 'JSON that declares the tools, and the argument names to store')
+    .option('--subject-per-line', 'count each line that has no subjectId as a different person')
+    .addOption(
+      numberOption(
+        '--batch-size',
+        `texts to one call of the embedder (default: ${EMBEDDER_BATCH_SIZE})`,
+      ),
+    )
+    .addHelpText('after', HELP);
+}
+
+export async function toLogOptions(flags: LogFlags): Promise<LogOptions & { batchSize: number }> {
+  const { tools: file, subjectPerLine, batchSize = EMBEDDER_BATCH_SIZE } = flags;
+  if (batchSize === 0) throw invalid('--batch-size must be at least 1');
+  return {
+    subjectPerLine,
+    batchSize,
+    tools: file === undefined ? undefined : await readTools(file),
+  };
+}
+
+async function readTools(file: string) {
+  const bytes = await readFile(file).catch(({ message }: Error) =>
+    Promise.reject(invalid(`--tools: ${message}`)),
+  );
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  } catch {
+    throw invalid(`--tools: ${file} is not JSON in UTF-8`);
+  }
+  return check(z.object({ tools: declaredTools }), { tools: json }).tools;
+}

@@ -1,0 +1,45 @@
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { AgentMemoryOptions } from '../agent/agent-memory.options.js';
+import type { MnemosyneOptions } from '../module/mnemosyne.options.js';
+import { invalid } from './failure.js';
+
+const USED = [
+  'embedder',
+  'payloadCodec',
+  'timeouts',
+  'dimensions',
+  'hnswM',
+  'hnswEfConstruction',
+  'guard',
+  'intentExtractor',
+  'selector',
+  'ranking',
+  'requireReview',
+  'agent',
+] as const;
+
+type Options = MnemosyneOptions & { agent: AgentMemoryOptions };
+export type UserOptions = Partial<Pick<Options, (typeof USED)[number]>>;
+
+type Exports = UserOptions & { default?: Exports };
+
+/** Takes the options that a module exports by name, or in its default export. */
+export async function loadUserModule(file: string): Promise<UserOptions> {
+  let exports: Exports;
+  try {
+    exports = (await import(pathToFileURL(resolve(file)).href)) as Exports;
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const advice = 'name the compiled file, or set NODE_OPTIONS="--import tsx"';
+    throw invalid(
+      `--module: ${message}${code === 'ERR_UNKNOWN_FILE_EXTENSION' ? `; ${advice}` : ''}`,
+    );
+  }
+
+  // Compiled to CommonJS, a default export lies one level deeper.
+  const all = { ...exports.default?.default, ...exports.default, ...exports };
+  const found = USED.filter((name) => all[name] !== undefined);
+  if (found.length === 0) throw invalid(`--module: ${file} exports none of ${USED.join(', ')}`);
+  return Object.fromEntries(found.map((name) => [name, all[name]]));
+}

@@ -1,0 +1,228 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { Execution } from '../model/execution.js';
+import { RANGES } from '../model/limits.js';
+import type { Reasonlet } from '../model/reasonlet.js';
+import { unwrap } from '../model/result.js';
+import { MnemosyneBinding } from '../module/mnemosyne.binding.js';
+import type { Match } from '../recall/recall.types.js';
+import type { Page } from '../store/store.types.js';
+import type { ProcedureEntry } from '../store/supervision.types.js';
+import { adviceText } from './advice-text.js';
+import { ConsoleAccess } from './console.access.js';
+import type { ConsoleAction } from './console.options.js';
+import { commonestErrors, lessonsById } from './lesson-queries.js';
+import { overlay } from './overlay.js';
+import type { Input, Listed, Operation, Output, Ranked, Run, Summary } from './protocol.js';
+
+export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
+  session: 'read',
+  activity: 'read',
+  impact: 'read',
+  list: 'read',
+  queue: 'read',
+  get: 'read',
+  graph: 'read',
+  lineage: 'read',
+  runs: 'readRuns',
+  run: 'readRuns',
+  runQuestion: 'readQuestions',
+  questions: 'readQuestions',
+  recall: 'recall',
+  advise: 'recall',
+  approve: 'review',
+  reject: 'review',
+  retire: 'retire',
+  feedback: 'feedback',
+  rename: 'rename',
+  adopt: 'define',
+  lessons: 'readLessons',
+  toolErrors: 'readLessons',
+  runLessons: 'readLessons',
+  addLesson: 'writeLessons',
+  approveLesson: 'reviewLessons',
+  retireLesson: 'reviewLessons',
+};
+
+const NEAR_MISSES = 3;
+
+type Handlers = {
+  [Name in Operation]: (input: Input<Name>, request: unknown) => Promise<Output<Name>>;
+};
+
+/** What the page can ask for. The store and the memory check each input. */
+@Injectable()
+export class ConsoleOperations implements Handlers {
+  constructor(
+    @Inject(MnemosyneBinding) private readonly mnemosyne: MnemosyneBinding,
+    @Inject(ConsoleAccess) private readonly access: ConsoleAccess,
+  ) {}
+
+  async session({ scope }: Input<'session'>, request: unknown) {
+    return {
+      scopes: await this.access.suggestedScopes(request),
+      actions: await this.access.allowedActions(request, scope),
+    };
+  }
+
+  async activity({ scope, since }: Input<'activity'>) {
+    const { days, failing } = unwrap(
+      await this.mnemosyne.store.activity({ scope, since: new Date(since) }),
+    );
+    return {
+      days,
+      failing: failing.map(({ reasonlet, ...counts }) => ({ ...summary(reasonlet), ...counts })),
+    };
+  }
+
+  async impact({ scope, since }: Input<'impact'>) {
+    return unwrap(await this.mnemosyne.store.impact({ scope, since: new Date(since) }));
+  }
+
+  async list(input: Input<'list'>) {
+    return listedPage(unwrap(await this.mnemosyne.store.listProcedures(input)));
+  }
+
+  async queue(input: Input<'queue'>) {
+    return listedPage(
+      unwrap(await this.mnemosyne.store.list({ ...input, status: 'pending_review' })),
+    );
+  }
+
+  async get(input: Input<'get'>) {
+    return listed(unwrap(await this.mnemosyne.store.get(input)));
+  }
+
+  async graph({ scope, reasonletId, baseId }: Input<'graph'>) {
+    const graphOf = async (reasonletId: string) =>
+      unwrap(await this.mnemosyne.store.get({ scope, reasonletId })).reasonlet.graph;
+    return overlay(await graphOf(reasonletId), baseId ? await graphOf(baseId) : undefined);
+  }
+
+  async lineage(input: Input<'lineage'>) {
+    return listedPage(unwrap(await this.mnemosyne.store.lineage(input)));
+  }
+
+  async runs(input: Input<'runs'>) {
+    const page = unwrap(await this.mnemosyne.store.listExecutions(input));
+    return { ...page, items: page.items.map(toRun) };
+  }
+
+  async run(input: Input<'run'>) {
+    const { question, metadata, result, failure, ...run } = unwrap(
+      await this.mnemosyne.executions.get(input),
+    );
+    return toRun(run);
+  }
+
+  /** A run that was recorded whole keeps its question only as the cue that it taught. */
+  async runQuestion({ scope, executionId }: Input<'runQuestion'>) {
+    const { question, reasonletId } = unwrap(
+      await this.mnemosyne.executions.get({ scope, executionId }),
+    );
+    if (question !== null || !reasonletId) return { question };
+    const cues = await this.mnemosyne.store.listQuestions({ scope, reasonletId, executionId });
+    return { question: unwrap(cues).items[0]?.question ?? null };
+  }
+
+  async questions(input: Input<'questions'>) {
+    return unwrap(await this.mnemosyne.store.listQuestions(input));
+  }
+
+  async recall(input: Input<'recall'>) {
+    const matches = unwrap(await this.mnemosyne.memory.recall(input));
+    if (matches.length > 0) return { matches: matches.map(ranked), nearest: [] };
+
+    // As many as can be had, since the best scores need not be the closest.
+    const anything = { ...input, minSimilarity: -1, top: RANGES.top.max };
+    const misses = unwrap(await this.mnemosyne.memory.recall(anything));
+    misses.sort((a, b) => b.score.similarity - a.score.similarity);
+    return { matches: [], nearest: misses.slice(0, NEAR_MISSES).map(ranked) };
+  }
+
+  async advise(input: Input<'advise'>) {
+    const advice = unwrap(await this.mnemosyne.memory.advise(input));
+    const procedures = advice.procedures.map(({ reasonlet }) => summary(reasonlet));
+    return { ...advice, procedures, text: adviceText(advice) };
+  }
+
+  async approve(input: Input<'approve'>) {
+    unwrap(await this.mnemosyne.memory.approve(input));
+  }
+
+  async reject(input: Input<'reject'>) {
+    unwrap(await this.mnemosyne.memory.reject(input));
+  }
+
+  async retire(input: Input<'retire'>) {
+    unwrap(await this.mnemosyne.memory.retire(input));
+  }
+
+  async feedback(input: Input<'feedback'>) {
+    unwrap(await this.mnemosyne.memory.recordFeedback(input));
+  }
+
+  async rename(input: Input<'rename'>) {
+    unwrap(await this.mnemosyne.store.rename(input));
+  }
+
+  async adopt({ scope, reasonletId, key, name, questions }: Input<'adopt'>) {
+    const { graph, intent } = unwrap(
+      await this.mnemosyne.store.get({ scope, reasonletId }),
+    ).reasonlet;
+    const definition = { scope, key, name, questions, graph, intent: intent ?? undefined };
+    unwrap(await this.mnemosyne.memory.define({ ...definition, adopts: reasonletId }));
+  }
+
+  async lessons(input: Input<'lessons'>) {
+    return unwrap(await this.mnemosyne.store.listLessons(input));
+  }
+
+  toolErrors({ scope }: Input<'toolErrors'>) {
+    return commonestErrors(this.mnemosyne.store, scope);
+  }
+
+  async runLessons(input: Input<'runLessons'>) {
+    const { record } = unwrap(await this.mnemosyne.executions.get(input));
+    const advice = record?.advice.flatMap(({ shown, withheld }) => [shown, withheld]) ?? [];
+    return lessonsById(
+      this.mnemosyne.store,
+      input.scope,
+      advice.flatMap((part) => part?.lessons ?? []),
+    );
+  }
+
+  async addLesson(input: Input<'addLesson'>) {
+    unwrap(await this.mnemosyne.memory.addLesson(input));
+  }
+
+  async approveLesson(input: Input<'approveLesson'>) {
+    unwrap(await this.mnemosyne.store.approveLesson(input));
+  }
+
+  async retireLesson(input: Input<'retireLesson'>) {
+    unwrap(await this.mnemosyne.store.retireLesson(input));
+  }
+}
+
+/** Keeps a value from the page's rewriting of invisible characters. */
+const exact = (value: unknown) => encodeURIComponent(JSON.stringify(value));
+
+function summary({ graph, ...reasonlet }: Reasonlet): Summary {
+  return { ...reasonlet, steps: graph.nodes.length };
+}
+
+function listed({ reasonlet, metrics, versions }: ProcedureEntry): Listed {
+  return { ...summary(reasonlet), exactName: exact(reasonlet.name), metrics, versions };
+}
+
+function listedPage(page: Page<ProcedureEntry>): Page<Listed> {
+  return { ...page, items: page.items.map(listed) };
+}
+
+function toRun(run: Execution): Run {
+  return { ...run, exactFeedback: exact(run.feedback) };
+}
+
+function ranked({ reasonlet, score, evidence }: Match): Ranked {
+  return { ...summary(reasonlet), score, evidence };
+}

@@ -1,0 +1,101 @@
+import { useRef } from 'preact/hooks';
+import type { Lesson } from '../../../model/lesson.js';
+import { LIMITS } from '../../../model/limits.js';
+import { call } from '../api.js';
+import type { Wire } from '../api.js';
+import { Dialog, requireText, TextField } from '../dialog.js';
+
+export function LessonText({ text }: Pick<Lesson, 'text'>) {
+  return text === null ? (
+    <p class="muted">This lesson cannot be decoded.</p>
+  ) : (
+    <p class="quoted" dir="auto">
+      {text}
+    </p>
+  );
+}
+
+/** A `draft` with an id is a learned lesson, which the person's own then replaces. */
+export function WriteLessonDialog(props: { draft: Partial<Wire<Lesson>>; onClose: () => void }) {
+  const { id, status, text, tool, reasonletId } = props.draft;
+  const retired = useRef(false);
+
+  async function add(form: FormData) {
+    const tool = (form.get('tool') as string).trim() || undefined;
+    const text = requireText(form, 'lesson');
+    // First, so that nothing is added if someone else has decided on the lesson or replaced it.
+    if (id && status && !retired.current) {
+      await call('retireLesson', { lessonId: id, expected: { status } });
+      retired.current = true;
+    }
+    await call('addLesson', { text, tool, reasonletId });
+    return 'Lesson added';
+  }
+
+  return (
+    <Dialog
+      title={id ? 'Replace this lesson with your own' : 'Write a lesson'}
+      action="Add"
+      submit={add}
+      onClose={props.onClose}
+    >
+      <label>
+        Lesson
+        <textarea
+          name="lesson"
+          rows={4}
+          required
+          dir="auto"
+          maxLength={LIMITS.lessonCharacters}
+          defaultValue={text ?? ''}
+        />
+      </label>
+      <TextField label="Tool that it is about, if any" name="tool" value={tool} optional />
+      <p class="muted">
+        Without a tool, it is shown {reasonletId ? 'with its procedure' : 'for every request'}.
+        Agents are told at once, and no erasure of a person takes it, so leave out anything
+        personal.
+      </p>
+    </Dialog>
+  );
+}
+
+const REVIEWS = {
+  Approve: {
+    operation: 'approveLesson',
+    done: 'Lesson approved',
+    effect:
+      'Agents will be told this in anyone’s conversation, so check that it holds nothing personal.',
+  },
+  Retire: {
+    operation: 'retireLesson',
+    done: 'Lesson retired',
+    effect: 'Agents will not be told this, and their runs will not bring it back.',
+  },
+} as const;
+
+export interface LessonReview {
+  lesson: Wire<Lesson>;
+  action: keyof typeof REVIEWS;
+}
+
+/** Approving asks too, since the next lesson's button may move under a second tap. */
+export function ReviewLessonDialog({
+  lesson,
+  action,
+  onClose,
+}: LessonReview & { onClose: () => void }) {
+  const { operation, done, effect } = REVIEWS[action];
+  const expected = { status: lesson.status };
+  const submit = () => call(operation, { lessonId: lesson.id, expected }).then(() => done);
+  return (
+    <Dialog
+      title={`${action} this lesson`}
+      danger={action === 'Retire'}
+      {...{ action, submit, onClose }}
+    >
+      <LessonText text={lesson.text} />
+      <p class="muted">{effect}</p>
+    </Dialog>
+  );
+}

@@ -1,0 +1,135 @@
+import type { Figure, Impact, ImpactComparison } from '../../../model/impact/impact.types.js';
+import type { Interval } from '../../../model/impact/intervals.js';
+import type { Wire } from '../api.js';
+import { count, duration, percent, signed } from '../format.js';
+
+type Format = (value: number) => string;
+
+const decimal: Format = (value) => value.toFixed(1);
+const points: Format = (share) => decimal(share * 100);
+
+const FIGURES: Record<Figure, { label: string; format: Format; difference?: Format }> = {
+  successRate: { label: 'Worked', format: percent, difference: points },
+  toolCalls: { label: 'Tool calls', format: decimal },
+  toolErrors: { label: 'Tool errors', format: (value) => value.toFixed(2) },
+  tokens: { label: 'Tokens', format: (value) => Math.round(value).toLocaleString('en') },
+  durationMs: { label: 'Time', format: duration },
+};
+
+const withRange = ({ estimate, low, high }: Interval, format: Format) =>
+  `${signed(estimate, format)} (${signed(low, format)} to ${signed(high, format)})`;
+
+const weekOf = (start: string) =>
+  `Week of ${new Date(start).toLocaleDateString('en', { month: 'short', day: 'numeric', timeZone: 'UTC' })}`;
+
+export function ImpactReport(impact: Wire<Impact>) {
+  const { summary, difference, weeks, withMemory, without, notCompared } = impact;
+  const shadow = notCompared.without.advice;
+  const rows: [string, ImpactComparison][] = [
+    ['Whole period', impact],
+    ...weeks.map((week): [string, ImpactComparison] => [weekOf(week.start), week]),
+  ];
+
+  return (
+    <div class="impact">
+      <p class="name">{summary}</p>
+      {withMemory.runs + without.runs === 0 && (
+        <p class="muted">
+          To measure it, withhold learned advice from a random tenth of the runs:{' '}
+          <code>{'AgentMemoryModule.register({ holdout: 0.1 })'}</code>
+        </p>
+      )}
+      {shadow.given > 0 && (
+        <p>
+          In shadow mode, the model called the tool that memory would have advised in{' '}
+          {percent(shadow.followed / shadow.given)} of {count(shadow.given, 'call')}.
+        </p>
+      )}
+      {difference.successRate && (
+        <>
+          <Intervals rows={weeks.length > 1 ? rows : rows.slice(0, 1)} />
+          <Groups {...impact} />
+        </>
+      )}
+    </div>
+  );
+}
+
+/** Each row's change in the success rate, on one scale with no change in the middle. */
+function Intervals({ rows }: { rows: [string, ImpactComparison][] }) {
+  const ends = rows.flatMap(([, { difference }]) => [
+    difference.successRate?.low ?? 0,
+    difference.successRate?.high ?? 0,
+  ]);
+  const reach = Math.max(0.05, ...ends.map(Math.abs));
+  const at = (value: number) => `${50 + (50 * value) / reach}%`;
+
+  return (
+    <figure class="intervals">
+      <figcaption class="muted">
+        Change in the success rate with memory, in points, with its 95% interval. The upright line
+        is no change.
+      </figcaption>
+      {rows.map(
+        ([
+          label,
+          {
+            verdict,
+            difference: { successRate: change },
+          },
+        ]) => (
+          <p class={verdict}>
+            <span>{label}</span>
+            <span class="track">
+              {change && (
+                <>
+                  <span class="range" style={{ left: at(change.low), right: at(-change.high) }} />
+                  <span class="estimate" style={{ left: at(change.estimate) }} />
+                </>
+              )}
+            </span>
+            <span>{change ? withRange(change, points) : 'Too few runs'}</span>
+          </p>
+        ),
+      )}
+    </figure>
+  );
+}
+
+function Groups({ withMemory, without, difference }: ImpactComparison) {
+  return (
+    <table>
+      <thead>
+        <tr>
+          <th>For a run</th>
+          <th>With memory</th>
+          <th>Without</th>
+          <th class="minor">Difference</th>
+        </tr>
+      </thead>
+      <tbody>
+        {(Object.keys(FIGURES) as Figure[]).map((figure) => {
+          const { label, format, difference: formatDifference = format } = FIGURES[figure];
+          return (
+            <tr>
+              <th scope="row">{label}</th>
+              {[withMemory[figure], without[figure]].map((mean) => (
+                <td>{mean === null ? '–' : format(mean)}</td>
+              ))}
+              <td class="minor">
+                {difference[figure] ? withRange(difference[figure], formatDifference) : '–'}
+              </td>
+            </tr>
+          );
+        })}
+        <tr class="muted">
+          <td>Runs</td>
+          {[withMemory, without].map(({ runs }) => (
+            <td>{runs.toLocaleString('en')}</td>
+          ))}
+          <td class="minor" />
+        </tr>
+      </tbody>
+    </table>
+  );
+}

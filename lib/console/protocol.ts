@@ -1,0 +1,115 @@
+// What the page and the server agree on. The page bundles this file, so it imports only types.
+import type { Advice, AdviseInput } from '../advice/advice.types.js';
+import type { Execution } from '../model/execution.js';
+import type { GraphEdge, GraphNode } from '../model/graph.js';
+import type { Impact } from '../model/impact/impact.types.js';
+import type { JsonObject } from '../model/json.js';
+import type { Lesson } from '../model/lesson.js';
+import type { Metrics, Reasonlet } from '../model/reasonlet.js';
+import type { RunRecord } from '../model/run-record.js';
+import type { Match, RecallInput } from '../recall/recall.types.js';
+import type * as Lessons from '../store/lessons.types.js';
+import type * as Store from '../store/store.types.js';
+import type * as Supervision from '../store/supervision.types.js';
+import type { ConsoleAction } from './console.options.js';
+
+export const PAGE_HEADER = 'x-mnemosyne-console';
+
+/** A Reasonlet without its graph, which may be a megabyte. */
+export interface Summary extends Omit<Reasonlet, 'graph'> {
+  steps: number;
+}
+
+export interface Listed extends Summary {
+  /** `name` as URI-encoded JSON, like a run's `exactFeedback`. */
+  exactName: string;
+  metrics: Metrics;
+  /** In the list of procedures, how many versions the lineage has. */
+  versions?: number;
+}
+
+export interface Run extends Execution {
+  /** `feedback` as URI-encoded JSON, to send back as `expected`: the page alters text to show it. */
+  exactFeedback: string;
+  /** Left out of lists. */
+  record?: RunRecord;
+}
+
+export interface Activity extends Pick<Supervision.Activity, 'days'> {
+  failing: (Summary & Supervision.RunCounts)[];
+}
+
+export interface AdoptInput extends Store.ReasonletRef {
+  key: string;
+  name: string;
+  questions: string[];
+}
+
+export interface Ranked extends Summary, Omit<Match, 'reasonlet'> {}
+
+export interface Step extends GraphNode {
+  change?: 'added' | 'removed' | 'changed';
+  /** What a changed step was. */
+  before?: GraphNode;
+}
+
+/** An edge, whose ends are indexes of steps: a removed step and an added one may share an id. */
+export interface Link extends Pick<GraphEdge, 'condition'> {
+  from: number;
+  to: number;
+  change?: 'added' | 'removed';
+}
+
+/** A graph laid over an earlier one. */
+export interface Overlay {
+  steps: Step[];
+  links: Link[];
+  properties?: JsonObject;
+  /** Present if the graph's own properties changed. */
+  before?: { properties?: JsonObject };
+}
+
+export interface Session {
+  scopes: string[];
+  actions: ConsoleAction[];
+}
+
+export interface Recalled {
+  matches: Ranked[];
+  /** When nothing matches, what came closest, the closest first. */
+  nearest: Ranked[];
+}
+
+/** Each is a POST to `api/<name>`, which keeps questions and ids out of access logs. */
+export interface Operations {
+  session(input: Store.ScopeRef): Session;
+  activity(input: Store.ScopeRef & { since: string }): Activity;
+  impact(input: Store.ScopeRef & { since: string }): Impact;
+  toolErrors(input: Store.ScopeRef): Lesson[];
+  list(input: Supervision.ProceduresQuery): Store.Page<Listed>;
+  queue(input: Store.ScopeRef & Store.PageInput): Store.Page<Listed>;
+  get(input: Store.ReasonletRef): Listed;
+  graph(input: Store.ReasonletRef & { baseId?: string }): Overlay;
+  lineage(input: Store.ReasonletPageInput): Store.Page<Listed>;
+  runs(input: Store.RunsQuery): Store.Page<Run>;
+  run(input: Store.ExecutionRef): Run;
+  runQuestion(input: Store.ExecutionRef): { question: string | null };
+  runLessons(input: Store.ExecutionRef): Lesson[];
+  questions(input: Store.ReasonletPageInput): Store.Page<Supervision.KnownQuestion>;
+  recall(input: RecallInput): Recalled;
+  advise(input: AdviseInput): Omit<Advice, 'procedures'> & { procedures: Summary[]; text?: string };
+  approve(input: Supervision.DecisionInput): void;
+  reject(input: Supervision.DecisionInput): void;
+  retire(input: Supervision.DecisionInput): void;
+  feedback(input: Store.FeedbackInput): void;
+  rename(input: Supervision.RenameInput): void;
+  adopt(input: AdoptInput): void;
+  lessons(input: Lessons.LessonsQuery): Store.Page<Lesson>;
+  addLesson(input: Lessons.AddLessonInput): void;
+  approveLesson(input: Lessons.LessonDecisionInput): void;
+  retireLesson(input: Lessons.LessonDecisionInput): void;
+}
+
+export type Operation = keyof Operations;
+export type Input<Name extends Operation> = Parameters<Operations[Name]>[0];
+export type Output<Name extends Operation> = ReturnType<Operations[Name]>;
