@@ -2,8 +2,10 @@ export interface ToolCall {
   tool: string;
   input?: unknown;
   output?: unknown;
-  /** It threw, was refused, or never got a result. The core finds errors in `output` itself. */
+  /** It threw, or never got a result. The core finds errors in `output` itself. */
   failed?: boolean;
+  /** A person denied it at an approval. It did not run, so it is neither a step nor a tool error. */
+  refused?: true;
 }
 
 /** A message of the user's, with the calls that the agent made before the next one. */

@@ -21,10 +21,12 @@ export type Outline = OutlinedCall[][];
 
 const logger = new Logger('Mnemosyne');
 
-/** Sets `failed` on every call, also where the tool gave its error as a value. */
+/** Sets `failed` on every call that did not work: also one that was refused, or gave an error value. */
 export function markFailures(steps: ToolCall[][], { toolFailed }: StepOptions): ToolCall[][] {
   const hasFailed = (call: ToolCall) =>
-    call.failed || Boolean(askHost('toolFailed', toolFailed, call) ?? isErrorValue(call.output));
+    call.failed ||
+    call.refused ||
+    Boolean(askHost('toolFailed', toolFailed, call) ?? isErrorValue(call.output));
   return steps.map((calls) => calls.map((call) => ({ ...call, failed: hasFailed(call) })));
 }
 
