@@ -45,12 +45,3 @@ const EXIT_CODES: Partial<Record<Failure['code'], number>> = {
 export function exitCodeOf({ code }: Failure): number {
   return EXIT_CODES[code] ?? EXIT.failed;
 }
-
-/** The library throws for a malformed option, which here is the user's input and no bug. */
-export function asInputError<T>(check: () => T): T {
-  try {
-    return check();
-  } catch (error) {
-    throw invalid((error as Error).message);
-  }
-}

@@ -1,14 +1,14 @@
 import type { DataSource } from 'typeorm';
-import { unwrap } from '../model/result.js';
+import type { UserOptions } from '../logs/agent-core.js';
+import { asInputError, unwrap } from '../model/result.js';
 import type { MnemosyneOptions } from '../module/mnemosyne.options.js';
 import { MnemosyneServices } from '../module/services.js';
 import { checkOptions } from '../module/settings.js';
 import type { SchemaStatus } from '../postgres/migrator/status.js';
 import { connect } from './connect.js';
-import { asInputError, EXIT } from './failure.js';
+import { EXIT } from './failure.js';
 import { Terminal } from './terminal.js';
 import { loadUserModule } from './user-module.js';
-import type { UserOptions } from './user-module.js';
 
 export type IndexOptions = Partial<
   Pick<MnemosyneOptions, 'dimensions' | 'hnswM' | 'hnswEfConstruction'>

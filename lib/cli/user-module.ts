@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { AgentMemoryOptions } from '../agent/agent-memory.options.js';
-import type { MnemosyneOptions } from '../module/mnemosyne.options.js';
+import type { UserOptions } from '../logs/agent-core.js';
 import { invalid } from './failure.js';
 
 const USED = [
@@ -17,10 +16,7 @@ const USED = [
   'ranking',
   'requireReview',
   'agent',
-] as const;
-
-type Options = MnemosyneOptions & { agent: AgentMemoryOptions };
-export type UserOptions = Partial<Pick<Options, (typeof USED)[number]>>;
+] satisfies (keyof UserOptions)[];
 
 type Exports = UserOptions & { default?: Exports };
 

@@ -75,3 +75,12 @@ export async function attempt<T>(work: () => T | Promise<T>): Promise<Result<T>>
     throw error;
   }
 }
+
+/** A malformed option throws as a bug. This is for options that are a command's input. */
+export function asInputError<T>(check: () => T): T {
+  try {
+    return check();
+  } catch (error) {
+    throw new MnemosyneException('Validation', (error as Error).message);
+  }
+}

@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import type { DeclaredTools } from '../../transcript/transcript.js';
 import { invalid } from '../failure.js';
 import { count } from '../format.js';
-import { readLog } from '../logs/read-log.js';
-import type { LoggedConversation, LogOptions } from '../logs/read-log.js';
+import { readLog } from '../../logs/read-log.js';
+import type { LoggedConversation, LogOptions } from '../../logs/read-log.js';
 import { openSource } from '../source.js';
 
 /** A line without a task is one of its own. Its copies share it, so none is tried on itself. */

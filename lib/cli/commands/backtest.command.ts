@@ -8,7 +8,7 @@ import { inMemory, onServer } from '../backtest/scratch-database.js';
 import { invalid } from '../failure.js';
 import { quoted } from '../format.js';
 import type { Invocation } from '../invocation.js';
-import { requireEmbedder } from '../logs/agent-core.js';
+import { requireEmbedder } from '../../logs/agent-core.js';
 import { toLogOptions, withLogOptions } from '../logs/log-options.js';
 import type { LogFlags } from '../logs/log-options.js';
 

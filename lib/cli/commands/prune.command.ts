@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { unwrap } from '../../model/result.js';
+import { asInputError, unwrap } from '../../model/result.js';
 import { checkPrunePolicy } from '../../model/retention.js';
 import type { PruneCounts, PrunePolicy } from '../../model/retention.js';
 import { numberOption, pastTime, WHEN_HELP, yesOption } from '../arguments.js';
-import { asInputError, invalid } from '../failure.js';
+import { invalid } from '../failure.js';
 import { count, quoted } from '../format.js';
 import type { Invocation } from '../invocation.js';
 

@@ -6,7 +6,7 @@ import { EMBEDDER_BATCH_SIZE } from '../../model/embedder-input.js';
 import { check } from '../../model/fields.js';
 import { numberOption } from '../arguments.js';
 import { invalid } from '../failure.js';
-import type { LogOptions } from './read-log.js';
+import type { LogOptions } from '../../logs/read-log.js';
 
 export interface LogFlags {
   tools?: string;

@@ -1,15 +1,15 @@
-import type { AgentContext } from '../../agent/agent.context.js';
-import { codeOf, describe } from '../../agent/agent.monitor.js';
-import type { CaptureReport } from '../../agent/agent.types.js';
-import type { Job } from '../../agent/capture/capture.queue.js';
-import { admitRun, storeAdmitted } from '../../agent/capture/learn-run.js';
-import type { AdmittedRun } from '../../agent/capture/learn-run.js';
-import { outlineOf } from '../../agent/capture/run-state.js';
-import { pathOf } from '../../agent/steps/chain.js';
-import { canonicalJson } from '../../model/json.js';
-import { MnemosyneException } from '../../model/result.js';
-import { keyOf } from '../../model/step.js';
-import type { KnownVectors } from '../../store/call-options.js';
+import type { AgentContext } from '../agent/agent.context.js';
+import { codeOf, describe } from '../agent/agent.monitor.js';
+import type { CaptureReport } from '../agent/agent.types.js';
+import type { Job } from '../agent/capture/capture.queue.js';
+import { admitRun, storeAdmitted } from '../agent/capture/learn-run.js';
+import type { AdmittedRun } from '../agent/capture/learn-run.js';
+import { outlineOf } from '../agent/capture/run-state.js';
+import { pathOf } from '../agent/steps/chain.js';
+import { canonicalJson } from '../model/json.js';
+import { MnemosyneException } from '../model/result.js';
+import { keyOf } from '../model/step.js';
+import type { KnownVectors } from '../store/call-options.js';
 import type { LoggedConversation } from './read-log.js';
 
 /** What became of the conversations of a log. */

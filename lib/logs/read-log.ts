@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { declaredTools, pastDate } from '../../agent/agent.schemas.js';
-import { check, identifier } from '../../model/fields.js';
-import { digestOf } from '../../model/json.js';
-import { badLine, onLine, readJsonLines } from '../../postgres/transfer/read-lines.js';
-import type { Line } from '../../postgres/transfer/read-lines.js';
-import { chatLog, toolsCalledIn } from '../../transcript/formats/openai-chat.js';
-import type { DeclaredTools, Turn } from '../../transcript/transcript.js';
+import { declaredTools, pastDate } from '../agent/agent.schemas.js';
+import { check, identifier } from '../model/fields.js';
+import { digestOf } from '../model/json.js';
+import { badLine, onLine, readJsonLines } from '../postgres/transfer/read-lines.js';
+import type { Line } from '../postgres/transfer/read-lines.js';
+import { chatLog, toolsCalledIn } from '../transcript/formats/openai-chat.js';
+import type { DeclaredTools, Turn } from '../transcript/transcript.js';
 
 /** Enough to fill the embedder's batches, and to keep the database busy. */
 const LINES_PER_BATCH = 64;
