@@ -48,7 +48,8 @@ function layerRules(folder, level) {
     const siblings = folders(members, 'Subpaths must not import each other.');
     return restrict(`lib/${folder}/**`, [...patterns, siblings]);
   }
-  const drivers = level > MODULE_LEVEL && folder !== 'postgres' ? ['pg', 'typeorm'] : [];
+  const drivers =
+    level > MODULE_LEVEL && folder !== 'postgres' ? ['pg', 'typeorm', 'pgvector'] : [];
   const paths = drivers.map((name) => ({ name, allowTypeImports: true }));
   return restrict(`lib/${folder}/**`, patterns, paths);
 }

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import pgvector from 'pgvector';
 import { inChunks } from './contender.js';
 import { vectorStore } from './vector-store.js';
 
@@ -19,7 +20,7 @@ export function plainQuery(dimensions: number) {
             [
               chunk.map(({ row }) => row.intent),
               chunk.map(({ metadata }) => metadata),
-              chunk.map(({ row }) => JSON.stringify(row.vector)),
+              chunk.map(({ row }) => pgvector.toSql(row.vector)),
             ],
           );
         }
@@ -32,7 +33,7 @@ export function plainQuery(dimensions: number) {
         const { rows } = await pool.query(
           `SELECT payload, embedding <#> $1 AS distance FROM ${table}
            WHERE $2::text IS NULL OR intent = $2 ORDER BY distance LIMIT ${limit}`,
-          [JSON.stringify(vector), intent],
+          [pgvector.toSql(vector), intent],
         );
         return rows.map(({ payload }) => payload.name);
       },

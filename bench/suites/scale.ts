@@ -1,3 +1,4 @@
+import pgvector from 'pgvector';
 import { mnemosyne } from '../contenders/mnemosyne.js';
 import { load, succeed } from '../support/app.js';
 import { makeScope, TOP } from '../support/corpus.js';
@@ -79,11 +80,11 @@ async function timeFirstSearches({ store, database: { pool } }: Loaded, sizes: n
       if (size < least || size >= most) continue;
       const scope = `rank-${rank}`;
       const { rows } = await pool.query(
-        'SELECT embedding::text::json FROM mnemosyne.cue_vectors WHERE scope = $1 LIMIT 1',
+        'SELECT embedding FROM mnemosyne.cue_vectors WHERE scope = $1 LIMIT 1',
         [scope],
       );
-      const search = () =>
-        succeed(store.search({ scope, embedding: rows[0].embedding, limit: TOP }));
+      const embedding = pgvector.fromSql(rows[0].embedding);
+      const search = () => succeed(store.search({ scope, embedding, limit: TOP }));
       first.push(await elapsedMs(search));
       second.push(await elapsedMs(search));
     }

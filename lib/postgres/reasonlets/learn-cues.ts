@@ -1,3 +1,4 @@
+import pgvector from 'pgvector';
 import { toUnitVector } from '../../model/embedding.js';
 import type { TurnSpan } from '../../model/step.js';
 import type { CaptureOptions } from '../../store/call-options.js';
@@ -150,7 +151,7 @@ export async function cueArguments(context: Context, cue: Phrasings, options?: C
   async function toRow({ question, embedding, turn }: Phrasing) {
     const vector = toUnitVector(embedding, context.dimensions);
     const sketch = `x${Buffer.from(sketchOf(vector)).toString('hex')}`;
-    return { question: await seal(question), turn, embedding: `[${vector.join()}]`, sketch };
+    return { question: await seal(question), turn, embedding: pgvector.toSql([...vector]), sketch };
   }
 
   const embedding = toUnitVector(cue.embedding, context.dimensions);

@@ -12,9 +12,8 @@ const FETCH_BYTES = 1024 * 1024;
 const EXPRESSIONS: Record<string, string> = {
   graph: 't.graph::text',
   graphDigest: sql`CASE WHEN t.status = 'retired' THEN t.graph_digest END`,
-  // A vector's text form is a JSON array.
   embedding: sql`(
-    SELECT embedding::text::json FROM mnemosyne.cue_vectors
+    SELECT embedding::text FROM mnemosyne.cue_vectors
     WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))`,
 };
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
+import pgvector from 'pgvector';
 import { MnemosyneException } from '../../model/result.js';
 import type { CallOptions } from '../../store/call-options.js';
 import type { SessionOptions } from '../connection/database.js';
@@ -25,6 +26,7 @@ async function toRecord({ payloads }: Context, scope: string, row: Row): Promise
     else if (JSON_TEXT_FIELDS.has(name)) record[name] = JSON.parse(value as string);
     else if (name === 'encodedDigest')
       record.digest = await payloads.open(value as string, { scope });
+    else if (name === 'embedding') record[name] = pgvector.fromSql(value);
     else record[name] = value;
   }
   return record;
