@@ -13,6 +13,7 @@ import { chooseLessons } from './choose-lessons.js';
 import { DefinitionGuard } from './definition-guard.js';
 import { momentsOf } from './moments.js';
 import type { Moment } from './moments.js';
+import { isDefined } from './parts.js';
 import type { Progress } from './progress.js';
 import { weighMoments } from './weigh-moments.js';
 import type { WeighedMoment } from './weigh-moments.js';
@@ -37,10 +38,6 @@ export interface Neighbourhood {
   lessons: LessonCandidate[];
   top: number;
 }
-
-/** People wrote it, or put it in force. */
-export const isDefined = ({ reasonlet, evidence }: Match) =>
-  evidence.authored || reasonlet.definitionKey !== undefined;
 
 const totalOf = (moments: WeighedMoment[]) => moments.reduce((sum, { weight }) => sum + weight, 0);
 

@@ -1,5 +1,6 @@
 import type { Advice } from '../advice/advice.types.js';
-import { renderProcedures, renderShowable } from '../advice/prompt.js';
+import { joinParts, renderParts, renderProcedures } from '../advice/prompt.js';
+import type { AdviceText } from '../advice/prompt.js';
 import { MnemosyneException } from '../model/result.js';
 import type { Draw } from '../model/run-record.js';
 import { REDACTED, toStorableQuestion, userMessagesOf } from '../privacy/redact.js';
@@ -137,18 +138,13 @@ export class AgentRun {
    * an entry for each model response. It makes no query, and never rejects.
    */
   async advise(steps: ToolCall[][]): Promise<string | undefined> {
-    this.keepAlive();
-    this.stepsSoFar = steps;
-    await this.consulted;
-    const advice = await this.unlessSlow((options) => this.advisor.advise(steps, options));
-    this.shown.push(advice ?? noAdvice());
-    return advice && renderShowable(advice, this.tools);
+    return joinParts(await this.textAfter(steps));
   }
 
-  /** As `advise`, for a layer that keeps the text with the model's response. */
+  /** As `advise`, for a layer that places the text's two parts itself. */
   async brief(steps: ToolCall[][]): Promise<Briefing> {
     this.seal ??= this.readSecret().then((secret) => new AdviceSeal(this.input.scope, secret));
-    return { advice: await this.advise(steps), seal: await this.seal };
+    return { ...(await this.textAfter(steps)), seal: await this.seal };
   }
 
   /** Recalls for a question that the model wrote. It never rejects. */
@@ -172,6 +168,16 @@ export class AgentRun {
     this.signal?.removeEventListener('abort', this.onAbort);
     if (wasGivenUp && ending.status === 'abandoned') return;
     this.settle(this.capture(this.signal?.aborted ? { status: 'aborted' } : ending));
+  }
+
+  private async textAfter(steps: ToolCall[][]): Promise<AdviceText> {
+    this.keepAlive();
+    this.stepsSoFar = steps;
+    await this.consulted;
+    const advice =
+      (await this.unlessSlow((options) => this.advisor.advise(steps, options))) ?? noAdvice();
+    this.shown.push(advice);
+    return renderParts(advice, this.tools);
   }
 
   private get provenance() {

@@ -1,5 +1,5 @@
 import type { Advice } from '../../advice/advice.types.js';
-import { isDefined } from '../../advice/advisor.js';
+import { partOf } from '../../advice/parts.js';
 import { toolsOf } from '../../model/graph.js';
 import { LIMITS } from '../../model/limits.js';
 import type { AdvisedCall, RecordedAdvice } from '../../model/run-record.js';
@@ -32,16 +32,6 @@ export class AdviceLog {
     if (entry.shown ?? entry.withheld) this.entries.push(entry);
     return shown;
   }
-}
-
-/** What people wrote or put in force is shown in both groups. */
-function partOf({ procedures, next, lessons }: Advice, part: 'written' | 'learned'): Advice {
-  const wanted = part === 'written';
-  return {
-    procedures: procedures.filter((match) => isDefined(match) === wanted),
-    next: wanted ? [] : next,
-    lessons: lessons.filter(({ origin }) => (origin === 'person') === wanted),
-  };
 }
 
 function withoutText({ procedures, next, lessons }: Advice): RecordedAdvice | undefined {

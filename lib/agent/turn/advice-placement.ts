@@ -1,3 +1,5 @@
+import { joinParts } from '../../advice/prompt.js';
+import type { AdviceText } from '../../advice/prompt.js';
 import type { AdviceSeal } from './advice-seal.js';
 
 // Memory's text is a user message of its own at the end of a request, and is left out of the next
@@ -27,8 +29,7 @@ export interface MessageFormat<Message> {
 }
 
 /** What one model call is to be told. */
-export interface Briefing {
-  advice: string | undefined;
+export interface Briefing extends AdviceText {
   seal: AdviceSeal;
 }
 
@@ -47,10 +48,11 @@ export interface Placement<Message> {
 /** Gives the messages of one model call. `model` is any text that names the model or its provider. */
 export function placeAdvice<Message>(
   original: Message[],
-  { advice, seal }: Briefing,
+  { seal, ...text }: Briefing,
   model: string,
   format: MessageFormat<Message>,
 ): Placement<Message> {
+  const advice = joinParts(text);
   const isClaude = CLAUDE.test(model);
   const entries = original.map((message) => {
     const role = format.roleOf(message);
