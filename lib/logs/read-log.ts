@@ -9,6 +9,8 @@ import type { DeclaredTools, Turn } from '../transcript/transcript.js';
 
 /** Enough to fill the embedder's batches, and to keep the database busy. */
 const LINES_PER_BATCH = 64;
+/** A batch is in memory whole, so long lines end it early. */
+const CHARACTERS_PER_BATCH = 4_000_000;
 
 export interface LogOptions {
   /** Replaces the `tools` of every line. */
@@ -105,10 +107,15 @@ function toConversation(line: Line, options: LogOptions): LoggedConversation {
 /** Reads JSON Lines of conversations in batches. The lines before a bad one come before its error. */
 export async function* readLog(source: AsyncIterable<Buffer>, options: LogOptions) {
   const batch: LoggedConversation[] = [];
+  let characters = 0;
   try {
     for await (const line of readJsonLines(source)) {
       batch.push(toConversation(line, options));
-      if (batch.length === LINES_PER_BATCH) yield batch.splice(0);
+      characters += line.characters;
+      if (batch.length === LINES_PER_BATCH || characters >= CHARACTERS_PER_BATCH) {
+        yield batch.splice(0);
+        characters = 0;
+      }
     }
   } catch (error) {
     if (batch.length > 0) yield batch;

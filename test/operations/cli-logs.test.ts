@@ -1,5 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { proceduresIn } from '../agent/agent-app.js';
@@ -91,6 +92,20 @@ describeOnServer('learn', () => {
     expect(await proceduresIn(app, 'acme')).toEqual([
       { tools: 'find_order refund', runs: 71, successes: 71 },
     ]);
+  });
+
+  it('learns a log of long lines that is larger than its heap', async () => {
+    const messages = [user('a kettle'), ...called('find_order', '注文'.repeat(1_000_000)), reply()];
+    const lines = Array.from({ length: 40 }, (_, subjectId) => refund({ messages, subjectId }));
+    const { child, ended } = cli.start(['learn', 'acme', '-', '--module', 'app.mjs'], {
+      DATABASE_URL: app.url,
+      NODE_OPTIONS: '--max-old-space-size=128',
+    });
+    child.stdin.on('error', () => undefined);
+    Readable.from(lines, { highWaterMark: 1 })
+      .map((line) => toLines([line]))
+      .pipe(child.stdin);
+    expect(await ended).toMatchObject({ code: 0, stdout: 'Learned 40 conversations.\n' });
   });
 
   it('makes one procedure of runs in one batch that differ only in their repeats', async () => {

@@ -6,6 +6,7 @@ const LINE_CHARACTERS = 16 * 1024 * 1024;
 
 export interface Line {
   number: number;
+  characters: number;
   record: Record<string, unknown>;
 }
 
@@ -24,7 +25,7 @@ export function onLine<T>(number: number, read: () => T): T {
 function parse(text: string, number: number): Line {
   try {
     const record: unknown = JSON.parse(text);
-    if (isJsonObject(record)) return { number, record };
+    if (isJsonObject(record)) return { number, characters: text.length, record };
   } catch {
     // The parser's message quotes the line.
   }
