@@ -46,5 +46,9 @@ export function chainOf({ nodes, edges }: Graph): ChainLink[] | undefined {
   return unvisited.size === 0 ? chain : undefined;
 }
 
-/** How many steps a run had taken before a turn of its conversation, and after it. */
-export type TurnSpan = [before: number, after: number];
+/**
+ * How many steps a run had taken when a request was made, when it was done with it, and each time
+ * that it went back to the user meanwhile. A bare reply such as "Yes" leaves the request as it was.
+ * The last stop is `after`. With no stops, as release 0.2.0 stored spans, they are unknown.
+ */
+export type TurnSpan = [before: number, after: number, ...stops: number[]];

@@ -47,7 +47,7 @@ const runInput = scopeRef.extend({
 });
 
 const stepCount = z.int().min(0).max(LIMITS.graphNodes);
-export const turnSpan = z.tuple([stepCount, stepCount]);
+export const turnSpan = z.tuple([stepCount, stepCount], stepCount);
 const turnInput = z.strictObject({ question, embedding: uncheckedEmbedding, turn: turnSpan });
 
 export const rememberInput = runInput.extend({

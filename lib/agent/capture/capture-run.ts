@@ -134,12 +134,13 @@ function toEndedRun(
   const counted = isFollowed ? observed : continuedTurns(observed);
   const outline = counted.flatMap((turn) => turn.outline);
   const before = pathOf(counted.slice(0, -1).flatMap((turn) => turn.outline)).length;
+  const after = pathOf(outline).length;
   return {
     ...run,
     draw,
     judge: settings.success!,
     outline,
-    turnCues: [{ question: run.question, turn: [before, pathOf(outline).length] }],
+    turnCues: [{ question: run.question, turn: [before, after, after] }],
     calls: counted.flatMap(({ steps }) => steps.flat()),
     outcome: run.cutShort ? { success: false } : undefined,
   };

@@ -92,20 +92,19 @@ export interface TurnCue {
 
 export function turnCuesOf(turns: StoredTurn[]): TurnCue[] {
   const requests = requestsOf(turns);
-  const spans = new Map<string, TurnSpan>();
   const outline: Outline = [];
   let done = 0;
-  withCountedSteps(turns).forEach(({ outline: own = [] }, index) => {
-    const before = done;
+  const doneAfter = withCountedSteps(turns).map(({ outline: own = [] }) => {
     outline.push(...own);
-    if (own.length > 0) done = pathOf(outline).length;
-    const question = requests[index];
-    if (question !== undefined) spans.set(question, [spans.get(question)?.[0] ?? before, done]);
+    return own.length > 0 ? (done = pathOf(outline).length) : done;
   });
   const wanted = cueRequestsOf(turns, requests);
-  return [...spans]
-    .filter(([question]) => wanted.has(question))
-    .map(([question, turn]) => ({ question, turn }));
+  return [...new Set(requests)].flatMap((question) => {
+    if (question === undefined || !wanted.has(question)) return [];
+    const first = requests.indexOf(question);
+    const stops = doneAfter.slice(first, requests.lastIndexOf(question) + 1);
+    return { question, turn: [doneAfter[first - 1] ?? 0, stops.at(-1)!, ...new Set(stops)] };
+  });
 }
 
 export function hasSteps({ outline = [] }: TurnRecord): boolean {
