@@ -10,6 +10,7 @@ import { RunRecords0009 } from './0009-run-records.js';
 import { Lessons0010 } from './0010-lessons.js';
 import { Recall0011 } from './0011-recall.js';
 import { Turns0012 } from './0012-turns.js';
+import { LastingErasure0013 } from './0013-lasting-erasure.js';
 
 /** In order. A migration's position, from 1, is the schema number that it leads to. */
 export const MIGRATIONS = [
@@ -25,6 +26,7 @@ export const MIGRATIONS = [
   Lessons0010,
   Recall0011,
   Turns0012,
+  LastingErasure0013,
 ];
 
 /** The schema that this release works with. */

@@ -2,5 +2,5 @@ CREATE OR REPLACE FUNCTION mnemosyne.drop_old_markers() RETURNS void LANGUAGE pl
 BEGIN
   DELETE FROM mnemosyne.erasure_markers WHERE digest = ANY (ARRAY(
     SELECT digest FROM mnemosyne.erasure_markers
-    WHERE erased_at < statement_timestamp() - interval '24 hours' FOR UPDATE SKIP LOCKED));
+    WHERE expires_at < statement_timestamp() FOR UPDATE SKIP LOCKED));
 END $$;

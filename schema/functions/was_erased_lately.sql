@@ -2,10 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.was_erased_lately(_version integer, _dimens
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
 BEGIN
-  RETURN to_json(EXISTS (
-    SELECT FROM mnemosyne.erasure_markers
-    WHERE digest = mnemosyne.marker_digest(_scope, _subject_id)
-      AND erased_at >= statement_timestamp() - interval '24 hours'));
+  RETURN to_json(mnemosyne.subject_erased_at(_scope, _subject_id) IS NOT NULL);
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

@@ -121,13 +121,33 @@ it.each([
 });
 
 it.each([
-  ['an erase', () => tenant(app).erase('bo'), 1],
-  ['a prune of every scope', () => app.store.prune({ cuesCreatedBefore: daysAgo(9) }), 0],
-])('%s drops the markers that are over a day old', async (_, act, left) => {
-  await tenant(app).erase('ada');
-  await app.dataSource.query(
-    `UPDATE mnemosyne.erasure_markers SET erased_at = now() - interval '25 hours'`,
-  );
+  ['an erase', () => tenant(app).erase('bo')],
+  ['a prune of every scope', () => app.store.prune({ cuesCreatedBefore: daysAgo(9) })],
+])("after a day, %s drops a scope's marker, and a person's lasts", async (_, act) => {
+  const [acme, gone] = [tenant(app), tenant(app)];
+  await acme.erase('ada');
+  unwrap(await app.store.eraseScope({ scope: gone.scope }));
+  await app.dataSource.query(`
+    UPDATE mnemosyne.erased_subjects SET erased_at = erased_at - interval '25 hours';
+    UPDATE mnemosyne.erasure_markers
+    SET erased_at = erased_at - interval '25 hours', expires_at = expires_at - interval '25 hours'`);
   await act();
-  expect(await app.dataSource.query('SELECT FROM mnemosyne.erasure_markers')).toHaveLength(left);
+
+  expect(await app.dataSource.query('SELECT FROM mnemosyne.erasure_markers')).toEqual([]);
+  const options = { startedAt: performance.now() - 26 * 3_600_000 };
+  expect((await app.store.remember(capture(gone.scope, by('ada')), options)).ok).toBe(true);
+  expect(await app.store.remember(capture(acme.scope, by('ada')), options)).toEqual(
+    failure('InvalidState', 'erased'),
+  );
+});
+
+it('leaves markers by which one person cannot be linked across scopes', async () => {
+  const tenants = [tenant(app), tenant(app)];
+  for (const each of tenants) await each.erase('ada');
+
+  const digests = await app.dataSource.query(
+    'SELECT DISTINCT digest FROM mnemosyne.erased_subjects WHERE scope = ANY ($1)',
+    [tenants.map(({ scope }) => scope)],
+  );
+  expect(digests).toHaveLength(2);
 });

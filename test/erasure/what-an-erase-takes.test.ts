@@ -32,6 +32,7 @@ it('eraseScope leaves no row of the scope, and every row of another', async () =
     const { reasonletId } = await each.define('written');
     const evaluation = { success: false, lesson: 'Check the order first.' };
     await each.remember('adapted', { parentId: reasonletId, evaluation });
+    await each.erase('ada');
     // Only a codec makes one.
     await app.dataSource.query(`INSERT INTO mnemosyne.hash_keys VALUES ($1, 'key')`, [each.scope]);
     await each.start({ parentExecutionId: (await each.start({ reasonletId }, 1)).executionId });

@@ -47,7 +47,7 @@ it.each<[string, string[], number, string]>([
   ['broken JSON', LINES.with(7, '{"question":"secret'), 8, 'JSON'],
   ['no header', LINES.slice(1), 1, 'header'],
   ['no lines', [], 1, 'stops before'],
-  ['a newer format', ...bad('header', { format: 3 }), 'newer release'],
+  ['a newer format', ...bad('header', { format: 4 }), 'newer release'],
   ['other dimensions', ...bad('header', { dimensions: 3 }), 'dimensions'],
   ['an unknown type', ...bad('cue', { type: 'constructor' }), 'type'],
   ['a zero embedding', ...bad('cue', { embedding: Array(DIMENSIONS).fill(0) }), 'embedding'],

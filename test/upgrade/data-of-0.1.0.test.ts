@@ -102,7 +102,6 @@ describe.each([
       expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
     });
 
-    // Before any erase, which would drop the fixture's marker for its age.
     if (kind === 'database') {
       it('another scope keeps its run, and refuses work from before its erase', async () => {
         const capture = { ...run('gone', 'hello again'), scope: 'globex', graph: chain('greet') };

@@ -9,14 +9,14 @@ import { count, digest, subjectId, time } from '../shared/stored-fields.js';
 
 // The export format. Each field is named for its column, and is left out where that is null.
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 const { id, identifier, payload } = field;
 
 export const headerRecord = z.object({
   type: z.literal('header', 'must be "header" on the first line'),
   format: z.literal(
-    [1, FORMAT_VERSION],
+    [1, 2, FORMAT_VERSION],
     `must be at most ${FORMAT_VERSION}; a higher one needs a newer release`,
   ),
   kind: z.literal('scope', 'must be "scope"; one subject\'s export cannot be imported'),

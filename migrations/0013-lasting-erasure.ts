@@ -1,0 +1,30 @@
+import type { QueryRunner } from 'typeorm';
+import { Migration } from './migration.js';
+
+/** An erased person's marker lasts, and belongs to a scope, so that an export can carry it. */
+export class LastingErasure0013 extends Migration {
+  readonly id = '0013-lasting-erasure';
+
+  async up(runner: QueryRunner): Promise<void> {
+    await runner.query(`
+      -- The digest covers the key and the subject. An imported marker keeps the key of its source.
+      CREATE TABLE mnemosyne.erased_subjects (
+        scope     text COLLATE "C" NOT NULL,
+        key       text COLLATE "C" NOT NULL,
+        digest    bytea NOT NULL,
+        erased_at timestamptz NOT NULL,
+        PRIMARY KEY (scope, key, digest)
+      );
+      ALTER TABLE mnemosyne.erased_subjects
+        ALTER scope SET (n_distinct = 1),
+        ALTER key SET STATISTICS 0,
+        ALTER digest SET STATISTICS 0;
+
+      -- From now on only a scope's marker goes here. The rows so far do not show their scope, nor
+      -- whether they are a person's, so they stay where they are and never expire.
+      ALTER TABLE mnemosyne.erasure_markers ADD COLUMN expires_at timestamptz;
+      DROP INDEX mnemosyne.erasure_markers_by_age;
+      CREATE INDEX erasure_markers_by_expiry ON mnemosyne.erasure_markers (expires_at);
+    `);
+  }
+}
