@@ -1,5 +1,5 @@
 // Compiles each `ts` block of the README and the docs as its own module, against the built package,
-// and likewise those of release 0.1.0.
+// and likewise those of earlier releases.
 import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
@@ -7,9 +7,11 @@ import ts from 'typescript';
 
 const TS_BLOCK = /^ *```(?:ts|typescript)\b.*\n([^]*?)^ *```/dgm;
 
-// Frozen. It was written in a checkout of that release, by:
+// Frozen. Each was written in a checkout of its release, by:
 //   sed -n '/^ *```ts/,/^ *```$/p' README.md docs/*.md | gzip -n
-const OLD_EXAMPLES = 'test/upgrade/from-0.1.0/examples.md.gz';
+const OLD_EXAMPLES = readdirSync('test/upgrade')
+  .filter((name) => name.startsWith('from-'))
+  .map((release) => `test/upgrade/${release}/examples.md.gz`);
 
 /** Keeps each block on its own lines of the page, so that errors point into the page. */
 function examplesOf(page: string) {
@@ -22,7 +24,7 @@ function examplesOf(page: string) {
 }
 
 const docs = readdirSync('docs').filter((name) => name.endsWith('.md'));
-const pages = ['README.md', ...docs.map((name) => `docs/${name}`), OLD_EXAMPLES];
+const pages = ['README.md', ...docs.map((name) => `docs/${name}`), ...OLD_EXAMPLES];
 const examples = new Map(pages.flatMap(examplesOf));
 if (examples.size === 0) throw new Error('Found no examples to compile');
 

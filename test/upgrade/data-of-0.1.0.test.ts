@@ -1,57 +1,24 @@
-import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import { MnemosyneModule, unwrap } from 'nestjs-mnemosyne';
 import { AgentMemory, AgentMemoryModule } from 'nestjs-mnemosyne/agent';
-import { boot } from '../support/app.js';
-import { createDatabase } from '../support/database.js';
 import { by, tenant } from '../support/lifecycle.js';
 import { failure } from '../support/results.js';
-import {
-  AGENT_OPTIONS,
-  chain,
-  definition,
-  DEFINITIONS,
-  KEYED_CAPTURE,
-  OPTIONS,
-  readBack,
-  run,
-  scope,
-} from './from-0.1.0/host.js';
-import { fixture, restore } from './support.js';
+import { itKeepsWhatEveryReleaseStores } from './every-release.js';
+import { definition, DEFINITIONS, KEYED_CAPTURE } from './from-0.1.0/inputs.js';
+import { AGENT_OPTIONS, chain, OPTIONS, readBack, run, scope } from './host.js';
+import { everythingIn, stepsOf, storedBy, useUpgraded } from './support.js';
 
 // `from-0.1.0/make.ts` shows what was stored. In each block, the tests that write come last.
 
-const before = JSON.parse(fixture('answers.json'));
-const exported = fixture('acme.jsonl')
-  .trim()
-  .split('\n')
-  .map((line) => JSON.parse(line));
+const release = storedBy('0.1.0');
+const before = release.answers;
 
-const stepsOf = ({ graph }) => graph.nodes.map(({ tool }) => tool).join(' ');
 const idOf = (steps) =>
   Object.keys(before.reasonlets).find((id) => stepsOf(before.reasonlets[id].reasonlet) === steps);
 
-async function byMigrating({ dataSource, migrator }) {
-  await restore(dataSource);
-  unwrap(await migrator.migrate());
-}
-
-async function byImporting({ migrator, store }) {
-  unwrap(await migrator.migrate());
-  unwrap(await store.importScope({ scope, source: [fixture('acme.jsonl')] }));
-}
-
-describe.each([
-  ['database', byMigrating],
-  ['export', byImporting],
-])("0.1.0's %s", (kind, upgrade) => {
-  const app = {};
-  beforeAll(async () => {
-    Object.assign(app, await createDatabase());
-    Object.assign(app, await boot(app.dataSource, OPTIONS));
-    await upgrade(app);
-  });
-  afterAll(() => app.drop?.());
+describe.each(['database', 'export'])("0.1.0's %s", (kind) => {
+  const app = useUpgraded(release, kind, { [scope]: OPTIONS });
 
   const recall = async (question) =>
     unwrap(await app.memory.recall({ scope, question, top: 50 })).map(({ reasonlet }) => reasonlet);
@@ -67,54 +34,22 @@ describe.each([
         }
       }
 
-      expect(await readBack(app, Object.keys(reasonlets), Object.keys(executions))).toMatchObject({
+      expect(
+        await readBack(app, scope, Object.keys(reasonlets), Object.keys(executions)),
+      ).toMatchObject({
         reasonlets,
         executions,
       });
     });
 
-    it('every cue is kept, with its vector and its subject', async () => {
-      const cuesOf = (records) =>
-        records
-          .filter(({ type }) => type === 'cue')
-          .map(({ question, subjectId, embedding }) => ({ question, subjectId, embedding }))
-          .sort((a, b) => a.question.localeCompare(b.question));
-
-      expect(cuesOf(await tenant(app, scope).records('cue'))).toEqual(cuesOf(exported));
-    });
-
     it('no table holds a payload or a question unencoded', async () => {
-      const tables = await app.dataSource.query(
-        `SELECT tablename FROM pg_tables WHERE schemaname = 'mnemosyne'`,
-      );
-      const rows = await app.dataSource.query(
-        tables
-          .map(({ tablename }) => `SELECT t::text FROM mnemosyne.${tablename} t`)
-          .join(' UNION '),
-      );
+      const rows = await everythingIn(app);
 
-      expect(JSON.stringify(rows)).toContain('descale');
-      expect(JSON.stringify(rows)).not.toContain('kettle');
+      expect(rows).toContain('descale');
+      expect(rows).not.toContain('kettle');
     });
 
-    it('the doctor finds no error', async () => {
-      const findings = unwrap(await app.migrator.diagnose());
-      expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
-    });
-
-    if (kind === 'database') {
-      it('another scope keeps its run, and refuses work from before its erase', async () => {
-        const capture = { ...run('gone', 'hello again'), scope: 'globex', graph: chain('greet') };
-        const startedAt = performance.now() - (Date.now() - Date.parse(before.madeAt));
-
-        expect(await app.memory.remember(capture, { startedAt })).toMatchObject({
-          error: { message: expect.stringContaining('erased') },
-        });
-        expect(await tenant(app, 'globex').records('execution')).toMatchObject([
-          { subjectId: 'kept' },
-        ]);
-      });
-    }
+    itKeepsWhatEveryReleaseStores(app, release, kind, [scope]);
   });
 
   describe('is right:', () => {

@@ -1,25 +1,14 @@
-// Wrote the fixtures beside it, which are frozen. To repeat that, copy this folder to the same place
+// Wrote the fixtures beside it, which are frozen. To repeat that, copy test/upgrade to the same place
 // in a checkout of release 0.1.0 (commit 715bf0b), and there run:
 //
 //   npm run postgres -- npx --no tsx test/upgrade/from-0.1.0/make.ts
-import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import { NestFactory } from '@nestjs/core';
 import * as mnemosyne from 'nestjs-mnemosyne';
 import { AgentMemory, AgentMemoryModule } from 'nestjs-mnemosyne/agent';
 import { DataSource } from 'typeorm';
-import {
-  AGENT_OPTIONS,
-  chain,
-  definition,
-  KEYED_CAPTURE,
-  OPTIONS,
-  readBack,
-  run,
-  scope,
-} from './host.js';
+import { AGENT_OPTIONS, chain, OPTIONS, run, scope, takeTurn } from '../host.js';
+import { answersOf, dump, exportOf, writeFixtures } from '../writing.js';
+import { definition, KEYED_CAPTURE } from './inputs.js';
 
 const { unwrap } = mnemosyne;
 const url = process.env.DATABASE_URL!;
@@ -121,10 +110,8 @@ async function addOpenTask() {
     ['resend march invoice', 'find_invoice', { month: 3 }],
     ['use work address', 'send_invoice', { email: 'dana@example.com' }],
   ]) {
-    const turn = app.get(AgentMemory).run({ scope, subjectId: 'dana', task: 'ticket-2' });
-    await turn.begin({ question, tools });
-    turn.end({ status: 'finished', steps: [[{ tool, input }]] });
-    await turn.captured;
+    const ticket = { scope, subjectId: 'dana', task: 'ticket-2' };
+    await takeTurn(app.get(AgentMemory), ticket, { question, tools, calls: [{ tool, input }] });
   }
 }
 
@@ -139,14 +126,6 @@ async function addAnotherScope() {
   unwrap(await store.eraseSubject({ scope: 'globex', subjectId: 'gone' }));
 }
 
-/** As statements that any driver can run in one transaction, on PostgreSQL 15 or later. */
-function dump() {
-  const program = join(process.env.MNEMOSYNE_TEST_PG_BIN!, 'pg_dump');
-  const text = execFileSync(program, ['--inserts', '--no-owner', url], { encoding: 'utf8' });
-  const sessionState = /^(\\\w*restrict |SET \w+ = |SELECT pg_catalog.set_config).*\n/gm;
-  return `SET LOCAL check_function_bodies = false;\n${text.replace(sessionState, '')}`;
-}
-
 const madeAt = new Date();
 await addSpentKey();
 await addDefinitions();
@@ -154,19 +133,10 @@ await addExecutions(await addLearnedProcedures());
 await addOpenTask();
 await addAnotherScope();
 
-const idsOf = async (page, idOf) => unwrap(await page).items.map(idOf);
-const answers = await readBack(
-  { store, executions },
-  await idsOf(store.list({ scope, limit: 200 }), ({ reasonlet }) => reasonlet.id),
-  await idsOf(executions.list({ scope, limit: 200 }), ({ id }) => id),
-);
-const files = {
-  'database.sql': dump(),
-  'acme.jsonl': (await unwrap(await store.exportScope({ scope })).toArray()).join(''),
-  'answers.json': JSON.stringify({ madeAt, ...answers }),
-};
-for (const [name, text] of Object.entries(files)) {
-  writeFileSync(new URL(`${name}.gz`, import.meta.url), gzipSync(text));
-}
+writeFixtures(import.meta.url, {
+  'database.sql': dump(url),
+  'acme.jsonl': await exportOf({ store }, scope),
+  'answers.json': JSON.stringify({ madeAt, ...(await answersOf({ store, executions }, scope)) }),
+});
 await app.close();
 await dataSource.destroy();

@@ -1,11 +1,11 @@
-import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { readTablesAndTypes } from '../../scripts/schema/tables.js';
 import { boot } from '../support/app.js';
 import { createDatabase } from '../support/database.js';
 import { failure } from '../support/results.js';
-import { OPTIONS, scope } from './from-0.1.0/host.js';
-import { restore } from './support.js';
+import { OPTIONS, scope } from './host.js';
+import { storedBy } from './support.js';
 
 const OURS = `'mnemosyne'::regnamespace`;
 
@@ -36,29 +36,36 @@ async function newApp() {
   return { ...database, ...(await boot(database.dataSource, OPTIONS)) };
 }
 
-let released, fresh;
-beforeAll(async () => {
-  [released, fresh] = [await newApp(), await newApp()];
-  await restore(released.dataSource);
-});
-afterAll(() => Promise.all([released?.drop(), fresh?.drop()]));
+describe.each([
+  ['0.1.0', 6],
+  ['0.2.0', 12],
+])("%s's schema", (version, to) => {
+  let released, fresh;
+  beforeAll(async () => {
+    [released, fresh] = [await newApp(), await newApp()];
+    await storedBy(version).restore(released.dataSource);
+  });
+  afterAll(() => Promise.all([released?.drop(), fresh?.drop()]));
 
-// The tests run in this order, on the same two databases.
+  // The tests run in this order, on the same two databases.
 
-it('is exactly what migrations 0001 to 0006 build today', async () => {
-  unwrap(await fresh.migrator.migrate({ to: 6 }));
+  it(`is exactly what migrations 1 to ${to} build today`, async () => {
+    unwrap(await fresh.migrator.migrate({ to }));
 
-  expect(await describeSchema(fresh, STRUCTURE)).toEqual(await describeSchema(released, STRUCTURE));
-});
+    expect(await describeSchema(fresh, STRUCTURE)).toEqual(
+      await describeSchema(released, STRUCTURE),
+    );
+  });
 
-it('is refused until it is migrated', async () => {
-  expect(await released.store.list({ scope })).toEqual(failure('Unavailable', 'migrate'));
-});
+  it('is refused until it is migrated', async () => {
+    expect(await released.store.list({ scope })).toEqual(failure('Unavailable', 'migrate'));
+  });
 
-it("becomes the same as a new one, with none of 0.1.0's functions left", async () => {
-  unwrap(await released.migrator.migrate());
-  unwrap(await fresh.migrator.migrate());
-  const all = { ...STRUCTURE, functions: FUNCTIONS };
+  it('becomes the same as a new one, with none of its functions left', async () => {
+    unwrap(await released.migrator.migrate());
+    unwrap(await fresh.migrator.migrate());
+    const all = { ...STRUCTURE, functions: FUNCTIONS };
 
-  expect(await describeSchema(released, all)).toEqual(await describeSchema(fresh, all));
+    expect(await describeSchema(released, all)).toEqual(await describeSchema(fresh, all));
+  });
 });

@@ -1,5 +1,5 @@
-// The app that wrote the fixtures. Both `make.ts`, under 0.1.0, and today's tests load this file, so
-// what it computes must never change.
+// The app that wrote the fixtures. Each `make.ts`, under its release, and today's tests load this
+// file, so what it computes must never change.
 import { createHash } from 'node:crypto';
 import { unwrap } from 'nestjs-mnemosyne';
 
@@ -43,33 +43,20 @@ export function chain(steps) {
   };
 }
 
-/** What the app defines at each boot: each key's steps and question. */
-export const DEFINITIONS = {
-  refund: ['find verify refund', 'refund my order'],
-  shipping: ['track', 'where is parcel'],
-  discount: ['quote approve apply', 'student discount available'],
-  complaint: ['escalate', 'rude staff complaint'],
-  legal: ['escalate', 'lawyer sends subpoena'],
-  outage: ['page', 'website down again'],
-  closure: ['confirm delete_account', 'close account forever'],
-};
-
-export function definition(key, steps = DEFINITIONS[key][0]) {
-  return { scope, key, name: key, graph: chain(steps), questions: [DEFINITIONS[key][1]] };
-}
-
 export function run(subjectId, question, success = true) {
   return { scope, question, outcome: { success }, provenance: { source: 'desk', subjectId } };
 }
 
-export const KEYED_CAPTURE = {
-  ...run('alice', 'descale noisy kettle'),
-  graph: chain('descale'),
-  idempotencyKey: 'ticket-1',
-};
+/** One turn of an agent. Each call is a step of its own. */
+export async function takeTurn(agent, input, { question, tools, calls, ...ending }) {
+  const turn = agent.run(input);
+  await turn.begin({ question, tools });
+  turn.end({ status: 'finished', steps: calls.map((call) => [call]), ...ending });
+  return turn.captured;
+}
 
 /** What the read methods answer about these Reasonlets and executions, as JSON. */
-export async function readBack({ store, executions }, reasonletIds, executionIds) {
+export async function readBack({ store, executions }, scope, reasonletIds, executionIds) {
   const answers = { reasonlets: {}, executions: {} };
   for (const reasonletId of reasonletIds) {
     answers.reasonlets[reasonletId] = unwrap(await store.get({ scope, reasonletId }));
