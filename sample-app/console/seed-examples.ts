@@ -9,7 +9,8 @@ import { MINILM_DIMENSIONS, miniLmEmbedder } from '../minilm.embedder.js';
 import { EXAMPLE_PROCEDURES, EXAMPLE_SCOPE as scope } from './example-procedures.js';
 import type { ExampleProcedure } from './example-procedures.js';
 
-const CUSTOMERS = 30;
+/** Enough for the impact report to give intervals. */
+const CUSTOMERS = 70;
 
 const boot = (module: DynamicModule) => NestFactory.createApplicationContext(module);
 

@@ -6,6 +6,7 @@ import { boot, useApp } from '../support/app.js';
 import { capture, newScope } from '../support/fixtures.js';
 import { failure } from '../support/results.js';
 import { addRuns, recordOf } from './runs.js';
+import { Experiment } from './simulation.js';
 
 const app = useApp();
 const impactOf = async (query) => unwrap(await app.store.impact(query));
@@ -87,25 +88,25 @@ describe("a run's record", () => {
 describe('the report', () => {
   it('gives both groups and their differences, and follows later feedback', async () => {
     const scope = newScope();
-    const good = await addRuns(app, scope, 'withMemory', { succeeded: 7, failed: 27, tokens: 80 });
-    await addRuns(app, scope, 'without', { succeeded: 1, failed: 33 });
+    const good = await addRuns(app, scope, 'withMemory', { succeeded: 22, failed: 12, tokens: 80 });
+    await addRuns(app, scope, 'without', { succeeded: 4, failed: 30 });
 
     expect(await impactOf({ scope })).toMatchObject({
-      withMemory: { runs: 34, successRate: 7 / 34 },
-      without: { runs: 34, successRate: 1 / 34 },
+      withMemory: { runs: 34, successRate: 22 / 34 },
+      without: { runs: 34, successRate: 4 / 34 },
       difference: {
-        successRate: { low: expect.closeTo(0.012, 3), high: expect.closeTo(0.322, 3) },
+        successRate: { low: expect.closeTo(0.015, 3), high: expect.closeTo(0.985, 3) },
         tokens: { estimate: -20, low: -20, high: -20 },
       },
       verdict: 'helps',
       runsNeeded: null,
       summary:
-        'Memory helps: with it, the success rate is 17.6 points higher (95% interval: 1.2 to 32.2).',
+        'Memory helps: with it, the success rate is 52.9 points higher (95% interval: 1.5 to 98.5).',
     });
 
     unwrap(await app.store.recordFeedback({ scope, ...good[0], worked: false }));
     expect(await impactOf({ scope })).toMatchObject({
-      withMemory: { successRate: 6 / 34 },
+      withMemory: { successRate: 21 / 34 },
       verdict: 'unclear',
       summary: expect.stringMatching(/^It is unclear .* about [\d,]+ more runs/),
     });
@@ -136,6 +137,27 @@ describe('the report', () => {
     expect(await impactOf({ scope })).toMatchObject({
       withMemory: { runs: 3, errored: 1, unjudged: 2, successRate: null },
       summary: 'There is nothing to compare: no run with memory has a verdict yet.',
+    });
+  });
+
+  it('takes no verdict from runs that broke off, and adds up as the simulations do', async () => {
+    const scope = newScope();
+    await addRuns(app, scope, 'withMemory', { succeeded: 60 });
+    await addRuns(app, scope, 'without', { succeeded: 40, failed: 20 });
+    expect((await impactOf({ scope })).verdict).toBe('helps');
+
+    const simulated = new Experiment(undefined)
+      .given('withMemory', 60, 60)
+      .given('without', 40, 60);
+    for (let bucket = 50; bucket < 70; bucket++) {
+      const record = recordOf('withMemory', { bucket, errored: bucket % 2 === 0 });
+      unwrap(await app.executions.cancel({ ...(await start(scope)), record }));
+      simulated.add(record.draw, undefined);
+    }
+    expect(await impactOf({ scope })).toMatchObject({
+      verdict: 'unclear',
+      difference: { successRate: simulated.report().difference.successRate },
+      summary: expect.stringContaining('too many runs broke off'),
     });
   });
 

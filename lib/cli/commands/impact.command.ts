@@ -71,6 +71,14 @@ function weeksTable({ weeks }: Impact): string[] {
   ]);
 }
 
+function withoutVerdict({ withMemory, without }: Impact): string[] {
+  const runs = withMemory.errored + withMemory.unjudged + without.errored + without.unjudged;
+  if (runs === 0) return [];
+  return [
+    `The figures leave out ${count(runs, 'run')} without a verdict. The success rate's interval allows for any outcome of those.`,
+  ];
+}
+
 function leftOut(group: ImpactGroup, reason: string): string[] {
   if (group.runs === 0) return [];
   const advice =
@@ -85,6 +93,7 @@ function describe(report: Impact, byWeek: boolean): string[] {
   return [
     ...(hasRuns ? [...groupsTable(report), ''] : []),
     ...(hasRuns && byWeek ? [...weeksTable(report), ''] : []),
+    ...withoutVerdict(report),
     ...leftOut(report.notCompared.withMemory, 'with no holdout'),
     ...leftOut(report.notCompared.without, 'in shadow mode'),
     report.summary,

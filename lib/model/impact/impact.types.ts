@@ -32,9 +32,12 @@ export interface ImpactGroups {
 
 /** The runs that could have been drawn into either group. */
 export interface ImpactComparison extends ImpactGroups {
-  /** Follows `successRate` alone. */
+  /** Follows `successRate` alone, and holds whatever became of the runs without a verdict. */
   verdict: 'helps' | 'hurts' | 'unclear';
-  /** `withMemory` less `without`. Null where a group has too few runs. */
+  /**
+   * `withMemory` less `without`, and null where a group has too few runs. Each estimate is over the
+   * judged runs. The interval of `successRate` also covers every outcome of the others.
+   */
   difference: Record<Figure, Interval | null>;
 }
 
@@ -46,9 +49,12 @@ export interface ImpactWeek extends ImpactComparison {
 export interface Impact extends ImpactComparison {
   /** The result in one sentence. */
   summary: string;
-  /** While it is unclear: about how many more runs would show a difference of five points. */
+  /**
+   * While it is unclear: how many more runs would show a difference of five points, four times in
+   * five. 0 if the difference is known to be smaller, and null if too many runs lack a verdict.
+   */
   runsNeeded: number | null;
-  /** Each week that has runs to compare, oldest first. */
+  /** Each week that has runs to compare, oldest first. Their intervals hold all together. */
   weeks: ImpactWeek[];
   /** Runs with no holdout (`withMemory`) and in shadow mode (`without`). */
   notCompared: ImpactGroups;

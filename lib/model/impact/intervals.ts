@@ -1,4 +1,4 @@
-/** A difference with its 95% confidence interval. */
+/** A difference with its 95% confidence interval, which holds however often it is read. */
 export interface Interval {
   estimate: number;
   low: number;
@@ -14,82 +14,78 @@ export interface Sums {
   yy: number;
 }
 
-export const NO_SUMS: Sums = { n: 0, y: 0, nn: 0, ny: 0, yy: 0 };
+/** Weighted sums, and the plain number of runs in them. */
+export interface Sample extends Sums {
+  runs: number;
+}
+
+export const NO_RUNS: Sample = { runs: 0, n: 0, y: 0, nn: 0, ny: 0, yy: 0 };
+
+/**
+ * The prior on the difference, as the number of runs that it is worth. Any value is valid. This one
+ * makes the multiplier smallest, about 3, at 800 runs in two equal groups.
+ */
+const PRIOR_RUNS = 25;
 
 /** Adds further clusters, each of whose values counts `weight` times. */
-export function addSums(total: Sums, more: Sums, weight: number): Sums {
+export function addSums(sample: Sample, more: Sums, weight = 1): Sample {
   const squared = weight ** 2;
   return {
-    n: total.n + weight * more.n,
-    y: total.y + weight * more.y,
-    nn: total.nn + squared * more.nn,
-    ny: total.ny + squared * more.ny,
-    yy: total.yy + squared * more.yy,
+    runs: sample.runs + more.n,
+    n: sample.n + weight * more.n,
+    y: sample.y + weight * more.y,
+    nn: sample.nn + squared * more.nn,
+    ny: sample.ny + squared * more.ny,
+    yy: sample.yy + squared * more.yy,
   };
 }
 
-/** The normal distribution's 97.5th percentile. */
-export const Z = 1.959963984540054;
-
-/** The mean, its cluster-robust variance, and Kish's effective number of clusters. */
-function describe({ n, y, nn, ny, yy }: Sums) {
-  const mean = y / n;
-  const squaredResiduals = Math.max(0, yy - 2 * mean * ny + mean ** 2 * nn);
-  // Weights must not round a whole number of clusters down.
-  const clusters = Number((n ** 2 / nn).toPrecision(12));
-  return { mean, variance: squaredResiduals / n ** 2, clusters };
+/** The sums of `runs` runs in clusters of `size`, each of which succeeds or fails as a whole. */
+export function sumsAtRate(runs: number, rate: number, size: number): Sums {
+  const y = runs * rate;
+  return { n: runs, y, nn: runs * size, ny: y * size, yy: y * size };
 }
 
 /**
- * Agresti and Caffo's interval for a difference of rates, which adds a success and a failure to
- * each group. Here those are whole clusters, so few subjects with many runs prove little.
+ * Adds a cluster that succeeds and one that fails, as Agresti and Caffo add single runs. Otherwise
+ * a rate of 0% or 100% would have no variance, and pass for certain.
  */
-export function rateDifference(first: Sums, second: Sums): Interval | null {
-  if (first.n === 0 || second.n === 0) return null;
-  const [a, b] = [adjustedRate(first), adjustedRate(second)];
-  const margin = Z * Math.sqrt(a.variance + b.variance);
-  return {
-    estimate: first.y / first.n - second.y / second.n,
-    low: Math.max(-1, a.rate - b.rate - margin),
-    high: Math.min(1, a.rate - b.rate + margin),
-  };
+export function smoothed(sample: Sample): Sample {
+  const size = sample.nn / sample.n;
+  return { ...addSums(sample, sumsAtRate(2 * size, 0.5, size)), runs: sample.runs };
 }
 
-function adjustedRate(sums: Sums) {
-  const { mean, variance, clusters } = describe(sums);
-  const rate = (clusters * mean + 1) / (clusters + 2);
-  const ofRealClusters = clusters ** 2 * variance + clusters * (mean - rate) ** 2;
-  const ofAddedClusters = rate ** 2 + (1 - rate) ** 2;
-  return { rate, variance: (ofRealClusters + ofAddedClusters) / (clusters + 2) ** 2 };
+/** The mean, its cluster-robust variance, and Kish's effective number of clusters. */
+export function describe({ runs, n, y, nn, ny, yy }: Sample) {
+  const mean = y / n;
+  const squaredResiduals = Math.max(0, yy - 2 * mean * ny + mean ** 2 * nn);
+  return { runs, mean, variance: squaredResiduals / n ** 2, clusters: n ** 2 / nn };
 }
 
-/** Welch's interval for a difference of means. It needs two clusters in each group. */
-export function meanDifference(first: Sums, second: Sums): Interval | null {
-  if (first.n === 0 || second.n === 0) return null;
-  const [a, b] = [sampleMean(first), sampleMean(second)];
-  if (a.freedom < 1 || b.freedom < 1) return null;
+/**
+ * A confidence sequence for the first mean less the second: the chance that it ever misses is
+ * `alpha`. Its ends are infinite while the runs are too few.
+ */
+export function meanDifference(first: Sample, second: Sample, alpha: number): Interval {
+  const [a, b] = [describe(first), describe(second)];
   const estimate = a.mean - b.mean;
-  const variance = a.variance + b.variance;
-  const freedom = variance ** 2 / (a.variance ** 2 / a.freedom + b.variance ** 2 / b.freedom);
-  const margin = variance === 0 ? 0 : studentT(freedom) * Math.sqrt(variance);
+  // A small group may not have met a rare value yet, so the other's spread counts for it too.
+  const pooled = (a.variance * a.runs) / b.runs + (b.variance * b.runs) / a.runs;
+  const variance = Math.max(a.variance + b.variance, pooled);
+  const runs = 1 / (1 / a.runs + 1 / b.runs);
+  const t = multiplier(runs, Math.min(a.clusters, b.clusters) - 1, alpha);
+  const margin = t === Infinity ? t : t * Math.sqrt(variance);
   return { estimate, low: estimate - margin, high: estimate + margin };
 }
 
-function sampleMean(sums: Sums) {
-  const { mean, variance, clusters } = describe(sums);
-  return { mean, variance: (variance * clusters) / (clusters - 1), freedom: clusters - 1 };
-}
-
-/** The 97.5th percentile of Student's t, by formula 26.7.5 of Abramowitz and Stegun. */
-function studentT(freedom: number): number {
-  // The series is too low down here, so these are the tables' values for 1 and 2.
-  if (freedom < 3) return freedom < 2 ? 12.706 : 4.303;
-  const terms = [
-    Z,
-    (Z ** 3 + Z) / 4,
-    (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / 96,
-    (3 * Z ** 7 + 19 * Z ** 5 + 17 * Z ** 3 - 15 * Z) / 384,
-    (79 * Z ** 9 + 776 * Z ** 7 + 1482 * Z ** 5 - 1920 * Z ** 3 - 945 * Z) / 92_160,
-  ];
-  return terms.reduce((sum, term, power) => sum + term / freedom ** power, 0);
+/**
+ * Takes the place of Student's t. It is the t at which the Bayes factor of a t-test with a normal
+ * prior reaches `1 / alpha`. With no difference that factor is a martingale, so by Ville's
+ * inequality it ever gets there with a chance of at most `alpha`.
+ */
+function multiplier(runs: number, freedom: number, alpha: number): number {
+  const priorShare = PRIOR_RUNS / (PRIOR_RUNS + runs);
+  const bound = (alpha ** 2 * priorShare) ** (-1 / (freedom + 1));
+  if (freedom < 1 || priorShare * bound >= 1) return Infinity;
+  return Math.sqrt((freedom * (bound - 1)) / (1 - priorShare * bound));
 }

@@ -1,59 +1,34 @@
 import type { GroupName } from '../run-record.js';
 import { FIGURES } from './impact.types.js';
 import type { Figure, Impact, ImpactComparison, ImpactGroup } from './impact.types.js';
-import { addSums, meanDifference, NO_SUMS, rateDifference, Z } from './intervals.js';
-import type { Sums } from './intervals.js';
+import { meanDifference } from './intervals.js';
+import type { Interval } from './intervals.js';
+import { runsNeeded } from './runs-needed.js';
 import { summarize } from './summary.js';
-
-/** What a store adds up for the runs of one group under one `holdout`. */
-export interface Totals extends Record<Figure, Sums> {
-  /** Absent for the whole period. */
-  week?: Date;
-  group: GroupName;
-  holdout: number;
-  runs: number;
-  errored: number;
-  adviceGiven: number;
-  adviceFollowed: number;
-}
-
-const DIFFERENCE_WORTH_FINDING = 0.05;
-/** The normal distribution's 80th percentile, for four chances in five of finding it. */
-const Z_OF_POWER = 0.8416;
+import { ALPHA, isCompared, sampleOf, successRange } from './totals.js';
+import type { Totals } from './totals.js';
 
 export function toImpact(totals: Totals[]): Impact {
   const overall = totals.filter(({ week }) => !week);
-  const comparison = compare(overall.filter(isCompared));
+  const compared = overall.filter(isCompared);
   const uncompared = overall.filter((each) => !isCompared(each));
+  const weeks = byWeek(totals.filter(isCompared));
+  const comparison = compare(compared, ALPHA);
+  const isOpen = comparison.verdict === 'unclear' && comparison.difference.successRate !== null;
   const report = {
     ...comparison,
-    runsNeeded: runsNeeded(comparison),
-    weeks: byWeek(totals.filter(isCompared)),
+    runsNeeded: isOpen ? runsNeeded(compared, slowestHoldout(weeks.at(-1)!.totals)) : null,
+    // The weeks share one alpha, or some week of a long period would get a verdict by chance.
+    weeks: weeks.map((week) => ({
+      start: week.start,
+      ...compare(week.totals, ALPHA / weeks.length),
+    })),
     notCompared: {
       withMemory: toGroup(uncompared, 'withMemory'),
       without: toGroup(uncompared, 'without'),
     },
   };
   return { ...report, summary: summarize(report) };
-}
-
-function isCompared({ holdout }: Totals): boolean {
-  return holdout > 0 && holdout < 1;
-}
-
-/**
- * A run counts by its chance of having been in the other group ("overlap weights"). Both groups then
- * hold each `holdout` in the same proportion, so a change of it is not mistaken for an effect.
- */
-function weightOf(totals: Totals): number {
-  if (!isCompared(totals)) return 1;
-  return totals.group === 'withMemory' ? totals.holdout : 1 - totals.holdout;
-}
-
-function sumsOf(totals: Totals[], group: GroupName, figure: Figure): Sums {
-  return totals
-    .filter((each) => each.group === group)
-    .reduce((sums, each) => addSums(sums, each[figure], weightOf(each)), NO_SUMS);
 }
 
 function forEachFigure<T>(get: (figure: Figure) => T): Record<Figure, T> {
@@ -68,7 +43,7 @@ function toGroup(totals: Totals[], group: GroupName): ImpactGroup {
     errored: count(({ errored }) => errored),
     unjudged: count(({ runs, errored, successRate }) => runs - errored - successRate.n),
     ...forEachFigure((figure) => {
-      const { n, y } = sumsOf(totals, group, figure);
+      const { n, y } = sampleOf(totals, group, figure);
       return n === 0 ? null : y / n;
     }),
     advice: {
@@ -78,13 +53,8 @@ function toGroup(totals: Totals[], group: GroupName): ImpactGroup {
   };
 }
 
-function compare(totals: Totals[]): ImpactComparison {
-  const difference = forEachFigure((figure) =>
-    (figure === 'successRate' ? rateDifference : meanDifference)(
-      sumsOf(totals, 'withMemory', figure),
-      sumsOf(totals, 'without', figure),
-    ),
-  );
+function compare(totals: Totals[], alpha: number): ImpactComparison {
+  const difference = forEachFigure((figure) => differenceIn(figure, totals, alpha));
   const { low = 0, high = 0 } = difference.successRate ?? {};
   return {
     withMemory: toGroup(totals, 'withMemory'),
@@ -94,7 +64,16 @@ function compare(totals: Totals[]): ImpactComparison {
   };
 }
 
-function byWeek(totals: Totals[]): Impact['weeks'] {
+function differenceIn(figure: Figure, totals: Totals[], alpha: number): Interval | null {
+  const withMemory = sampleOf(totals, 'withMemory', figure);
+  const without = sampleOf(totals, 'without', figure);
+  if (withMemory.runs === 0 || without.runs === 0) return null;
+  const interval = meanDifference(withMemory, without, alpha);
+  if (figure === 'successRate') return { ...interval, ...successRange(totals, alpha) };
+  return Number.isFinite(interval.high) ? interval : null;
+}
+
+function byWeek(totals: Totals[]): { start: Date; totals: Totals[] }[] {
   const weeks = new Map<number, Totals[]>();
   for (const each of totals) {
     const start = each.week?.getTime();
@@ -104,15 +83,12 @@ function byWeek(totals: Totals[]): Impact['weeks'] {
   }
   return [...weeks]
     .sort(([a], [b]) => a - b)
-    .map(([start, ofWeek]) => ({ start: new Date(start), ...compare(ofWeek) }));
+    .map(([start, ofWeek]) => ({ start: new Date(start), totals: ofWeek }));
 }
 
-/** Assumes that further runs are like these, and so that the variance falls with their number. */
-function runsNeeded({ verdict, difference, withMemory, without }: ImpactComparison) {
-  const interval = difference.successRate;
-  if (verdict !== 'unclear' || !interval) return null;
-  const standardError = (interval.high - interval.low) / (2 * Z);
-  const wantedError = DIFFERENCE_WORTH_FINDING / (Z + Z_OF_POWER);
-  const more = (withMemory.runs + without.runs) * ((standardError / wantedError) ** 2 - 1);
-  return more <= 0 ? 0 : Math.ceil(Number(more.toPrecision(2)));
+/** A week may have had several. The one farthest from a half takes the most runs. */
+function slowestHoldout(totals: Totals[]): number {
+  return totals
+    .map(({ holdout }) => holdout)
+    .reduce((a, b) => (Math.abs(a - 0.5) >= Math.abs(b - 0.5) ? a : b));
 }

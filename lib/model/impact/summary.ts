@@ -1,10 +1,12 @@
-import type { Impact } from './impact.types.js';
+import type { Impact, ImpactGroup } from './impact.types.js';
+
+type Report = Omit<Impact, 'summary'>;
 
 const points = (share: number) => (100 * share).toFixed(1);
 
 /** Says in one sentence what a report shows. */
-export function summarize(report: Omit<Impact, 'summary'>): string {
-  const { verdict, difference, runsNeeded } = report;
+export function summarize(report: Report): string {
+  const { verdict, difference } = report;
   if (!difference.successRate) return `There is nothing to compare: ${whatIsMissing(report)}.`;
 
   const { estimate, low, high } = difference.successRate;
@@ -15,16 +17,25 @@ export function summarize(report: Omit<Impact, 'summary'>): string {
       `${verdict === 'helps' ? 'higher' : 'lower'} (95% interval: ${least} to ${most}).`
     );
   }
-  const outlook = runsNeeded
-    ? `about ${runsNeeded.toLocaleString('en')} more runs would settle a difference of five points`
-    : 'a difference of five points would probably have shown by now';
   return (
     `It is unclear whether memory helps: it changes the success rate by ${points(low)} to ` +
-    `+${points(high)} points, and ${outlook}.`
+    `+${points(high)} points, and ${outlook(report)}.`
   );
 }
 
-function whatIsMissing({ withMemory, without, notCompared }: Omit<Impact, 'summary'>): string {
+function outlook({ runsNeeded, withMemory, without }: Report): string {
+  if (runsNeeded === 0) return 'so by less than five';
+  if (runsNeeded !== null) {
+    return `about ${runsNeeded.toLocaleString('en')} more runs would settle a difference of five points`;
+  }
+  const share = ({ runs, errored, unjudged }: ImpactGroup) => points((errored + unjudged) / runs);
+  return (
+    `too many runs broke off or have no verdict to settle a difference of five points ` +
+    `(${share(withMemory)}% with memory, ${share(without)}% without)`
+  );
+}
+
+function whatIsMissing({ withMemory, without, notCompared }: Report): string {
   if (withMemory.runs + without.runs > 0) {
     return `no run ${withMemory.successRate === null ? 'with' : 'without'} memory has a verdict yet`;
   }

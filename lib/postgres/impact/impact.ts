@@ -1,7 +1,7 @@
 import { FIGURES } from '../../model/impact/impact.types.js';
 import type { Figure, Impact, ImpactQuery } from '../../model/impact/impact.types.js';
 import { toImpact } from '../../model/impact/report.js';
-import type { Totals } from '../../model/impact/report.js';
+import type { Totals } from '../../model/impact/totals.js';
 import { GROUPS } from '../../model/run-record.js';
 import type { CallOptions } from '../../store/call-options.js';
 import * as result from '../connection/result.js';
@@ -48,14 +48,16 @@ const totals = result.row({
   adviceGiven: number,
   adviceFollowed: number,
   successRate: sums,
+  successAtLeast: sums,
+  successAtMost: sums,
   toolCalls: sums,
   toolErrors: sums,
   tokens: sums,
   durationMs: sums,
 });
 
-function sumsJson(figure: Figure): string {
-  const [n, y] = [countOf(figure), totalOf(figure)];
+/** Over buckets, each of which has `n` values that add up to `y`. */
+function sumsJson(n: string, y: string): string {
   return sums.of({
     n: `sum(${n})`,
     y: `sum(${y})`,
@@ -64,6 +66,10 @@ function sumsJson(figure: Figure): string {
     yy: `sum(${y} * ${y})`,
   });
 }
+
+const sumsOf = (figure: Figure) => sumsJson(countOf(figure), totalOf(figure));
+
+const [JUDGED, SUCCEEDED] = [countOf('successRate'), totalOf('successRate')];
 
 /**
  * Runs that share a draw are not independent, but buckets are. So the variance is taken between
@@ -102,11 +108,13 @@ const impactRoutine = new Routine({
           errored: 'sum(errored)',
           adviceGiven: 'sum(advice_given)',
           adviceFollowed: 'sum(advice_followed)',
-          successRate: sumsJson('successRate'),
-          toolCalls: sumsJson('toolCalls'),
-          toolErrors: sumsJson('toolErrors'),
-          tokens: sumsJson('tokens'),
-          durationMs: sumsJson('durationMs'),
+          successRate: sumsOf('successRate'),
+          successAtLeast: sumsJson('runs', SUCCEEDED),
+          successAtMost: sumsJson('runs', `(${SUCCEEDED} + runs - ${JUDGED})`),
+          toolCalls: sumsOf('toolCalls'),
+          toolErrors: sumsOf('toolErrors'),
+          tokens: sumsOf('tokens'),
+          durationMs: sumsOf('durationMs'),
         })}
         FROM buckets GROUP BY week, holdout, withheld)));`,
 });

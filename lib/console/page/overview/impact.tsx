@@ -1,4 +1,9 @@
-import type { Figure, Impact, ImpactComparison } from '../../../model/impact/impact.types.js';
+import type {
+  Figure,
+  Impact,
+  ImpactComparison,
+  ImpactGroup,
+} from '../../../model/impact/impact.types.js';
 import type { Interval } from '../../../model/impact/intervals.js';
 import type { Wire } from '../api.js';
 import { count, duration, percent, signed } from '../format.js';
@@ -15,6 +20,12 @@ const FIGURES: Record<Figure, { label: string; format: Format; difference?: Form
   tokens: { label: 'Tokens', format: (value) => Math.round(value).toLocaleString('en') },
   durationMs: { label: 'Time', format: duration },
 };
+
+const RUN_COUNTS: [string, (group: ImpactGroup) => number][] = [
+  ['Runs', ({ runs }) => runs],
+  ['Ended by an error', ({ errored }) => errored],
+  ['Others without a verdict', ({ unjudged }) => unjudged],
+];
 
 const withRange = ({ estimate, low, high }: Interval, format: Format) =>
   `${signed(estimate, format)} (${signed(low, format)} to ${signed(high, format)})`;
@@ -67,8 +78,9 @@ function Intervals({ rows }: { rows: [string, ImpactComparison][] }) {
   return (
     <figure class="intervals">
       <figcaption class="muted">
-        Change in the success rate with memory, in points, with its 95% interval. The upright line
-        is no change.
+        Change in the success rate with memory, in points, with a 95% interval that holds however
+        often you look, and whatever became of the runs without a verdict. The upright line is no
+        change.
       </figcaption>
       {rows.map(
         ([
@@ -101,7 +113,7 @@ function Groups({ withMemory, without, difference }: ImpactComparison) {
     <table>
       <thead>
         <tr>
-          <th>For a run</th>
+          <th>For a judged run</th>
           <th>With memory</th>
           <th>Without</th>
           <th class="minor">Difference</th>
@@ -122,13 +134,15 @@ function Groups({ withMemory, without, difference }: ImpactComparison) {
             </tr>
           );
         })}
-        <tr class="muted">
-          <td>Runs</td>
-          {[withMemory, without].map(({ runs }) => (
-            <td>{runs.toLocaleString('en')}</td>
-          ))}
-          <td class="minor" />
-        </tr>
+        {RUN_COUNTS.map(([label, countOf]) => (
+          <tr class="muted">
+            <td>{label}</td>
+            {[withMemory, without].map((group) => (
+              <td>{countOf(group).toLocaleString('en')}</td>
+            ))}
+            <td class="minor" />
+          </tr>
+        ))}
       </tbody>
     </table>
   );
