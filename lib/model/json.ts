@@ -70,6 +70,15 @@ function describe(value: unknown): string {
   return tag === 'Object' ? 'an object with toJSON()' : `a value of type ${tag}`;
 }
 
+/** Gives `undefined` for text that is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
 /** JSON with sorted keys. Stored digests depend on this exact form. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;

@@ -11,7 +11,7 @@ export interface ToolCall {
 /** A message of the user's, with the calls that the agent made before the next one. */
 export interface Turn {
   question: string;
-  /** One entry for each model response. */
+  /** One entry for each model response, which is empty if the model only spoke. */
   steps?: ToolCall[][];
   /** What the agent said last. It is not stored, and tells the guard if a password comes next. */
   answer?: string;

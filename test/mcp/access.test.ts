@@ -27,6 +27,19 @@ describe.each(['Express', 'Fastify'])('on %s', (platform) => {
     expect(await proceduresIn(server, scope)).toEqual([]);
   });
 
+  it('keeps the challenge that the host set for OAuth clients', async () => {
+    const challenge = 'Bearer resource_metadata="https://api.example.com/.well-known/metadata"';
+    function canActivate(context) {
+      context.switchToHttp().getResponse().header('WWW-Authenticate', challenge);
+      return true;
+    }
+    const configure = (app) => app.useGlobalGuards({ canActivate });
+    const { post } = await serve({ platform, configure });
+    const { status, headers } = await post({});
+
+    expect([status, headers.get('www-authenticate')]).toEqual([401, challenge]);
+  });
+
   it('refuses a web page, even if it has credentials and CORS allows it', async () => {
     const allowed = 'https://app.example.com';
     const server = await serve({
@@ -145,7 +158,6 @@ describe('a tool error', () => {
   it('names the field of bad input, without its value', async () => {
     const { call } = await (await serve({ platform: 'Fastify' })).connect({ scope: newScope() });
     for (const [input, message] of [
-      [{ scope: 'private' }, /"scope"/],
       [{ success: 'private' }, /success: /],
       [{ runId: 'private' }, /runId: must be a runId that get_advice gave/],
       [{ tokens: -1 }, /tokens: /],

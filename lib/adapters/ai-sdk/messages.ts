@@ -9,7 +9,7 @@ import type {
 import { TranscriptBuilder } from '../../transcript/transcript.builder.js';
 import { isMarkedAsFailed } from './tools.js';
 
-const FAILED_OUTPUTS = ['error-text', 'error-json', 'execution-denied'];
+const FAILED_OUTPUTS = ['error-text', 'error-json'];
 
 /** Only `ai` 7 has summaries, which it puts in the user's role. */
 const isSummary = (message: object) => 'summary' in message && message.summary === true;
@@ -24,29 +24,26 @@ export function transcriptOf(
 ): TranscriptBuilder {
   const transcript = new TranscriptBuilder();
   for (const message of messages) {
-    if (message.role === 'assistant') transcript.addAnswer(textOf(message.content));
-    if (message.role === 'user') {
-      if (!isSummary(message)) transcript.addUserMessage(textOf(message.content));
-    } else if (Array.isArray(message.content)) {
-      transcript.addStep(
-        message.content.filter((part) => part.type === 'tool-call').map(toRequest),
-      );
-      for (const part of message.content) {
-        if (part.type === 'tool-result') transcript.addResult(part.toolCallId, toResult(part));
-      }
+    const parts = typeof message.content === 'string' ? [] : message.content;
+    if (message.role === 'user' && !isSummary(message)) {
+      transcript.addUserMessage(textOf(message.content));
+    } else if (message.role === 'assistant') {
+      const calls = parts.filter((part) => part.type === 'tool-call').map(toRequest);
+      transcript.addResponse({ text: textOf(message.content), calls });
     }
+    for (const part of parts) if (part.type === 'tool-result') transcript.addResult(toResult(part));
   }
 
-  for (const { toolCalls, content } of steps) {
-    transcript.addStep(toolCalls.map(toRequest));
+  for (const { text, toolCalls, content } of steps) {
+    transcript.addResponse({ text, calls: toolCalls.map(toRequest) });
     for (const part of content) {
       if (part.type === 'tool-result') {
-        transcript.addResult(part.toolCallId, { output: part.output, failed: false });
+        transcript.addResult({ ...toRequest(part), output: part.output });
       } else if (part.type === 'tool-error') {
         const output = part.error instanceof Error ? part.error.message : part.error;
-        transcript.addResult(part.toolCallId, { output, failed: true });
+        transcript.addResult({ ...toRequest(part), output, failed: true });
       } else if (isApprovalResponse(part) && !part.approved) {
-        transcript.addResult(part.toolCall.toolCallId, { failed: true });
+        transcript.addResult({ id: part.toolCall.toolCallId, refused: true });
       }
     }
   }
@@ -74,8 +71,11 @@ function toRequest(call: { toolCallId: string; toolName: string; input: unknown 
   return { id: call.toolCallId, tool: call.toolName, input: call.input };
 }
 
-function toResult({ output }: ToolResultPart) {
+function toResult({ toolCallId: id, toolName: tool, output }: ToolResultPart) {
+  if (output.type === 'execution-denied') return { id, tool, refused: true } as const;
   return {
+    id,
+    tool,
     output: 'value' in output ? output.value : undefined,
     failed: FAILED_OUTPUTS.includes(output.type) || isMarkedAsFailed(output),
   };

@@ -11,12 +11,15 @@ export function transcriptOf(messages: Iterable<BaseMessage>): TranscriptBuilder
   const transcript = new TranscriptBuilder();
   for (const message of messages) {
     if (AIMessage.isInstance(message)) {
-      transcript.addAnswer(message.text);
-      const calls = message.tool_calls ?? [];
-      transcript.addStep(calls.map(({ id = '', name, args }) => ({ id, tool: name, input: args })));
+      const calls = message.tool_calls?.map(({ id, name, args }) => ({
+        id,
+        tool: name,
+        input: args,
+      }));
+      transcript.addResponse({ text: message.text, calls });
     } else if (ToolMessage.isInstance(message)) {
-      const result = { output: message.content, failed: message.status === 'error' };
-      transcript.addResult(message.tool_call_id, result);
+      const { tool_call_id: id, name: tool, content: output, status } = message;
+      transcript.addResult({ id, tool, output, failed: status === 'error' });
     } else if (isFromUser(message)) {
       transcript.addUserMessage(message.text);
     }

@@ -61,7 +61,10 @@ export class McpController {
   private async authorize(request: Request, response: Response): Promise<Grant> {
     const grant = await this.settings.authorize(request);
     if (grant) return checkGrant(grant);
-    this.adapterHost.httpAdapter.setHeader(response, 'WWW-Authenticate', 'Bearer');
+    // The host's own challenge may say where an OAuth client finds its authorization server.
+    if (!response.getHeader('WWW-Authenticate')) {
+      this.adapterHost.httpAdapter.setHeader(response, 'WWW-Authenticate', 'Bearer');
+    }
     throw new UnauthorizedException();
   }
 }

@@ -1,16 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { describeAdvice, renderAdvice } from '../../advice/prompt.js';
 import { AgentMemory } from '../../agent/agent.memory.js';
-import type { CaptureReport, DropReason } from '../../agent/agent.types.js';
+import type { CaptureReport } from '../../agent/agent.types.js';
 import { noAdvice } from '../../agent/turn/turn-advisor.js';
 import { withDeadline } from '../../agent/with-deadline.js';
 import { digestOf } from '../../model/json.js';
 import { MnemosyneException, unwrap } from '../../model/result.js';
-import type { Turn } from '../../transcript/transcript.js';
 import type { Grant } from './mcp.options.js';
 import { McpRun } from './mcp.run.js';
 import { newRunId } from './run-id.js';
-import type { AdviceInput, Conversation, FeedbackInput, ReportInput } from './tool.schemas.js';
+import type { AdviceInput, FeedbackInput, ReportInput } from './tool.schemas.js';
 
 /** What the three tools do. It inherits the capture queue, its draining and the sweep. */
 @Injectable()
@@ -31,31 +29,16 @@ export class McpMemory extends AgentMemory {
   /** As for any agent, memory that is down or slow gives no advice, and no error. */
   async advise(grant: Grant, input: AdviceInput, signal: AbortSignal) {
     const context = this.context();
-    const { runId = newRunId(), conversation } = input;
+    const { runId = newRunId(), turns } = input;
     const run = new McpRun(context, grant, { runId, isNew: input.runId === undefined });
     const deadline = { signal, timeoutMs: context.settings.recall.timeoutMs };
     const given = await withDeadline(deadline, 'recall', (signal) =>
-      run.advise(toTurns(conversation), { signal, manager: null }),
+      run.advise(turns, { signal, manager: null }),
     ).catch((error: unknown) => {
       if (!signal.aborted) context.monitor.recallSkipped(error);
     });
     if (context.settings.capture && run.hasNews) this.saveInBackground(run);
-
-    const advice = given ?? noAdvice();
-    const text = renderAdvice(advice, grant.tools);
-    return { runId, ...describeAdvice(advice, grant.tools), text };
-  }
-
-  async report(grant: Grant, input: ReportInput) {
-    const report = await this.capture(grant, input);
-    if (report.status === 'dropped') throw toError(report.reason);
-    const called = input.conversation.flatMap(({ calls }) => calls.map(({ tool }) => tool));
-    return {
-      status: report.status,
-      executionId: report.executionId,
-      reason: report.status === 'skipped' ? report.reason : undefined,
-      unlistedTools: [...new Set(called)].filter((tool) => !Object.hasOwn(grant.tools, tool)),
-    };
+    return { runId, advice: given ?? noAdvice() };
   }
 
   /** Another subject's run looks like one that does not exist. */
@@ -69,13 +52,13 @@ export class McpMemory extends AgentMemory {
     unwrap(await store.recordFeedback({ ...input, scope }, options));
   }
 
-  private async capture(grant: Grant, input: ReportInput): Promise<CaptureReport> {
+  async report(grant: Grant, input: ReportInput): Promise<CaptureReport> {
     const context = this.context();
     if (!context.settings.capture) return { status: 'skipped', reason: 'capture_off' };
-    const { runId, conversation } = input;
+    const { runId, turns } = input;
     const run = new McpRun(context, grant, runId ? { runId } : { digest: digestOf(input) });
     await this.saving.get(run.id);
-    return context.queue.add((job) => run.report(job, toTurns(conversation), input));
+    return context.queue.add((job) => run.report(job, turns, input));
   }
 
   private saveInBackground(run: McpRun): void {
@@ -89,32 +72,5 @@ export class McpMemory extends AgentMemory {
       if (this.saving.get(run.id) === all) this.saving.delete(run.id);
     });
     this.saving.set(run.id, all);
-  }
-}
-
-function toTurns(conversation: Conversation): Turn[] {
-  return conversation.map(({ user, calls }) => ({
-    question: user,
-    steps: calls.map(({ arguments: input, result: output, ...call }) => [
-      { ...call, input, output },
-    ]),
-  }));
-}
-
-/** Says what the client can do about it. The cause is in the host's log. */
-function toError(reason: DropReason): MnemosyneException {
-  switch (reason) {
-    case 'Blocked':
-      return new MnemosyneException(reason, "the host's guard refused the report");
-    case 'Unavailable':
-    case 'Conflict':
-    case 'queue_full':
-    case 'shutdown':
-      return new MnemosyneException('Unavailable', 'the report is not stored. Send it again later');
-    default:
-      return new MnemosyneException(
-        'InvalidState',
-        'the report cannot be stored, as when its subject was erased. Do not send it again',
-      );
   }
 }

@@ -6,8 +6,12 @@ import { describe } from '../../agent/agent.monitor.js';
 import { firstProblem } from '../../model/fields.js';
 import { MnemosyneException } from '../../model/result.js';
 import { VERSION } from '../../module/version.js';
+import { adviceAnswer, reportAnswer } from './answers.js';
+import type { Answer } from './answers.js';
+import { toTurns } from './conversation.js';
 import type { McpMemory } from './mcp.memory.js';
 import type { Grant } from './mcp.options.js';
+import { mendInput } from './model-input.js';
 import * as schemas from './tool.schemas.js';
 
 /** Counted before any schema is applied, so that a huge input is refused quickly. */
@@ -54,6 +58,7 @@ const logger = new Logger('Mnemosyne');
 
 /** The server for one request, with the tools that its grant allows. */
 export function createServer(memory: McpMemory, grant: Grant): McpServer {
+  const { tools } = grant;
   const server = new McpServer(
     { name: 'nestjs-mnemosyne', version: VERSION },
     {
@@ -63,20 +68,20 @@ export function createServer(memory: McpMemory, grant: Grant): McpServer {
     },
   );
 
-  server.registerTool('get_advice', GET_ADVICE, (input, { mcpReq: { signal } }) =>
-    toResult(async () => {
-      const { text = 'Memory has no advice for this step.', ...advice } = await memory.advise(
-        grant,
-        input,
-        signal,
-      );
-      return [advice, `${text}\nrunId: ${advice.runId}`];
-    }, signal),
+  server.registerTool(
+    'get_advice',
+    GET_ADVICE,
+    ({ conversation, ...input }, { mcpReq: { signal } }) =>
+      toResult(async () => {
+        const turns = toTurns(conversation, tools);
+        const { runId, advice } = await memory.advise(grant, { ...input, turns }, signal);
+        return adviceAnswer(runId, advice, tools);
+      }, signal),
   );
-  server.registerTool('report_run', REPORT_RUN, (input) =>
+  server.registerTool('report_run', REPORT_RUN, ({ conversation, ...input }) =>
     toResult(async () => {
-      const receipt = await memory.report(grant, input);
-      return [receipt, JSON.stringify(receipt)];
+      const turns = toTurns(conversation, tools);
+      return reportAnswer(await memory.report(grant, { ...input, turns }), turns, tools);
     }),
   );
   if (!grant.mayJudge) return server;
@@ -91,7 +96,7 @@ export function createServer(memory: McpMemory, grant: Grant): McpServer {
 
 /** The SDK would pass any error's message on, and only ours are sure to hold nobody's data. */
 async function toResult(
-  work: () => Promise<[structured: Record<string, unknown>, text: string]>,
+  work: () => Promise<Answer>,
   signal?: AbortSignal,
 ): Promise<CallToolResult> {
   try {
@@ -115,7 +120,7 @@ function prepared<T>(schema: z.ZodType<T>): StandardSchemaWithJSON<unknown, T> {
       vendor: 'nestjs-mnemosyne',
       jsonSchema: { input: () => input, output: () => output },
       validate(value) {
-        const parsed = schema.safeParse(value);
+        const parsed = schema.safeParse(mendInput(value, input));
         return parsed.success ? { value: parsed.data } : { issues: [firstProblem(parsed.error)] };
       },
     },

@@ -1,24 +1,31 @@
 import * as z from 'zod';
 import { findJsonProblem } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
+import type { Turn } from '../../transcript/transcript.js';
 import { RUN_ID } from './run-id.js';
 
-// A model reads these as JSON Schema, so they use none of the custom types in model/fields.ts.
+// A model reads these as JSON Schema, so they use none of the custom types in model/fields.ts,
+// and no `z.record`, whose `propertyNames` Gemini refuses. Keys that they do not list are ignored.
 
 const text = z.string().max(LIMITS.textCharacters);
+const toText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
 const runId = z.string().regex(RUN_ID, 'must be a runId that get_advice gave');
 
-const call = z.strictObject({
+const call = z.object({
   tool: z.string().min(1).max(LIMITS.identifierCharacters).describe('The name of the tool.'),
   arguments: z
-    .record(z.string(), z.unknown())
+    .looseObject({})
     .optional()
     .describe('The arguments that it was called with. Only their names are learned.'),
-  failed: z.boolean().optional().describe('True if the call gave an error or was refused.'),
-  result: text.optional().describe('The text that it gave. Needed only for a call that failed.'),
+  failed: z.boolean().optional().describe('True if the call gave an error.'),
+  refused: z.boolean().optional().describe('True if a person did not allow the call to run.'),
+  result: z
+    .preprocess(toText, z.string())
+    .optional()
+    .describe('The text that it gave. Needed only for a call that failed.'),
 });
 
-const turn = z.strictObject({
+const turn = z.object({
   user: text.describe("The user's message, word for word."),
   calls: z
     .array(call)
@@ -39,7 +46,7 @@ const conversation = z
   })
   .describe('The conversation so far, oldest first, with an entry for each message of the user.');
 
-export const adviceInput = z.strictObject({
+export const adviceInput = z.object({
   conversation,
   runId: runId
     .optional()
@@ -47,6 +54,7 @@ export const adviceInput = z.strictObject({
 });
 
 export const adviceOutput = z.object({
+  text: z.string().describe('The advice, and how to take it. Read this first.'),
   runId: z.string().describe('Pass it to later get_advice calls and to report_run.'),
   next: z
     .array(z.looseObject({ tool: z.string(), confidence: z.number() }))
@@ -59,7 +67,7 @@ export const adviceOutput = z.object({
     .describe('Pitfalls of the tools that are likely to come soon, or have just failed.'),
 });
 
-export const reportInput = z.strictObject({
+export const reportInput = z.object({
   conversation,
   success: z
     .boolean()
@@ -78,7 +86,7 @@ export const reportOutput = z.object({
   unlistedTools: z.array(z.string()).describe('Tools whose calls this memory does not learn.'),
 });
 
-export const feedbackInput = z.strictObject({
+export const feedbackInput = z.object({
   executionId: z.guid().describe('The run, as report_run named it.'),
   worked: z.boolean().describe('Whether the person says that the run did what they wanted.'),
   comment: text.optional().describe('What the person said about it.'),
@@ -87,6 +95,7 @@ export const feedbackInput = z.strictObject({
 export const feedbackOutput = z.object({ executionId: z.string(), worked: z.boolean() });
 
 export type Conversation = z.output<typeof conversation>;
-export type AdviceInput = z.output<typeof adviceInput>;
-export type ReportInput = z.output<typeof reportInput>;
+type WithTurns<Input> = Omit<Input, 'conversation'> & { turns: Turn[] };
+export type AdviceInput = WithTurns<z.output<typeof adviceInput>>;
+export type ReportInput = WithTurns<z.output<typeof reportInput>>;
 export type FeedbackInput = z.output<typeof feedbackInput>;

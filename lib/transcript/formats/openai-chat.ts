@@ -1,6 +1,9 @@
 import * as z from 'zod';
 import { listOf } from '../../model/fields.js';
-import type { DeclaredTools, ToolCall, Turn } from '../transcript.js';
+import { parseJson } from '../../model/json.js';
+import { TranscriptBuilder } from '../transcript.builder.js';
+import type { CallRequest } from '../transcript.builder.js';
+import type { DeclaredTools, Turn } from '../transcript.js';
 
 const MOST_MESSAGES = 10_000;
 const MOST_PARALLEL_CALLS = 256;
@@ -36,7 +39,11 @@ const text = z
     parts.flatMap((it) => (typeof it === 'string' ? it : (it.text ?? []))).join('\n'),
   );
 
-const callId = z.union([z.string(), z.number()], 'must be a string').nullish();
+const callId = z
+  .union([z.string(), z.number()], 'must be a string')
+  .nullish()
+  .transform((id) => id?.toString())
+  .optional();
 const invocation = z.object({ name: z.string(), arguments: z.unknown().optional() });
 const toolCall = z
   .object({ id: callId, function: invocation.nullish(), custom: invocation.nullish() })
@@ -67,63 +74,35 @@ const message = z.discriminatedUnion(
 );
 
 type Message = z.output<typeof message>;
-type Waiting = { id: z.output<typeof callId>; call: ToolCall }[];
 
-/** Reads messages in the OpenAI chat format as turns. A reply without calls is an empty step. */
+/** Reads messages in the OpenAI chat format as turns. */
 export const chatLog = listOf(message, MOST_MESSAGES).transform(toTurns);
 
 function toTurns(messages: Message[]): Required<Turn>[] {
-  const turns: Required<Turn>[] = [];
-  let waiting: Waiting = [];
+  const transcript = new TranscriptBuilder();
   for (const message of messages) {
     if (message.role === 'user') {
-      turns.push({ question: message.content, steps: [], answer: '' });
+      transcript.addUserMessage(message.content);
     } else if (message.role === 'assistant') {
-      const requested = callsOf(message);
-      if (turns.length === 0) turns.push({ question: '', steps: [], answer: '' });
-      turns.at(-1)!.steps.push(requested.map(({ call }) => call));
-      if (message.content) turns.at(-1)!.answer = message.content;
-      // Some providers number their calls afresh in each response, so the latest come first.
-      waiting = [...requested, ...waiting].slice(0, MOST_PARALLEL_CALLS);
+      transcript.addResponse({ text: message.content, calls: callsOf(message) });
     } else if (message.role === 'tool' || message.role === 'function') {
-      addResult(waiting, message);
+      const { tool_call_id: id, name, content: output, is_error, status } = message;
+      const failed = is_error === true || status === 'error';
+      transcript.addResult({ id, tool: name ?? undefined, output, failed });
     }
   }
-  // A loop may end with a call that has no result, such as a hand-over.
-  const lastCalls = turns.at(-1)?.steps.at(-1);
-  for (const { call } of waiting) if (lastCalls?.includes(call)) call.failed = false;
-  return turns;
+  transcript.acceptUnanswered();
+  return transcript.turns;
 }
 
-/** A call counts as failed until its result comes. */
-function callsOf(message: Extract<Message, { role: 'assistant' }>): Waiting {
+function callsOf(message: Extract<Message, { role: 'assistant' }>): CallRequest[] {
   const { tool_calls: current, function_call: older } = message;
   const calls = current?.length || !older ? (current ?? []) : [{ function: older }];
   return calls.map((request: z.output<typeof toolCall>) => {
     const { name, arguments: input } = (request.function ?? request.custom)!;
-    return { id: request.id, call: { tool: name, input: parseArguments(input), failed: true } };
+    const parsed = typeof input === 'string' ? parseJson(input) : undefined;
+    return { id: request.id, tool: name, input: parsed ?? input };
   });
-}
-
-function parseArguments(input: unknown): unknown {
-  try {
-    return typeof input === 'string' ? JSON.parse(input) : input;
-  } catch {
-    return input;
-  }
-}
-
-/** Without ids, a result goes by its tool's name, and then by its place. */
-function addResult(waiting: Waiting, result: Extract<Message, { role: 'tool' | 'function' }>) {
-  const index = waiting.findIndex(({ id, call }) =>
-    id && result.tool_call_id
-      ? id === result.tool_call_id
-      : !result.name || result.name === call.tool,
-  );
-  if (index === -1) return;
-  const { call } = waiting.splice(index, 1)[0]!;
-  call.output = result.content;
-  call.failed = result.is_error === true || result.status === 'error';
 }
 
 /** For a log that declares no tools: those that it calls, with no argument names. */
