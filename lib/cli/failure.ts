@@ -42,6 +42,7 @@ const EXIT_CODES: Partial<Record<Failure['code'], number>> = {
   Interrupted: EXIT.interrupted,
 };
 
-export function exitCodeOf({ code }: Failure): number {
+export function exitCodeOf({ code, detail }: Failure): number {
+  if (detail?.misconfigured || detail?.permanent) return EXIT.failed;
   return EXIT_CODES[code] ?? EXIT.failed;
 }

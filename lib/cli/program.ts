@@ -38,7 +38,7 @@ Exit codes:
   ${EXIT.done}    done
   ${EXIT.failed}    failed or declined; not ready (status); an error found (doctor)
   ${EXIT.usage}    wrong arguments or input
-  ${EXIT.retry}    the database or the model was unavailable or busy
+  ${EXIT.retry}    the database or the model was unavailable or busy, so a retry may pass
   ${EXIT.interrupted}  interrupted`;
 
 /** Runs one command line, and gives its exit code. */

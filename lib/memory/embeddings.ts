@@ -1,6 +1,6 @@
 import { EMBEDDER_BATCH_SIZE, embeddedPart } from '../model/embedder-input.js';
 import { toUnitVector } from '../model/embedding.js';
-import { MnemosyneException } from '../model/result.js';
+import { misconfigured, MnemosyneException } from '../model/result.js';
 import { SimilarityScale, UNRELATED_QUESTIONS } from '../recall/calibration.js';
 import type { KnownVectors } from '../store/call-options.js';
 import { waitFor } from '../store/deadline.js';
@@ -27,7 +27,7 @@ export class Embeddings {
 
   requireEmbedder(): Embedder {
     if (this.embedder) return this.embedder;
-    throw new MnemosyneException('Unavailable', 'no embedder: set the embedder option');
+    throw misconfigured('no embedder: set the embedder option');
   }
 
   /** Takes any number of texts of any length. Each batch has the embedder's whole time-out. */
@@ -67,6 +67,12 @@ export class Embeddings {
       const vectors = await embedder.embed(parts, options);
       if (!Array.isArray(vectors) || vectors.length !== texts.length) {
         throw new MnemosyneException('Validation', `it must give ${texts.length} vector(s)`);
+      }
+      const length = vectors[0]?.length;
+      if (length && length !== this.dimensions) {
+        throw misconfigured(
+          `by the dimensions option a vector must have ${this.dimensions} values, but has ${length}`,
+        );
       }
       return Array.from(vectors, (vector) => toUnitVector(vector, this.dimensions));
     });

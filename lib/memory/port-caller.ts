@@ -1,5 +1,5 @@
 import { Logger } from '@nestjs/common';
-import { MnemosyneException } from '../model/result.js';
+import { isMisconfigured, misconfigured, MnemosyneException } from '../model/result.js';
 import { waitFor } from '../store/deadline.js';
 import type { PortOptions, Ports, PortTimeouts } from './ports.js';
 
@@ -38,6 +38,7 @@ export class PortCaller {
     const deadline = { signal, timeoutMs: this.timeouts[`${port}Ms`] };
     const answer = call({ signal: controller.signal }).catch((error: unknown) => {
       const message = `the ${port} failed: ${describe(error)}`;
+      if (isMisconfigured(error)) throw misconfigured(message);
       const detail = isRefusal(httpStatusOf(error)) ? { permanent: true as const } : undefined;
       throw new MnemosyneException('Unavailable', message, detail);
     });

@@ -14,6 +14,8 @@ export interface ErrorDetail {
   serverMessage?: string;
   /** A port's provider refused the request, as with status 400 or 401, so a retry cannot pass. */
   permanent?: true;
+  /** This instance's options or release do not suit the database, so only another instance can pass. */
+  misconfigured?: true;
   /** What the caller gave as `expected` no longer holds, so nothing was changed. */
   stale?: true;
   /** What a failed prune had already deleted. */
@@ -54,7 +56,16 @@ export function staleError(what: string): MnemosyneException {
   });
 }
 
-/** Whether the same call may succeed later. */
+/** The failure of an instance that cannot work until it is deployed with other options or code. */
+export function misconfigured(message: string): MnemosyneException {
+  return new MnemosyneException('Unavailable', message, { misconfigured: true });
+}
+
+export function isMisconfigured(error: unknown): boolean {
+  return error instanceof MnemosyneException && error.detail?.misconfigured === true;
+}
+
+/** Whether the same call may succeed later, if need be on another instance. */
 export function isRetryable(error: unknown): boolean {
   if (!(error instanceof MnemosyneException) || error.detail?.permanent) return false;
   return error.code === 'Conflict' || error.code === 'Unavailable';

@@ -15,6 +15,7 @@ import { Payloads } from '../postgres/shared/payloads.js';
 import type { CapturePipeline } from '../store/capture-pipeline.js';
 import type { ReasonletExecutions } from '../store/reasonlet.executions.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';
+import { checkAtBoot } from './boot-check.js';
 import type { MnemosyneSettings } from './settings.js';
 
 function noDatabase(): never {
@@ -34,6 +35,7 @@ export class MnemosyneServices {
   readonly pipeline: CapturePipeline;
   /** Absent beside a custom store. */
   readonly agentRuns: AgentRunStore | undefined;
+  private readonly database: Database | undefined;
 
   constructor(settings: MnemosyneSettings, dataSource: () => DataSource) {
     const { dimensions, embedder, timeouts, requireReview, searchReplicas } = settings;
@@ -63,6 +65,7 @@ export class MnemosyneServices {
       searchReplicas,
     };
 
+    this.database = settings.store ? undefined : database;
     this.pipeline = pipeline;
     this.indexer = indexer;
     this.agentRuns = settings.store ? undefined : new AgentRunStore(context);
@@ -77,6 +80,10 @@ export class MnemosyneServices {
     this.embeddings = embeddings;
     this.recaller = new Recaller(this.store, settings, caller, embeddings);
     this.memory = new ReasonletMemory(this.store, pipeline, this.recaller, embeddings);
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    if (this.database) await checkAtBoot(this.database);
   }
 
   /** Nest calls this before TypeORM closes its pool. */

@@ -234,7 +234,7 @@ describeOnServer('the CLI on a database in use', () => {
     const toFile = 'export acme -o kept.jsonl';
 
     expect(await run(app.url, toFile)).toMatchObject(failure(2, 'add --force'));
-    expect(await run(app.url, `${toFile} --force`)).toMatchObject(failure(3, 'set payloadCodec'));
+    expect(await run(app.url, `${toFile} --force`)).toMatchObject(failure(1, 'set payloadCodec'));
     expect(await readFile(inFolder('kept.jsonl'), 'utf8')).toBe('precious');
     expect(await filesNamed('kept')).toEqual(['kept.jsonl']);
 

@@ -49,7 +49,7 @@ describe('reembed', () => {
     const questions = await teach(app, 2);
     unwrap(await app.migrator.reembed(model.options));
 
-    const refusal = { error: { code: 'Unavailable', message: `this instance ${message}` } };
+    const refusal = { error: { code: 'Unavailable', message: expect.stringContaining(message) } };
     expect(await app.store.remember(lesson('too late'))).toMatchObject(refusal);
     expect(await app.memory.recall({ scope: 'acme', question: 'question 0' })).toMatchObject(
       refusal,

@@ -1,8 +1,10 @@
 import type { DatabaseError } from 'pg';
-import { MnemosyneException } from '../../model/result.js';
+import { misconfigured, MnemosyneException } from '../../model/result.js';
 import type { ErrorCode, ErrorDetail } from '../../model/result.js';
 
 export const NOT_MIGRATED = 'schema not migrated: call MnemosyneMigrator.migrate()';
+/** It is raised as `Unavailable`, since it must reach releases that know no later SQLSTATE. */
+export const TOO_OLD = 'this release of nestjs-mnemosyne is too old for this database: upgrade it';
 
 /** The SQLSTATEs with which our own routines report an expected failure. */
 export const RAISED_STATES = {
@@ -10,6 +12,7 @@ export const RAISED_STATES = {
   NotFound: 'MN002',
   InvalidState: 'MN003',
   Unavailable: 'MN004',
+  Misconfigured: 'MN006',
 } as const;
 
 /** The SQLSTATE of {@link ErasedSince}. Its message holds the two times, and no other number. */
@@ -95,6 +98,9 @@ export function translateError(error: unknown): Error {
   if (sqlState === ERASED_STATE) {
     const [erasedAtMs, refusedAtMs] = serverMessage.match(/[\d.]+/g)!.map(Number);
     return new ErasedSince(erasedAtMs!, refusedAtMs!);
+  }
+  if (sqlState === RAISED_STATES.Misconfigured || serverMessage === TOO_OLD) {
+    return misconfigured(serverMessage);
   }
   const raised = Object.entries(RAISED_STATES).find(([, state]) => state === sqlState);
   if (raised) return new MnemosyneException(raised[0] as ErrorCode, serverMessage);

@@ -1,9 +1,9 @@
 import { SCHEMA_VERSION } from '../../../migrations/index.js';
 import type { IndexSettings } from '../../../migrations/migration.js';
-import { MnemosyneException } from '../../model/result.js';
+import { misconfigured, MnemosyneException } from '../../model/result.js';
+import { TOO_OLD } from '../connection/errors.js';
 import { snakeCase } from '../connection/routine.js';
 import { ROUTINES_VERSION } from '../connection/routines-version.js';
-import { TOO_OLD } from '../shared/compatibility.js';
 import type { Inspection } from './inspect.js';
 
 const OLDEST_POSTGRES = 15;
@@ -56,7 +56,7 @@ function findSettingsProblem({ settings }: Inspection, wanted: IndexSettings): s
 export function requireRecentRelease({ settings }: Inspection): void {
   const schemaIsTooNew = Number(settings.min_binary_schema ?? 0) > SCHEMA_VERSION;
   if (schemaIsTooNew || Number(settings.min_routines_version ?? 0) > ROUTINES_VERSION) {
-    throw new MnemosyneException('Unavailable', TOO_OLD);
+    throw misconfigured(TOO_OLD);
   }
 }
 

@@ -1,11 +1,11 @@
 import type { SessionOptions } from '../connection/database.js';
-import { NOT_MIGRATED } from '../connection/errors.js';
+import { NOT_MIGRATED, TOO_OLD } from '../connection/errors.js';
 import { pingRoutine } from '../connection/ping.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 
-export const TOO_OLD = 'this release of nestjs-mnemosyne is too old for this database: upgrade it';
+const REMEDY = 'correct the option, or move the database with reembed';
 
 /** Every routine begins here, so an instance notices a change on its very next call. */
 const requireCompatible = sql`
@@ -23,10 +23,14 @@ const requireCompatible = sql`
        OR (settings ->> 'min_binary_schema')::integer > (settings ->> 'routines_schema')::integer
     THEN
       ${raise('Unavailable', TOO_OLD)};
+    ELSIF settings ->> 'next_model' = _model
+      AND (settings ->> 'next_dimensions')::integer = _dimensions
+    THEN
+      ${raise('Unavailable', 'this instance embeds with "%", to which reembed has not switched yet', '_model')};
     ELSIF (settings ->> 'dimensions')::integer <> _dimensions THEN
       ${raise(
-        'Unavailable',
-        'this instance has dimensions %, but the database holds vectors of %',
+        'Misconfigured',
+        `this instance has dimensions %, but the database holds vectors of %: ${REMEDY}`,
         '_dimensions',
         `settings ->> 'dimensions'`,
       )};
@@ -40,14 +44,14 @@ const requireCompatible = sql`
     END IF;
     IF pinned <> _model THEN
       ${raise(
-        'Unavailable',
-        'this instance embeds with "%", but the database holds vectors of "%"',
+        'Misconfigured',
+        `this instance embeds with "%", but the database holds vectors of "%": ${REMEDY}`,
         '_model',
         'pinned',
       )};
     ELSIF _model IS NULL AND _uses_vectors AND settings ? 'model_required' THEN
       ${raise(
-        'Unavailable',
+        'Misconfigured',
         'the database has moved to vectors of "%": set the embedder option, which names the model',
         'pinned',
       )};

@@ -1,5 +1,5 @@
 import type { Json } from '../../model/json.js';
-import { MnemosyneException } from '../../model/result.js';
+import { misconfigured, MnemosyneException } from '../../model/result.js';
 import type { PayloadCodec, PayloadContext } from '../../store/payload-codec.js';
 
 /** No JSON text begins so, which keeps rows from before the codec readable beside encoded ones. */
@@ -36,7 +36,7 @@ export class Payloads {
   /** The codec's own error is dropped, since it may quote the payload. */
   private async apply(step: keyof PayloadCodec, text: string, context: PayloadContext) {
     if (!this.codec) {
-      throw new MnemosyneException('Unavailable', 'the payload is encoded: set payloadCodec');
+      throw misconfigured('the payload is encoded: set payloadCodec');
     }
     try {
       const result: unknown = await this.codec[step](text, context);

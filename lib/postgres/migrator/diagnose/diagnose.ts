@@ -1,5 +1,5 @@
 import { attempt } from '../../../model/result.js';
-import { TOO_OLD } from '../../shared/compatibility.js';
+import { TOO_OLD } from '../../connection/errors.js';
 import { listDrift } from '../drift.js';
 import { inspect } from '../inspect.js';
 import type { Inspection } from '../inspect.js';
