@@ -10,8 +10,12 @@ BEGIN
      OR (settings ->> 'min_binary_schema')::integer > (settings ->> 'routines_schema')::integer
   THEN
     RAISE EXCEPTION 'this release of nestjs-mnemosyne is too old for this database: upgrade it' USING ERRCODE = 'MN004';
+  ELSIF settings ->> 'next_model' = _model
+    AND (settings ->> 'next_dimensions')::integer = _dimensions
+  THEN
+    RAISE EXCEPTION 'this instance embeds with "%", to which reembed has not switched yet', _model USING ERRCODE = 'MN004';
   ELSIF (settings ->> 'dimensions')::integer <> _dimensions THEN
-    RAISE EXCEPTION 'this instance has dimensions %, but the database holds vectors of %', _dimensions, settings ->> 'dimensions' USING ERRCODE = 'MN004';
+    RAISE EXCEPTION 'this instance has dimensions %, but the database holds vectors of %: correct the option, or move the database with reembed', _dimensions, settings ->> 'dimensions' USING ERRCODE = 'MN006';
   END IF;
 
   IF pinned IS NULL AND _model IS NOT NULL AND _uses_vectors
@@ -21,9 +25,9 @@ BEGIN
     RETURNING value INTO pinned;
   END IF;
   IF pinned <> _model THEN
-    RAISE EXCEPTION 'this instance embeds with "%", but the database holds vectors of "%"', _model, pinned USING ERRCODE = 'MN004';
+    RAISE EXCEPTION 'this instance embeds with "%", but the database holds vectors of "%": correct the option, or move the database with reembed', _model, pinned USING ERRCODE = 'MN006';
   ELSIF _model IS NULL AND _uses_vectors AND settings ? 'model_required' THEN
-    RAISE EXCEPTION 'the database has moved to vectors of "%": set the embedder option, which names the model', pinned USING ERRCODE = 'MN004';
+    RAISE EXCEPTION 'the database has moved to vectors of "%": set the embedder option, which names the model', pinned USING ERRCODE = 'MN006';
   END IF;
   RETURN settings ->> 'generation';
 END $$;
