@@ -1,7 +1,10 @@
 import type { QueryRunner } from 'typeorm';
 import { Migration } from './migration.js';
 
-/** An erased person's marker lasts, and belongs to a scope, so that an export can carry it. */
+/**
+ * An erased person's marker lasts, and belongs to a scope, so that an export can carry it. Counters
+ * say where their runs were first counted, so that an import can tell which are new.
+ */
 export class LastingErasure0013 extends Migration {
   readonly id = '0013-lasting-erasure';
 
@@ -25,6 +28,12 @@ export class LastingErasure0013 extends Migration {
       ALTER TABLE mnemosyne.erasure_markers ADD COLUMN expires_at timestamptz;
       DROP INDEX mnemosyne.erasure_markers_by_age;
       CREATE INDEX erasure_markers_by_expiry ON mnemosyne.erasure_markers (expires_at);
+
+      ALTER TABLE mnemosyne.metrics
+        ADD COLUMN origin uuid NOT NULL DEFAULT gen_random_uuid(),
+        ADD COLUMN runs_by_origin jsonb;
+      UPDATE mnemosyne.metrics SET runs_by_origin = jsonb_build_object('earlier', last_run_number)
+      WHERE last_run_number > 0;
     `);
   }
 }

@@ -198,4 +198,8 @@ export interface ImportReport {
   executions: number;
   /** Records left out because the scope already holds them. */
   skipped: number;
+  /** Records left out because they date from before a person's erase, or went with one that does. */
+  leftOut?: number;
+  /** What the file's erases took from what the scope held. Like `leftOut`, absent if nothing. */
+  erased?: EraseReport;
 }

@@ -3,9 +3,10 @@ DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   pinned text := coalesce(_model, _file_model);
 BEGIN
-  PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
-  -- One import at a time, so that the second finds the first one's records and skips them.
+  -- One import at a time, so that the second finds the first one's records and skips them. It
+  -- waits without the scope's lock, which the first may need alone to carry an erase.
   PERFORM pg_advisory_xact_lock(hashtextextended('mnemosyne import ' || _scope, 0));
+  PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   INSERT INTO mnemosyne.settings (key, value)
   SELECT 'model', pinned WHERE pinned IS NOT NULL ON CONFLICT DO NOTHING;
   SELECT value INTO pinned FROM mnemosyne.settings WHERE key = 'model';
@@ -15,7 +16,9 @@ BEGIN
   THEN
     RAISE EXCEPTION 'the export names no model, and the database has moved to vectors of "%"', pinned USING ERRCODE = 'MN001';
   END IF;
-  RETURN NULL;
+  RETURN to_json(
+    current_setting('transaction_isolation') IN ('repeatable read', 'serializable') OR mnemosyne.marker_keys(_scope) <> '{}'
+    OR EXISTS (SELECT FROM mnemosyne.erasure_markers WHERE expires_at IS NULL));
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

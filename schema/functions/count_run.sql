@@ -16,7 +16,7 @@ BEGIN
     after := mnemosyne.without_surplus_runs(after, _run.subject_id);
   END IF;
   UPDATE mnemosyne.metrics
-  SET (runs, successes, judged_runs, judged_successes, last_executed_at, last_success_at, last_run_number, recent_verdicts, recent_run_numbers, has_surplus_runs, last_run_subject, last_success_subject, run_by_several, used_until) = (after.runs, after.successes, after.judged_runs, after.judged_successes, after.last_executed_at, after.last_success_at, after.last_run_number, after.recent_verdicts, after.recent_run_numbers, after.has_surplus_runs, after.last_run_subject, after.last_success_subject, after.run_by_several, after.used_until)
+  SET (runs, successes, judged_runs, judged_successes, last_executed_at, last_success_at, last_run_number, runs_by_origin, recent_verdicts, recent_run_numbers, has_surplus_runs, last_run_subject, last_success_subject, run_by_several, used_until) = (after.runs, after.successes, after.judged_runs, after.judged_successes, after.last_executed_at, after.last_success_at, after.last_run_number, after.runs_by_origin, after.recent_verdicts, after.recent_run_numbers, after.has_surplus_runs, after.last_run_subject, after.last_success_subject, after.run_by_several, after.used_until)
   WHERE (scope, reasonlet_id) = (_run.scope, _run.reasonlet_id);
 
   IF before.runs > 0 AND (before.successes = 0) <> (after.successes = 0) THEN

@@ -8,6 +8,8 @@ BEGIN
   FOR i IN 1 .. jsonb_array_length(_rows) LOOP
     item := _rows -> (i - 1);
     CASE _type
+      WHEN 'erasure' THEN
+        is_new := mnemosyne.import_marker(_scope, item);
       WHEN 'reasonlet' THEN
         is_new := mnemosyne.import_reasonlet(_scope, item);
       WHEN 'definition' THEN

@@ -36,6 +36,10 @@ BEGIN
     IF mnemosyne.verdict_letter(run) <> '-'
        AND (run.ended_at <= (_item ->> 'pruned_until')::timestamptz) IS NOT TRUE THEN
       run.run_number := mnemosyne.count_run(run, '-', mnemosyne.verdict_letter(run));
+      UPDATE mnemosyne.metrics
+      SET runs_by_origin = coalesce(runs_by_origin, '{}') || jsonb_build_object(
+        'importing', coalesce((runs_by_origin -> 'importing')::bigint, 0) + 1)
+      WHERE (scope, reasonlet_id) = (_scope, run.reasonlet_id);
     END IF;
   END IF;
 

@@ -1,16 +1,20 @@
 CREATE OR REPLACE FUNCTION mnemosyne.import_reasonlet(_scope text, _item jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   reasonlet mnemosyne.reasonlets := mnemosyne.to_reasonlet_row(_scope, _item);
+  metrics mnemosyne.metrics := mnemosyne.to_metrics_row(_item);
+  held_status text := (
+    SELECT status FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id));
   held_key text;
 BEGIN
   -- Later lines refer to it, so a prune must not take it meanwhile. The merge at the end may
   -- change its status, and the locks for that come before any that those lines take.
-  IF EXISTS (SELECT FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id)) THEN
+  IF held_status IS NOT NULL THEN
     PERFORM mnemosyne.lock_all_lineages(_scope);
-    PERFORM FROM mnemosyne.reasonlets
-    WHERE (scope, id) = (_scope, reasonlet.id) AND (reasonlet.status = 'retired'
-      OR (reasonlet.status = 'active' AND status::text = 'pending_review')) FOR UPDATE;
-    PERFORM FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id) FOR KEY SHARE;
+    IF reasonlet.status = 'retired' OR (reasonlet.status = 'active' AND held_status = 'pending_review') THEN
+      PERFORM FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id) FOR UPDATE;
+    ELSE
+      PERFORM FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, reasonlet.id) FOR KEY SHARE;
+    END IF;
     IF FOUND THEN
       RETURN false;
     END IF;
@@ -27,7 +31,15 @@ BEGIN
   END IF;
   reasonlet.definition_key := coalesce(held_key, reasonlet.definition_key);
 
-  IF mnemosyne.insert_reasonlets(ARRAY[reasonlet], ARRAY[mnemosyne.to_metrics_row(_item)]) = 0 THEN
+  IF mnemosyne.insert_reasonlets(ARRAY[reasonlet], ARRAY[metrics]) = 1 THEN
+    RETURN true;
+  END IF;
+
+  -- Its graph or version may have been taken since an erase deleted it here. It gets ones that
+  -- nothing has, and the import fails if it is still there once the stand-ins are erased.
+  reasonlet.graph_digest := reasonlet.id;
+  reasonlet.version := -1 - reasonlet.version;
+  IF NOT _item ? 'left_out' OR mnemosyne.insert_reasonlets(ARRAY[reasonlet], ARRAY[metrics]) = 0 THEN
     RAISE unique_violation;
   END IF;
   RETURN true;

@@ -25,8 +25,9 @@ BEGIN
     AND (_item ->> 'renamed_at')::timestamptz > coalesce(renamed_at, '-infinity')
     AND _item ->> 'status' <> 'retired';
 
+  PERFORM mnemosyne.merge_origins(_scope, _item);
   SELECT mnemosyne.counters_by_verdict(m) INTO counted FROM mnemosyne.metrics m
-  WHERE (scope, reasonlet_id) = (_scope, held_id) FOR NO KEY UPDATE;
+  WHERE (scope, reasonlet_id) = (_scope, held_id);
   stored := mnemosyne.stored_by_verdict(_scope, held_id);
 
   FOR verdict IN 1 .. 4 LOOP

@@ -4,10 +4,15 @@ DECLARE
   records refcursor := _cursor;
 BEGIN
   IF _subject_id IS NULL THEN
-    OPEN records NO SCROLL FOR SELECT json_build_object('type', 'reasonlet', 'id', t.id, 'lineageId', t.lineage_id, 'parentId', t.parent_id, 'version', t.version, 'status', t.status, 'definitionKey', t.definition_key, 'createdAt', t.created_at, 'name', t.name, 'renamedAt', t.renamed_at, 'intent', t.intent, 'graph', t.graph::text, 'recentSteps', t.recent_steps, 'authored', t.authored, 'impersonal', t.impersonal, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'graphDigest', CASE WHEN t.status = 'retired' THEN t.graph_digest END, 'runs', t.runs, 'successes', t.successes, 'judgedRuns', t.judged_runs, 'judgedSuccesses', t.judged_successes, 'lastExecutedAt', t.last_executed_at, 'lastSuccessAt', t.last_success_at, 'lastRunNumber', t.last_run_number, 'recentVerdicts', t.recent_verdicts, 'recentRunNumbers', t.recent_run_numbers, 'hasSurplusRuns', t.has_surplus_runs, 'lastRunSubject', t.last_run_subject, 'lastSuccessSubject', t.last_success_subject, 'runBySeveral', t.run_by_several, 'usedUntil', t.used_until) FROM (SELECT * FROM mnemosyne.reasonlets r, LATERAL (
-          SELECT runs, successes, judged_runs, judged_successes, last_executed_at, last_success_at, last_run_number, recent_verdicts, recent_run_numbers, has_surplus_runs, last_run_subject, last_success_subject, run_by_several, used_until FROM mnemosyne.metrics
-          WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0
-        ) m WHERE r.scope = _scope ORDER BY r.version, r.id) t
+    OPEN records NO SCROLL FOR SELECT json_build_object('type', 'erasure', 'key', t.key, 'digest', t.digest, 'erasedAt', t.erased_at) FROM (SELECT key, encode(digest, 'hex') AS digest, erased_at FROM mnemosyne.erased_subjects
+        WHERE scope = _scope) t
+      UNION ALL
+      SELECT json_build_object('type', 'reasonlet', 'id', t.id, 'lineageId', t.lineage_id, 'parentId', t.parent_id, 'version', t.version, 'status', t.status, 'definitionKey', t.definition_key, 'createdAt', t.created_at, 'name', t.name, 'renamedAt', t.renamed_at, 'intent', t.intent, 'graph', t.graph::text, 'recentSteps', t.recent_steps, 'authored', t.authored, 'impersonal', t.impersonal, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'graphDigest', CASE WHEN t.status = 'retired' THEN t.graph_digest END, 'runs', t.runs, 'successes', t.successes, 'judgedRuns', t.judged_runs, 'judgedSuccesses', t.judged_successes, 'lastExecutedAt', t.last_executed_at, 'lastSuccessAt', t.last_success_at, 'lastRunNumber', t.last_run_number, 'runsByOrigin', nullif(nullif(
+        mnemosyne.all_runs_by_origin(t.runs_by_origin, t.origin, t.last_run_number),
+        jsonb_build_object('earlier', t.last_run_number)), '{}'), 'recentVerdicts', t.recent_verdicts, 'recentRunNumbers', t.recent_run_numbers, 'hasSurplusRuns', t.has_surplus_runs, 'lastRunSubject', t.last_run_subject, 'lastSuccessSubject', t.last_success_subject, 'runBySeveral', t.run_by_several, 'usedUntil', t.used_until) FROM (SELECT * FROM mnemosyne.reasonlets r, LATERAL (
+            SELECT origin, runs, successes, judged_runs, judged_successes, last_executed_at, last_success_at, last_run_number, runs_by_origin, recent_verdicts, recent_run_numbers, has_surplus_runs, last_run_subject, last_success_subject, run_by_several, used_until FROM mnemosyne.metrics
+            WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0
+          ) m WHERE r.scope = _scope ORDER BY r.version, r.id) t
       UNION ALL
       SELECT json_build_object('type', 'definition', 'key', t.key, 'reasonletId', t.reasonlet_id, 'digest', t.digest, 'decidedAt', t.decided_at) FROM (SELECT * FROM mnemosyne.definitions WHERE scope = _scope) t
       UNION ALL

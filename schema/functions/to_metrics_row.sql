@@ -8,5 +8,8 @@ BEGIN
     m.recent_run_numbers :=
       ARRAY(SELECT m.last_run_number - generate_series(0, length(m.recent_verdicts) - 1));
   END IF;
+  IF m.runs_by_origin IS NULL AND m.last_run_number > 0 THEN
+    m.runs_by_origin := jsonb_build_object('earlier', m.last_run_number);
+  END IF;
   RETURN m;
 END $$;

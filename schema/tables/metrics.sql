@@ -17,6 +17,8 @@ CREATE TABLE mnemosyne.metrics (
   recent_run_numbers bigint[] NOT NULL DEFAULT '{}'::bigint[],
   has_surplus_runs boolean NOT NULL DEFAULT false,
   success_doublings smallint GENERATED ALWAYS AS (floor((ln((GREATEST(successes, (1)::bigint))::double precision) / ln((2)::double precision)))) STORED,
+  origin uuid NOT NULL DEFAULT gen_random_uuid(),
+  runs_by_origin jsonb,
   CONSTRAINT judged_runs_within_runs CHECK (((judged_runs >= 0) AND (judged_runs <= runs))),
   CONSTRAINT judged_successes_within_judged_runs CHECK (((judged_successes >= 0) AND (judged_successes <= judged_runs))),
   CONSTRAINT judged_successes_within_successes CHECK ((judged_successes <= successes)),

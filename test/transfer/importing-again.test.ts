@@ -1,3 +1,4 @@
+import { describe, expect, it } from '@jest/globals';
 import { PassThrough } from 'node:stream';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
@@ -228,4 +229,40 @@ it('refuses a key that each side defined by itself', async () => {
   await copy.define('here', 'ship');
 
   expect(await tryAgain()).toEqual(failure('InvalidState', 'key'));
+});
+
+describe('after runs in both', () => {
+  const fail = { outcome: { success: false } };
+
+  it.each(['source', 'copy'])(
+    'refuses what a prune of the %s has made uncountable',
+    async (side) => {
+      const both = await copied();
+      const { source, copy, refund, tryAgain } = both;
+      for (let n = 0; n < 8; n++) await source.run(refund, fail);
+      for (let n = 0; n < 14; n++) await copy.run(refund);
+      await both[side].prune({ executionsEndedBefore: soon() });
+      const before = await sorted(copy);
+
+      expect(await tryAgain()).toEqual(failure('InvalidState', 'both here and at the source'));
+      expect(await sorted(copy)).toEqual(before);
+    },
+  );
+
+  it('counts exactly while each run is imported before it is pruned, in both directions', async () => {
+    const { source, copy, refund, again } = await copied();
+    for (let round = 1; round <= 3; round++) {
+      await source.prune({ executionsEndedBefore: soon() });
+      await source.run(refund, fail);
+      await copy.run(refund);
+      await again();
+      unwrap(await app.store.importScope({ scope: source.scope, source: await copy.lines() }));
+
+      const expected = { runs: 1 + 2 * round, successes: 1 + round };
+      expect([await source.metrics(refund), await copy.metrics(refund)]).toMatchObject([
+        expected,
+        expected,
+      ]);
+    }
+  });
 });

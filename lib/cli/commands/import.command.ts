@@ -1,10 +1,23 @@
 import type { Command } from 'commander';
 import { unwrap } from '../../model/result.js';
+import type { ImportReport } from '../../store/store.types.js';
 import { count } from '../format.js';
 import type { Invocation } from '../invocation.js';
 import { plaintextOption, refuseToDropCodec, refuseToMixPlaintext } from '../plaintext.js';
 import type { PlaintextFlag } from '../plaintext.js';
 import { openSource } from '../source.js';
+
+function erasureLines({ leftOut, erased }: ImportReport): string[] {
+  const lines = [];
+  if (leftOut) lines.push(`Left out ${count(leftOut, 'record')} from before a person's erase.`);
+  if (erased) {
+    lines.push(
+      `Erased ${count(erased.reasonlets, 'Reasonlet')} and ${count(erased.executions, 'execution')} ` +
+        'of people whom the source has erased.',
+    );
+  }
+  return lines;
+}
 
 export function addImport(program: Command, cli: Invocation): void {
   program
@@ -32,6 +45,7 @@ export function addImport(program: Command, cli: Invocation): void {
         `Imported ${count(report.reasonlets, 'Reasonlet')}, ${count(report.cues, 'cue')} and ` +
           `${count(report.executions, 'execution')}; ` +
           `skipped ${count(report.skipped, 'record')} that the scope already held.`,
+        ...erasureLines(report),
       ]);
     });
 }

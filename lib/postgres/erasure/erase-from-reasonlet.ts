@@ -1,7 +1,7 @@
 import type { Graph } from '../../model/graph.js';
 import { sql } from '../connection/routine.js';
 
-const ERASED_GRAPH: Graph = { nodes: [{ id: 'erased', type: 'erased' }], edges: [] };
+export const ERASED_GRAPH: Graph = { nodes: [{ id: 'erased', type: 'erased' }], edges: [] };
 
 /** Leaves no trace of the subject, and none of their exact times, on a Reasonlet that stays. */
 const scrubReasonlet = sql`

@@ -2,6 +2,7 @@ import type { CallOptions } from '../../store/call-options.js';
 import type { EraseReport, SubjectRef } from '../../store/store.types.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
+import { routines as eraseEarlier } from './erase-earlier.js';
 import { eraseReport } from './isolation.js';
 
 /** Deletes the subject's executions, and takes their runs out of the counters. */
@@ -37,20 +38,18 @@ const eraseExecutions = sql`
     END LOOP;
   END $$;`;
 
-const eraseSubjectRoutine = new Routine({
-  name: 'erase_subject',
-  parameters: { scope: 'text', subjectId: 'text' },
-  returns: eraseReport,
-  access: 'erase',
-  slow: true,
-  declare: sql`
+const eraseSubjectRows = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.erase_subject_rows(
+    _scope text, _subject_id text, OUT reasonlets bigint, OUT executions bigint
+  ) LANGUAGE plpgsql AS $$
+  DECLARE
     theirs record;
     touched uuid[];
     touched_id uuid;
-    reasonlets bigint := 0;`,
-  body: sql`
-    PERFORM mnemosyne.require_read_committed();
+  BEGIN
     theirs := mnemosyne.erase_executions(_scope, _subject_id);
+    executions := theirs.erased;
+    reasonlets := 0;
 
     WITH gone AS (
       DELETE FROM mnemosyne.cues WHERE (subject_id, scope) = (_subject_id, _scope)
@@ -69,11 +68,23 @@ const eraseSubjectRoutine = new Routine({
     END LOOP;
 
     PERFORM mnemosyne.erase_from_lessons(_scope, _subject_id);
+  END $$;`;
+
+const eraseSubjectRoutine = new Routine({
+  name: 'erase_subject',
+  parameters: { scope: 'text', subjectId: 'text' },
+  returns: eraseReport,
+  access: 'erase',
+  slow: true,
+  declare: sql`taken record;`,
+  body: sql`
+    PERFORM mnemosyne.require_read_committed();
+    taken := mnemosyne.erase_subject_rows(_scope, _subject_id);
     PERFORM mnemosyne.mark_erased(_scope, _subject_id);
-    RETURN ${eraseReport.of({ reasonlets: 'reasonlets', executions: 'theirs.erased' })};`,
+    RETURN ${eraseReport.of({ reasonlets: 'taken.reasonlets', executions: 'taken.executions' })};`,
 });
 
-export const routines = [eraseExecutions, eraseSubjectRoutine];
+export const routines = [eraseExecutions, eraseSubjectRows, eraseSubjectRoutine, ...eraseEarlier];
 
 export function eraseSubject(
   context: Context,

@@ -11,6 +11,7 @@ export const METRICS_FIELDS = {
   lastExecutedAt: time.optional(),
   lastSuccessAt: time.optional(),
   lastRunNumber: count,
+  runsByOrigin: z.record(z.union([z.uuid(), z.literal('earlier')]), count).optional(),
   recentVerdicts: z.string().regex(/^[sfSF-]{0,20}$/),
   recentRunNumbers: z.array(count).max(20).optional(),
   hasSurplusRuns: z.boolean().default(false),

@@ -5,6 +5,7 @@ import { METRICS_FIELDS } from '../shared/metrics-rows.js';
 import { columnsOf } from '../shared/stored-fields.js';
 import { isOfLessons, RECORDS } from './records.js';
 import type { RecordType } from './records.js';
+import { EARLIER_ORIGIN } from './run-origins.js';
 
 const FETCH_BYTES = 1024 * 1024;
 
@@ -12,6 +13,10 @@ const FETCH_BYTES = 1024 * 1024;
 const EXPRESSIONS: Record<string, string> = {
   graph: 't.graph::text',
   graphDigest: sql`CASE WHEN t.status = 'retired' THEN t.graph_digest END`,
+  // Left out where it is what an import assumes.
+  runsByOrigin: sql`nullif(nullif(
+    mnemosyne.all_runs_by_origin(t.runs_by_origin, t.origin, t.last_run_number),
+    jsonb_build_object('${EARLIER_ORIGIN}', t.last_run_number)), '{}')`,
   embedding: sql`(
     SELECT embedding::text FROM mnemosyne.cue_vectors
     WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))`,
@@ -54,9 +59,14 @@ function lessonRecords(owned: string): string[] {
 
 const SCOPE_RECORDS = [
   select(
+    'erasure',
+    sql`SELECT key, encode(digest, 'hex') AS digest, erased_at FROM mnemosyne.erased_subjects
+        WHERE scope = _scope`,
+  ),
+  select(
     'reasonlet',
     sql`SELECT * FROM mnemosyne.reasonlets r, LATERAL (
-          SELECT ${columnsOf(METRICS_FIELDS)} FROM mnemosyne.metrics
+          SELECT origin, ${columnsOf(METRICS_FIELDS)} FROM mnemosyne.metrics
           WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0
         ) m WHERE r.scope = _scope ORDER BY r.version, r.id`,
   ),

@@ -9,13 +9,12 @@ import type { Context } from '../context.js';
 import { ping } from '../shared/compatibility.js';
 import { CLOSE_EXPORT, fetchRoutine, openRoutine } from './export-routines.js';
 import { FORMAT_VERSION, JSON_TEXT_FIELDS, SEALED_FIELDS } from './records.js';
+import type { Row } from './records.js';
 
 interface Owner {
   scope: string;
   subjectId?: string;
 }
-
-type Row = Record<string, unknown>;
 
 async function toRecord({ payloads }: Context, scope: string, row: Row): Promise<Row> {
   const owner = { scope, subjectId: (row.subjectId as string | null) ?? undefined };

@@ -1,6 +1,7 @@
 import { raise, sql } from '../connection/routine.js';
 import { EXECUTION_COLUMNS } from '../shared/execution-rows.js';
 import { columnsOf } from '../shared/stored-fields.js';
+import { IMPORTING_ORIGIN } from './run-origins.js';
 
 const { id: _key, ...CHANGING_FIELDS } = EXECUTION_COLUMNS;
 
@@ -49,6 +50,10 @@ const importExecution = sql`
       IF mnemosyne.verdict_letter(run) <> '-'
          AND (run.ended_at <= (_item ->> 'pruned_until')::timestamptz) IS NOT TRUE THEN
         run.run_number := mnemosyne.count_run(run, '-', mnemosyne.verdict_letter(run));
+        UPDATE mnemosyne.metrics
+        SET runs_by_origin = coalesce(runs_by_origin, '{}') || jsonb_build_object(
+          '${IMPORTING_ORIGIN}', coalesce((runs_by_origin -> '${IMPORTING_ORIGIN}')::bigint, 0) + 1)
+        WHERE (scope, reasonlet_id) = (_scope, run.reasonlet_id);
       END IF;
     END IF;
 

@@ -1,18 +1,23 @@
 import { UPGRADE_DEFINITIONS } from '../../../migrations/upgrade-definitions.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
+import { SNAPSHOT_IS_FIXED } from '../erasure/isolation.js';
 import { heldRecord } from './import-each-record.js';
+import { routines as erasures } from './import-erasures.js';
 
+/** Gives whether any subject may have a marker in this scope. */
 export const beginImportRoutine = new Routine({
   name: 'begin_import',
   parameters: { scope: 'text', fileModel: 'text' },
-  returns: result.nothing,
-  access: 'write',
+  returns: result.boolean,
+  access: 'maintain',
   slow: true,
   declare: sql`pinned text := coalesce(_model, _file_model);`,
   body: sql`
-    -- One import at a time, so that the second finds the first one's records and skips them.
+    -- One import at a time, so that the second finds the first one's records and skips them. It
+    -- waits without the scope's lock, which the first may need alone to carry an erase.
     PERFORM pg_advisory_xact_lock(hashtextextended('mnemosyne import ' || _scope, 0));
+    PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
     INSERT INTO mnemosyne.settings (key, value)
     SELECT 'model', pinned WHERE pinned IS NOT NULL ON CONFLICT DO NOTHING;
     SELECT value INTO pinned FROM mnemosyne.settings WHERE key = 'model';
@@ -31,7 +36,8 @@ export const beginImportRoutine = new Routine({
         'pinned',
       )};
     END IF;
-    RETURN NULL;`,
+    RETURN to_json(${SNAPSHOT_IS_FIXED} OR mnemosyne.marker_keys(_scope) <> '{}'
+      OR EXISTS (SELECT FROM mnemosyne.erasure_markers WHERE expires_at IS NULL));`,
 });
 
 /** Stores records of one type. `merging` says that the scope held some of the file before. */
@@ -114,4 +120,5 @@ export const routines = [
   importRoutine,
   mergeRoutine,
   endImportRoutine,
+  ...erasures,
 ];

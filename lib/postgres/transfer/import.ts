@@ -11,14 +11,23 @@ import { takeOverExport } from './export.js';
 import { beginImportRoutine, endImportRoutine } from './import-routines.js';
 import { Importer } from './importer.js';
 import { badLine, onLine, readJsonLines } from './read-lines.js';
+import type { Line } from './read-lines.js';
 import { endRecord, headerRecord } from './records.js';
 
 type Chunks = AsyncIterable<string | Uint8Array>;
 
+async function begin(context: Context, session: Session, scope: string, { number, record }: Line) {
+  const { dimensions, model, format } = onLine(number, () => check(headerRecord, record));
+  if (dimensions !== context.dimensions) {
+    throw badLine(number, `dimensions: are ${dimensions}, but ${context.dimensions} here`);
+  }
+  const mayHaveMarkers = await session.call(beginImportRoutine, { scope, fileModel: model });
+  return { format, importer: new Importer(context, session, scope, mayHaveMarkers) };
+}
+
 async function importLines(context: Context, session: Session, scope: string, source: Chunks) {
-  const importer = new Importer(context, session, scope);
-  let phase: 'header' | 'records' | 'ended' = 'header';
-  let format = 0;
+  let begun: { format: number; importer: Importer } | undefined;
+  let report: ImportReport | undefined;
   let records = 0;
   let lastLine = 0;
 
@@ -26,35 +35,27 @@ async function importLines(context: Context, session: Session, scope: string, so
     for await (const line of readJsonLines(source)) {
       const { number, record } = line;
       lastLine = number;
-      if (phase === 'ended') throw badLine(number, 'comes after the end of the export');
-      if (phase === 'header') {
-        const header = onLine(number, () => check(headerRecord, record));
-        const { dimensions, model } = header;
-        format = header.format;
-        if (dimensions !== context.dimensions) {
-          throw badLine(number, `dimensions: are ${dimensions}, but ${context.dimensions} here`);
-        }
-        await session.call(beginImportRoutine, { scope, fileModel: model });
-        phase = 'records';
+      if (report) throw badLine(number, 'comes after the end of the export');
+      if (!begun) {
+        begun = await begin(context, session, scope, line);
       } else if (record.type === 'end') {
-        await importer.finish();
+        report = await begun.importer.finish();
         const written = onLine(number, () => check(endRecord, record)).records;
         if (written !== records) {
           throw badLine(number, `the export had ${written} records, but the source has ${records}`);
         }
-        await session.call(endImportRoutine, { scope, line: number, format });
-        phase = 'ended';
+        await session.call(endImportRoutine, { scope, line: number, format: begun.format });
       } else {
-        await importer.add(line);
+        await begun.importer.add(line);
         records++;
       }
     }
   } finally {
     // A batch under way holds earlier lines, so its failure goes before any other.
-    await importer.settle();
+    await begun?.importer.settle();
   }
-  if (phase !== 'ended') throw badLine(lastLine + 1, 'the source stops before the end record');
-  return importer.report;
+  if (!report) throw badLine(lastLine + 1, 'the source stops before the end record');
+  return report;
 }
 
 /** A source that stalls must not keep the transaction, and its lock on the scope, open for ever. */

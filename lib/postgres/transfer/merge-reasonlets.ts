@@ -1,10 +1,11 @@
-import { sql } from '../connection/routine.js';
+import { raise, sql } from '../connection/routine.js';
+import { IMPORTING_ORIGIN, routines as runOrigins } from './run-origins.js';
 
 /*
  * Counters include runs that were pruned, here or at the source, so they cannot simply be added up.
  * A Reasonlet that the scope held counts each imported run, unless it may be one that was pruned
  * here. At the end its counters are raised to the stored runs, and then to the file's. So no run is
- * counted twice.
+ * counted twice. Where that could leave runs uncounted, `merge_origins` refuses the import.
  */
 
 /** The time up to which this scope may have pruned runs that its counters still include, or null. */
@@ -43,6 +44,42 @@ const storedByVerdict = sql`
       WHERE (reasonlet_id, scope) = (_reasonlet_id, _scope));
   END $$;`;
 
+/**
+ * The counters come out exact if the import counted every run that is new here, if neither side has
+ * pruned a run, or if the file has seen every run that this scope has.
+ */
+const mergeOrigins = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.merge_origins(_scope text, _item jsonb) RETURNS void
+  LANGUAGE plpgsql AS $$
+  DECLARE
+    held_id uuid := _item ->> 'id';
+    ours jsonb;
+    own_origin text;
+    compared record;
+  BEGIN
+    SELECT mnemosyne.all_runs_by_origin(runs_by_origin, origin, last_run_number), origin
+    INTO ours, own_origin FROM mnemosyne.metrics
+    WHERE (scope, reasonlet_id) = (_scope, held_id) FOR NO KEY UPDATE;
+    compared := mnemosyne.compare_origins(
+      ours - '${IMPORTING_ORIGIN}', coalesce((mnemosyne.to_metrics_row(_item)).runs_by_origin, '{}'));
+
+    IF compared.only_theirs > coalesce((ours -> '${IMPORTING_ORIGIN}')::bigint, 0)
+       AND compared.only_ours > 0
+       AND ((_item ->> 'pruned_runs')::bigint > 0 OR _item ? 'pruned_until') THEN
+      ${raise(
+        'InvalidState',
+        'the Reasonlet % has run both here and at the source, and a prune took runs that are ' +
+          'needed to add up its counters: import into an empty scope',
+        'held_id',
+      )};
+    END IF;
+
+    UPDATE mnemosyne.metrics
+    SET runs_by_origin = compared.merged - own_origin,
+        last_run_number = greatest(last_run_number, compared.merged_runs)
+    WHERE (scope, reasonlet_id) = (_scope, held_id) AND ours <> coalesce(compared.merged, '{}');
+  END $$;`;
+
 /** Takes over what the file says of a held Reasonlet, once all else is imported. */
 const mergeReasonlet = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.merge_reasonlet(_scope text, _item jsonb) RETURNS void
@@ -73,8 +110,9 @@ const mergeReasonlet = sql`
       AND (_item ->> 'renamed_at')::timestamptz > coalesce(renamed_at, '-infinity')
       AND _item ->> 'status' <> 'retired';
 
+    PERFORM mnemosyne.merge_origins(_scope, _item);
     SELECT mnemosyne.counters_by_verdict(m) INTO counted FROM mnemosyne.metrics m
-    WHERE (scope, reasonlet_id) = (_scope, held_id) FOR NO KEY UPDATE;
+    WHERE (scope, reasonlet_id) = (_scope, held_id);
     stored := mnemosyne.stored_by_verdict(_scope, held_id);
 
     FOR verdict IN 1 .. 4 LOOP
@@ -104,4 +142,11 @@ const mergeReasonlet = sql`
     PERFORM mnemosyne.sync_dormant_cues(_scope, held_id);
   END $$;`;
 
-export const routines = [prunedUntil, countersByVerdict, storedByVerdict, mergeReasonlet];
+export const routines = [
+  prunedUntil,
+  countersByVerdict,
+  storedByVerdict,
+  mergeOrigins,
+  mergeReasonlet,
+  ...runOrigins,
+];

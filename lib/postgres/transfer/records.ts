@@ -31,6 +31,7 @@ export const endRecord = z.object({ records: count });
 
 /** In the order of the file, where a record comes after those that it refers to. */
 export const RECORDS = {
+  erasure: z.strictObject({ key: digest, digest, erasedAt: time }),
   reasonlet: z.strictObject({
     ...REASONLET_FIELDS,
     /** Of a retired one, whose graph may have been erased. */
@@ -96,6 +97,9 @@ export const RECORDS = {
 };
 
 export type RecordType = keyof typeof RECORDS;
+
+/** A record's fields, or the columns that they become. */
+export type Row = Record<string, unknown>;
 
 /** Under a codec, these are stored with a keyed digest. A file holds the plain one. */
 export const isOfLessons = (type: RecordType) => type === 'lesson' || type === 'lessonReport';
