@@ -5,7 +5,8 @@ import project from '../../jest.config.js';
 
 const rootDir = fileURLToPath(new URL('../..', import.meta.url));
 const installed = (name) => fileURLToPath(import.meta.resolve(name));
-const PACKAGES = ['ai', 'ai/test', '@ai-sdk/anthropic', '@ai-sdk/mcp'];
+const manifest = JSON.parse(readFileSync(new URL('package.json', import.meta.url), 'utf8'));
+const PACKAGES = ['ai/test', ...Object.keys(manifest.devDependencies)];
 
 const agentTests = join(rootDir, 'test/agent');
 const usingTheSdk = readdirSync(agentTests)
