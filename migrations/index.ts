@@ -11,6 +11,7 @@ import { Lessons0010 } from './0010-lessons.js';
 import { Recall0011 } from './0011-recall.js';
 import { Turns0012 } from './0012-turns.js';
 import { LastingErasure0013 } from './0013-lasting-erasure.js';
+import { LessonEvidence0014 } from './0014-lesson-evidence.js';
 
 /** In order. A migration's position, from 1, is the schema number that it leads to. */
 export const MIGRATIONS = [
@@ -27,6 +28,7 @@ export const MIGRATIONS = [
   Recall0011,
   Turns0012,
   LastingErasure0013,
+  LessonEvidence0014,
 ];
 
 /** The schema that this release works with. */

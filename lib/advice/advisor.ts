@@ -1,4 +1,3 @@
-import { toolsOf } from '../model/graph.js';
 import type { Reasonlet } from '../model/reasonlet.js';
 import { recentStepsOf } from '../model/recent-steps.js';
 import { chainOf, haveSameKeys, keyOf } from '../model/step.js';
@@ -8,7 +7,7 @@ import type { Neighbour } from '../recall/neighbours.js';
 import { onePerLineage } from '../recall/rank.js';
 import type { Match } from '../recall/recall.types.js';
 import type { LessonCandidate } from '../store/lessons.types.js';
-import type { Advice, AdvisedLesson, AdvisedStep } from './advice.types.js';
+import type { Advice, AdvisedStep } from './advice.types.js';
 import { chooseLessons } from './choose-lessons.js';
 import { DefinitionGuard } from './definition-guard.js';
 import { momentsOf } from './moments.js';
@@ -22,10 +21,6 @@ import type { WeighedMoment } from './weigh-moments.js';
 const SURE = 0.66;
 /** What a run counts for towards that if it first went back to the user, who may change course. */
 const AFTER_ASKING = 0.65;
-/** What the next steps of a like run count for towards a tool's coming soon. */
-const SOON = [1, 0.7, 0.5];
-/** The chance given to any tool that a matching definition has yet to call. */
-const IN_DEFINITION = 0.3;
 
 /** What one read gave, as `recall` weighed it. */
 export interface Neighbourhood {
@@ -62,12 +57,9 @@ export class Advisor {
     const procedures = this.best(
       this.near.matches.filter((match) => isDefined(match) || this.isAgreed(match, path, weighed)),
     );
-    const lessons = chooseLessons(this.near.lessons, {
-      chances: chancesOf(weighed, procedures.filter(isDefined), path),
-      justFailed,
-      procedures: procedures.map(({ reasonlet }) => reasonlet),
-    });
-    return { procedures, next: this.nextSteps(path, weighed), lessons: await readAll(lessons) };
+    const { matches } = this.near;
+    const lessons = await chooseLessons(this.near.lessons, { path, justFailed, matches, weighed });
+    return { procedures, next: this.nextSteps(path, weighed), lessons };
   }
 
   private best(matches: Match[]): Match[] {
@@ -126,28 +118,4 @@ function toAdvisedStep(agreeing: WeighedMoment[]): AdvisedStep {
     confidence: Math.min(totalOf(agreeing), 1),
     runs: Math.round(agreeing.reduce((sum, { moment }) => sum + moment.runs, 0)),
   };
-}
-
-function chancesOf(weighed: WeighedMoment[], definitions: Match[], path: Step[]) {
-  const chances = new Map<string, number>();
-  for (const { rest, weight } of weighed) {
-    const tools = rest.slice(0, SOON.length).map(({ tool }) => tool);
-    for (const tool of new Set(tools)) {
-      chances.set(tool, (chances.get(tool) ?? 0) + weight * SOON[tools.indexOf(tool)]!);
-    }
-  }
-  // A definition needs no runs to say what is to come.
-  for (const tool of definitions.flatMap(({ reasonlet }) => toolsOf(reasonlet.graph))) {
-    const isDone = path.some((step) => step.tool === tool);
-    if (!isDone) chances.set(tool, Math.max(chances.get(tool) ?? 0, IN_DEFINITION));
-  }
-  return chances;
-}
-
-async function readAll(lessons: LessonCandidate[]): Promise<AdvisedLesson[]> {
-  const texts = await Promise.all(lessons.map((lesson) => lesson.readText()));
-  return lessons.flatMap(({ id, tool, origin }, index) => {
-    const text = texts[index];
-    return text === undefined ? [] : { id, text, ...(tool !== undefined && { tool }), origin };
-  });
 }

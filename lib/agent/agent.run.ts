@@ -207,7 +207,8 @@ export class AgentRun {
       return skipped(status);
     }
 
-    const errors = findToolErrors(this.history, steps, tools, settings);
+    const latest = { question: this.message, steps };
+    const errors = findToolErrors(this.history, [latest], tools, settings);
     if (turn) {
       const wasInterrupted = status !== 'finished';
       return turn.close({ ...own, offered: [...offered.keys()], errors, wasInterrupted }, vectors);
@@ -224,7 +225,6 @@ export class AgentRun {
     }
 
     monitor.runEnded(record);
-    const latest = { question: this.message, steps };
     const conversation = {
       scope: this.input.scope,
       provenance: this.provenance,

@@ -9,12 +9,18 @@ export type LessonOrigin = (typeof LESSON_ORIGINS)[number];
 export const LESSON_STATUSES = ['active', 'pending_review', 'retired'] as const;
 export type LessonStatus = (typeof LESSON_STATUSES)[number];
 
-/** The first call that worked after a failed one. */
+/** What made a failed call work. */
 export type NextStep = {
+  /** The tool that was called before the call worked, or else the one that failed. */
   tool: string;
   /** If it is the tool that failed, the arguments that were passed differently. */
   changedArguments?: string[];
+  /** The user supplied them. */
+  fromUser?: true;
 };
+
+/** So few that an `argumentsBucket` gives no value away, and enough that three calls rarely share one. */
+const ARGUMENTS_BUCKETS = 4_096;
 
 /** A failed call. It has either `text` or `hash`. */
 export interface ToolError {
@@ -23,6 +29,10 @@ export interface ToolError {
   text?: string;
   /** Stands for an error that was reported before, to add `next` and the run's verdict to it. */
   hash?: string;
+  /** That `text` names nobody. Default: whether it has only common English words and the tool's. */
+  impersonal?: boolean;
+  /** 0 to 4,095, from a hash of the call's arguments. Default: from a hash of the subject. */
+  argumentsBucket?: number;
   next?: NextStep;
 }
 
@@ -54,13 +64,18 @@ export const lessonText = nonBlankText(LIMITS.lessonCharacters);
 export const nextStepSchema = z.strictObject({
   tool: identifier,
   changedArguments: listOf(identifier, LIMITS.changedArguments).optional(),
+  fromUser: z.literal(true).optional(),
 });
+
+export const argumentsBucket = z.int().min(0).lt(ARGUMENTS_BUCKETS);
 
 export const toolErrorSchema = z
   .strictObject({
     tool: identifier,
     text: lessonText.optional(),
     hash: z.hash('sha256').optional(),
+    impersonal: z.boolean().optional(),
+    argumentsBucket: argumentsBucket.optional(),
     next: nextStepSchema.optional(),
   })
   .refine(
@@ -72,11 +87,18 @@ export function errorHash(tool: string, maskedText: string): string {
   return digestOf(['error', tool, maskedText]);
 }
 
+/** Salted with the error, which a codec hides. */
+export function bucketOf(maskedText: string, values: unknown): number {
+  return Number.parseInt(digestOf([maskedText, values]).slice(0, 8), 16) % ARGUMENTS_BUCKETS;
+}
+
 /** Words an `error` lesson. */
 export function describeError(tool: string, error: string, next?: NextStep): string {
   const warning = `${tool} has failed with "${error}".`;
   if (!next) return warning;
   if (next.tool !== tool) return `${warning} What worked next: ${next.tool}.`;
   const changed = next.changedArguments?.join(', ');
+  if (changed && next.fromUser)
+    return `${warning} What worked next: asking the user for ${changed}.`;
   return `${warning} What worked next: calling it again${changed ? `, changing ${changed}` : ''}.`;
 }

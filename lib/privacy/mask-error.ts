@@ -1,21 +1,15 @@
 import { toStorableText } from '../model/fields.js';
+import { messageOf } from './error-message.js';
 import { redactToolText } from './redact.js';
 import { replaceSpans } from './secrets/span.js';
 import type { Span } from './secrets/span.js';
+import { UNSPACED, valuesIn, WORD, wordsOf } from './values.js';
 
 const READ_CHARACTERS = 2_000;
 const KEPT_CHARACTERS = 200;
 
-/** How much of a call's arguments is searched for in its error. */
-const READ_VALUES = 2_000;
-const READ_VALUE_CHARACTERS = 50_000;
-
 /** Part of a longer value is masked from this many words on. */
 const ECHOED_WORDS = 3;
-
-/** Scripts that are written without spaces. Each of their characters counts as a word. */
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
-const WORD = new RegExp(String.raw`[${UNSPACED}]|[[\p{L}\p{M}\p{N}]--[${UNSPACED}]]+`, 'gv');
 
 /** What stands between spaces, quotes, brackets and separators, less the punctuation at its end. */
 const TOKEN = new RegExp(
@@ -37,9 +31,6 @@ const VALUE_PATTERNS = [
 /** An apostrophe inside a word opens no quotation. */
 const QUOTED = /"[^"]*"|“[^”]*”|`[^`]*`|「[^」]*」|«[^»]*»|(?<!\p{L})['‘].*?['’](?!\p{L})/gu;
 
-/** What frameworks put around a tool's own words, and the stack. */
-const WRAPPING = /^\s*(?:error\s*:\s*)+|\n\s+at\s[^]*|\n\s*Please fix (?:your|the) [^]*/gi;
-
 /**
  * Replaces with `*` whatever in an error may differ from one person to the next: the call's argument
  * values, numbers, ids, addresses, quotations and secrets. `names` are the tools' and arguments' own,
@@ -50,8 +41,7 @@ export function maskError(
   input: unknown,
   names: ReadonlySet<string>,
 ): string | undefined {
-  const text = redactToolText(error.slice(0, READ_CHARACTERS))
-    .replace(WRAPPING, '')
+  const text = redactToolText(messageOf(error).slice(0, READ_CHARACTERS))
     .replace(/\p{Cf}/gu, '')
     .replace(/[\s\p{Cc}]+/gu, ' ');
   const spans = [
@@ -77,8 +67,8 @@ function find(text: string, pattern: RegExp, isValue = (_found: string) => true)
 /** Where the text repeats an argument's value or a part of it, in any case and punctuation. */
 function findEchoes(text: string, input: unknown): Span[] {
   const phrases = new Set<string>();
-  for (const value of textsIn(input)) {
-    const words = value.toLowerCase().match(WORD) ?? [];
+  for (const value of valuesIn(input)) {
+    const words = wordsOf(value.slice(0, READ_CHARACTERS));
     const length = Math.min(words.length, ECHOED_WORDS);
     for (let start = 0; start + length <= words.length; start++) {
       phrases.add(words.slice(start, start + length).join(' '));
@@ -95,19 +85,4 @@ function findEchoes(text: string, input: unknown): Span[] {
     }
   }
   return echoes;
-}
-
-function textsIn(input: unknown): string[] {
-  const texts: string[] = [];
-  const pending = [input];
-  let room = READ_VALUE_CHARACTERS;
-  for (const value of pending) {
-    if (typeof value === 'string') {
-      texts.push(value.slice(0, Math.min(room, READ_CHARACTERS)));
-      room -= texts.at(-1)!.length;
-    } else if (typeof value === 'object' && value !== null) {
-      pending.push(...(Object.values(value) as unknown[]).slice(0, READ_VALUES - pending.length));
-    }
-  }
-  return texts;
 }

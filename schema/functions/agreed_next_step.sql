@@ -1,10 +1,10 @@
 CREATE OR REPLACE FUNCTION mnemosyne.agreed_next_step(_steps jsonb[]) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-  tool text;
+  way jsonb;
   votes bigint;
   changed jsonb;
 BEGIN
-  SELECT step ->> 'tool', count(*) INTO tool, votes FROM unnest(_steps) step
+  SELECT step - 'changedArguments', count(*) INTO way, votes FROM unnest(_steps) step
   GROUP BY 1 HAVING count(*) >= 2 AND 2 * count(*) > cardinality(_steps);
   IF NOT FOUND THEN
     RETURN NULL;
@@ -12,6 +12,11 @@ BEGIN
 
   SELECT jsonb_agg(name ORDER BY name) INTO changed FROM (
     SELECT name FROM unnest(_steps) step, jsonb_array_elements_text(step -> 'changedArguments') name
-    WHERE step ->> 'tool' = tool GROUP BY name HAVING 2 * count(*) > votes) agreed;
-  RETURN jsonb_strip_nulls(jsonb_build_object('tool', tool, 'changedArguments', changed));
+    WHERE step - 'changedArguments' = way GROUP BY name HAVING 2 * count(*) > votes) agreed;
+  -- A bare retry would be advice that none of them gave.
+  IF changed IS NULL AND 2 * (SELECT count(*) FROM unnest(_steps) step
+    WHERE step - 'changedArguments' = way AND step -> 'changedArguments' -> 0 IS NULL) <= votes THEN
+    RETURN NULL;
+  END IF;
+  RETURN jsonb_strip_nulls(way || jsonb_build_object('changedArguments', changed));
 END $$;

@@ -8,7 +8,8 @@ BEGIN
       SELECT id FROM mnemosyne.lessons l
       WHERE (scope, origin) = (_like.scope, _like.origin) AND decided_at IS NULL
         AND tool IS NOT DISTINCT FROM _like.tool
-      ORDER BY (l.origin = 'error' AND l.last_seen_on < statement_timestamp() - interval '60 days'), status <> 'active', subjects DESC, created_at DESC
+      ORDER BY (l.origin = 'error' AND (l.good_calls >= 50
+        OR l.last_seen_on < statement_timestamp() - interval '60 days')), status <> 'active', subjects DESC, created_at DESC
       OFFSET 10))
     FOR UPDATE SKIP LOCKED
   LOOP

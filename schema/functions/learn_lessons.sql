@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.learn_lessons(_run mnemosyne.executions, _items jsonb) RETURNS void LANGUAGE plpgsql STRICT AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.learn_lessons(_run mnemosyne.executions, _items jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   item jsonb;
   lesson mnemosyne.lessons;
@@ -6,6 +6,7 @@ DECLARE
   subject text := coalesce(_run.subject_id, '');
   succeeded boolean := mnemosyne.verdict_letter(_run) IN ('s', 'S');
   may_be_new text[] := '{}';
+  met text[] := '{}';
 BEGIN
   FOR lesson IN
     SELECT * FROM jsonb_populate_recordset(NULL::mnemosyne.lessons, _items)
@@ -22,6 +23,7 @@ BEGIN
   LOOP
     lesson := jsonb_populate_record(NULL::mnemosyne.lessons, item);
     lesson.status := 'pending_review';
+    met := met || lesson.digest;
     IF lesson.origin = 'evaluator' THEN
       CONTINUE WHEN succeeded;
       lesson.subject_id := _run.subject_id;
@@ -48,9 +50,17 @@ BEGIN
     ) THEN
       PERFORM mnemosyne.insert_lesson(lesson);
     END IF;
+    IF lesson.origin = 'error' AND lesson.text IS NOT NULL THEN
+      PERFORM mnemosyne.reset_good_calls(_run.scope, lesson.digest, report.seen_at);
+    END IF;
     PERFORM mnemosyne.settle_lesson(_run.scope, lesson.digest);
     IF lesson.digest = ANY (may_be_new) THEN
       PERFORM mnemosyne.drop_weakest_lessons(lesson);
     END IF;
   END LOOP;
+
+  IF _run.ended_at IS NOT NULL THEN
+    PERFORM mnemosyne.count_good_calls(
+      _run.scope, _run.ended_at, _run.record, CASE WHEN succeeded THEN _run.reasonlet_id END, met);
+  END IF;
 END $$;

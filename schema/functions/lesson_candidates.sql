@@ -2,9 +2,15 @@ CREATE OR REPLACE FUNCTION mnemosyne.lesson_candidates(_scope text, _tools text[
 BEGIN
   RETURN array_to_json(ARRAY(
     SELECT json_build_array(l.id, l.lineage_id, json_build_array(l.origin, l.tool, l.text, l.subject_id, CASE WHEN (_tools IS NULL OR l.next_step ->> 'tool' IS NULL OR l.next_step ->> 'tool' = ANY (_tools)) THEN l.next_step END))
-    FROM mnemosyne.lessons l
-    WHERE (l.scope, l.status) = (_scope, 'active') AND NOT (l.origin = 'error' AND l.last_seen_on < statement_timestamp() - interval '60 days')
-      AND (_tools IS NULL OR l.tool IS NULL OR l.tool = ANY (_tools))
-    ORDER BY l.origin = 'person' DESC, l.decided_at IS NULL, l.subjects DESC, l.created_at DESC, l.id
-    LIMIT 200));
+    FROM (
+      SELECT *, row_number() OVER (
+        PARTITION BY origin = 'person'
+        ORDER BY decided_at IS NULL, subjects DESC, created_at, id) AS place
+      FROM mnemosyne.lessons l
+      WHERE (scope, status) = (_scope, 'active') AND NOT (l.origin = 'error' AND (l.good_calls >= 50
+        OR l.last_seen_on < statement_timestamp() - interval '60 days'))
+        AND (_tools IS NULL OR tool IS NULL OR tool = ANY (_tools))
+    ) l
+    WHERE origin = 'person' OR place <= 200
+    ORDER BY origin <> 'person', place));
 END $$;

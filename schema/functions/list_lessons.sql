@@ -17,7 +17,8 @@ BEGIN
       ) latest, unnest(shown_lessons) id
       GROUP BY id
     )
-    SELECT json_build_array(mnemosyne.cursor_at(l.created_at, l.id), json_build_array(l.id, l.status, json_build_array(l.origin, l.tool, l.text, l.subject_id, l.next_step), l.reasonlet_id, (l.origin = 'error' AND l.last_seen_on < statement_timestamp() - interval '60 days'), (
+    SELECT json_build_array(mnemosyne.cursor_at(l.created_at, l.id), json_build_array(l.id, l.status, json_build_array(l.origin, l.tool, l.text, l.subject_id, l.next_step), l.reasonlet_id, (l.origin = 'error' AND (l.good_calls >= 50
+      OR l.last_seen_on < statement_timestamp() - interval '60 days')), (
       SELECT count(*) FROM mnemosyne.lesson_reports WHERE (scope, digest) = (_scope, l.digest)), date_part('epoch', l.last_seen_on) * 1000, date_part('epoch', l.created_at) * 1000, json_build_array(coalesce(s.runs, 0), coalesce(s.successes, 0), coalesce(s.failures, 0))))
     FROM mnemosyne.lessons l LEFT JOIN showings s ON s.id = l.id
     WHERE l.scope = _scope AND l.text IS NOT NULL

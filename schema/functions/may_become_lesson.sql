@@ -15,5 +15,6 @@ BEGIN
   RETURN (
     SELECT count(*) < 10 FROM mnemosyne.lessons l
     WHERE (scope, origin, tool) = (_error.scope, 'error', _error.tool) AND decided_at IS NULL
-      AND status = 'active' AND subjects > others AND NOT (l.origin = 'error' AND l.last_seen_on < statement_timestamp() - interval '60 days'));
+      AND status = 'active' AND subjects > others AND NOT (l.origin = 'error' AND (l.good_calls >= 50
+        OR l.last_seen_on < statement_timestamp() - interval '60 days')));
 END $$;

@@ -9,9 +9,10 @@ BEGIN
     RETURN;
   END IF;
 
-  SELECT count(*) AS subjects, count(*) FILTER (WHERE trusted) AS trusted,
+  SELECT count(*) AS subjects, count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') AS cases, count(arguments_bucket) AS checked,
          date_trunc('day', max(seen_at), 'UTC') AS seen_on,
-         array_agg(next_step) FILTER (WHERE succeeded AND next_step IS NOT NULL) AS steps
+         array_agg(next_step) FILTER (
+           WHERE succeeded AND next_step IS NOT NULL AND arguments_bucket IS NOT NULL) AS steps
   INTO latest FROM (
     SELECT * FROM mnemosyne.lesson_reports
     WHERE (digest, scope) = (_digest, _scope) AND isfinite(seen_at)
@@ -25,13 +26,15 @@ BEGIN
 
   -- What a person approved stays as they read it.
   IF lesson.origin = 'error' AND lesson.decided_at IS NULL THEN
-    lesson.next_step := mnemosyne.agreed_next_step(latest.steps);
+    IF latest.checked > 0 THEN
+      lesson.next_step := mnemosyne.agreed_next_step(latest.steps);
+    END IF;
     lesson.status := CASE
-      WHEN latest.trusted >= 3 THEN 'active'
-      -- The trusted reports that made it active may be older than the summary.
-      WHEN lesson.status = 'active' AND EXISTS (
-        SELECT FROM mnemosyne.lesson_reports WHERE (scope, digest) = (_scope, _digest) AND trusted
-        OFFSET 2) THEN 'active'
+      WHEN latest.cases >= 3 THEN 'active'
+      -- The reports that made it active may be older than the summary.
+      WHEN lesson.status = 'active' AND (
+        SELECT count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') >= 3 FROM mnemosyne.lesson_reports
+        WHERE (scope, digest) = (_scope, _digest)) THEN 'active'
       ELSE 'pending_review' END;
   END IF;
 

@@ -8,6 +8,7 @@ CREATE TABLE mnemosyne.lesson_reports (
   execution_id uuid NOT NULL,
   succeeded boolean NOT NULL,
   next_step jsonb,
+  arguments_bucket smallint,
   CONSTRAINT lesson_reports_pkey PRIMARY KEY (scope, digest, subject_id)
 );
 
@@ -19,3 +20,4 @@ ALTER TABLE mnemosyne.lesson_reports ALTER digest SET STATISTICS 0;
 ALTER TABLE mnemosyne.lesson_reports ALTER subject_id SET STATISTICS 0;
 ALTER TABLE mnemosyne.lesson_reports ALTER encoded_digest SET STATISTICS 0;
 ALTER TABLE mnemosyne.lesson_reports ALTER next_step SET STATISTICS 0;
+ALTER TABLE mnemosyne.lesson_reports ALTER arguments_bucket SET STATISTICS 0;

@@ -16,6 +16,7 @@ CREATE TABLE mnemosyne.lessons (
   subjects integer NOT NULL DEFAULT 0,
   last_seen_on timestamp with time zone,
   next_step jsonb,
+  good_calls integer NOT NULL DEFAULT 0,
   CONSTRAINT lessons_digest_check CHECK ((digest IS NOT NULL)),
   CONSTRAINT lessons_origin_check CHECK ((origin = ANY (ARRAY['error'::text, 'evaluator'::text, 'person'::text]))),
   CONSTRAINT lessons_pkey PRIMARY KEY (scope, id),

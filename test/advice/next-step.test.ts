@@ -186,21 +186,6 @@ it("takes no turn of a retired version for a part of its successor's steps", asy
   expect(await next()).toEqual(['find']);
 });
 
-it('warns of a tool when it comes soon or has just failed, and otherwise not', async () => {
-  const { scope, ran, advise } = desk();
-  await ran('greet find check refund', { times: 3 });
-  for (const tool of ['refund', 'search']) {
-    unwrap(await app.memory.addLesson({ scope, tool, text: `Mind ${tool}.` }));
-  }
-  const warned = async (taken) => (await advise(taken)).lessons.map(({ text }) => text);
-
-  expect([await warned(''), await warned('greet find'), await warned('greet search!')]).toEqual([
-    [],
-    ['Mind refund.'],
-    ['Mind search.', 'Mind refund.'],
-  ]);
-});
-
 it('names a step that is no step', async () => {
   const steps = [{ tool: 'find' }, { name: 'refund' }];
 

@@ -45,7 +45,7 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
     expect(nextTools(run)).toEqual(['find_order', 'check_policy', 'check_policy', 'refund', '']);
     const told = (text) => prompts.map((prompt) => Number(prompt.includes(text)));
     expect(told('<next>')).toEqual([1, 1, 1, 1, 0]);
-    expect(told('Never complain.')).toEqual([0, 0, 1, 1, 1]);
+    expect(told('Never complain.')).toEqual([1, 1, 1, 1, 1]);
     expect(calls.map(({ mock }) => mock.calls.length)).toEqual([1, 1]);
   });
 });

@@ -102,7 +102,7 @@ describe('a recorded conversation', () => {
     const { acme, learn } = await setUp();
     const messages = [
       ...[user(QUESTION), ...called('refund', 'Error: card 4471 was declined'), reply()],
-      ...[user('use my other card'), ...called('find_order')],
+      ...[user('use my other card'), ...called('find_order'), ...called('refund')],
     ];
     for (const subjectId of THREE) await learn(messages, { subjectId });
     expect(await acme.texts()).toEqual([

@@ -102,7 +102,8 @@ describe('shadow mode', () => {
     for (const subjectId of SUBJECTS.slice(0, 3)) {
       const run = teacher.agent.run({ scope, subjectId });
       await run.begin({ question: QUESTION, tools: TOOLS });
-      run.end({ status: 'finished', steps: [failed, ...stepsOf(...REFUND)] });
+      const own = [{ ...failed[0], input: { orderId: subjectId } }];
+      run.end({ status: 'finished', steps: [own, ...stepsOf(...REFUND)] });
       await run.captured;
     }
     const text = 'Ask for the receipt.';

@@ -33,8 +33,6 @@ describe('masking', () => {
     ['no route to 12 Elm Street, Springfield, IL 62704. Try again', 'no route to *. Try again'],
     ['login failed with password=correcthorse', 'login failed with password=*'],
     [`can't find 'Ann Lee' in "orderId"`, `can't find * in "orderId"`],
-    ['timed out\n    at refund (/srv/app.js:1:2)', 'timed out'],
-    ['out of stock\n Please fix your mistakes.', 'out of stock'],
     ['订单12345不存在', '订单*不存在'],
   ])('turns %j into %j', async (text, masked) => {
     expect(await maskedFrom(() => refund(`Error: ${text}`))).toEqual([masked]);
@@ -60,6 +58,43 @@ describe('masking', () => {
     [() => new Error('no stock')],
   ])('reads the words of an error value, and not its data (%#)', async (outputOf) => {
     expect(await maskedFrom((name) => refund(outputOf(name)))).toEqual(['no stock']);
+  });
+
+  const pythonFrames = '  File "/srv/app.py", line 9, in refund\n    pay(x)\n    ^^^^^^\n'.repeat(
+    300,
+  );
+  it.each([
+    ['JavaScript', 'Error: %\n    at refund (/srv/app.js:1:2)'],
+    ['a Node process', '/srv/a.js:3\n  throw e;\n  ^\n\nError: %\n    at x (/srv/a.js:3:9)'],
+    ['Python', `Traceback (most recent call last):\n${pythonFrames}shop.errors.PayError: %\n`],
+    ['LangChain', "Error: ValueError('%')\n Please fix your mistakes."],
+    [
+      'Java',
+      'Exception in thread "main" java.lang.IllegalArgumentException: %\n\tat a.B.c(B.java:4)',
+    ],
+    ['.NET', 'System.ArgumentException: %\r\n   at Shop.Pay() in C:\\Shop.cs:line 4'],
+    ['Go', 'panic: %\n\ngoroutine 1 [running]:\nmain.refund()\n\t/srv/main.go:9 +0x25'],
+    ['Ruby', "app.rb:4:in 'refund': % (ArgumentError)\n\tfrom app.rb:9:in '<main>'"],
+    [
+      'PHP',
+      'PHP Fatal error:  Uncaught Shop\\PayException: % in /srv/a.php:4\nStack trace:\n#0 {main}',
+    ],
+    ['Rust', "thread 'main' panicked at src/main.rs:2:5:\n%\nnote: run with `RUST_BACKTRACE=1`"],
+    ['an MCP server', 'MCP error -32603: Error executing tool refund: %'],
+    [
+      'OpenAI Agents',
+      'An error occurred while running the tool. Please try again. Error: Error: %',
+    ],
+  ])('keeps the message of an error from %s', async (_, form) => {
+    const output = form.replace('%', 'the amount must be in cents');
+    expect(await maskedFrom(() => ({ ...refund(output), failed: true }))).toEqual([
+      'the amount must be in cents',
+    ]);
+  });
+
+  it("keeps the message in an HTTP response's body", async () => {
+    const output = 'Error: status 400: {"error":{"message":"no stock","customer":"Ann"}}';
+    expect(await maskedFrom(() => refund(output))).toEqual(['status *: no stock']);
   });
 
   it('makes no lesson of an error without words', async () => {
@@ -106,18 +141,6 @@ it('learns from runs in which no call worked, unless the guard refuses them', as
   expect(await acme.texts()).toEqual([WARNING]);
 });
 
-it('names the arguments that were changed in a later turn', async () => {
-  const { acme, run } = await setUp();
-  for (const subject of THREE) {
-    await run(subject, [DECLINED]);
-    const history = [{ question: 'refund my kettle', steps: [[DECLINED]] }];
-    await run(subject, [refund('ok', { reason: 'broken', undeclared: 1 })], { history });
-  }
-  expect(await acme.texts()).toEqual([
-    `${WARNING} What worked next: calling it again, changing reason.`,
-  ]);
-});
-
 it.each([[{}], [{ payloadCodec }]])(
   'learns from tasks that another replica finishes (%#)',
   async (options) => {
@@ -154,5 +177,6 @@ it('keeps nothing of a run that was under way when its subject was erased', asyn
   unwrap(await app.store.eraseSubject({ scope: acme.scope, subjectId: 'ada' }));
   run.end({ status: 'finished', steps: [[DECLINED]] });
   await run.captured;
-  expect(await acme.stored()).toBe('[]');
+  expect(await acme.records('lessonReport')).toEqual([]);
+  expect(await acme.records('execution')).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
 import { describeOnServer } from '../support/database.js';
@@ -21,7 +21,7 @@ it('keeps only a hash until three different subjects have met an error', async (
 
   await acme.meet(['bo']);
   expect(await acme.lessons()).toMatchObject([
-    { origin: 'error', status: 'active', tool: 'refund', text: WARNING, subjects: 3, faded: false },
+    { origin: 'error', tool: 'refund', text: WARNING, subjects: 3, faded: false },
   ]);
 });
 
@@ -102,6 +102,39 @@ it('fades when its error stops, and returns with it', async () => {
   expect(await acme.lessons()).toMatchObject([{ faded: true }]);
   await acme.meet(['ada']);
   expect(await acme.lessons()).toMatchObject([{ faded: false }]);
+});
+
+describe('after an outage', () => {
+  const calls = (count, tool = 'refund', failed = false) => ({
+    record: { steps: Array(count).fill({ tool, failed }), advice: [] },
+  });
+
+  it('fades once its tool has worked fifty times, and returns with the error', async () => {
+    const acme = classroom(app);
+    await acme.meet(THREE);
+    await acme.remember('refund', calls(49));
+    await acme.remember('refund', calls(9, 'refund', true));
+    await acme.remember('charge', calls(9, 'charge'));
+    expect(await acme.lessons()).toMatchObject([{ faded: false }]);
+
+    await acme.remember('refund');
+    const copy = classroom(app);
+    await acme.copyTo(copy);
+    for (const each of [acme, copy]) expect(await each.lessons()).toMatchObject([{ faded: true }]);
+
+    await acme.meet(['ada'], NO_BALANCE, calls(50));
+    expect(await acme.lessons()).toMatchObject([{ faded: false }]);
+  });
+
+  it('counts the first runs of procedures that are stored together', async () => {
+    const acme = classroom(app);
+    await acme.meet(THREE);
+    const runs = ['a', 'b'].map((tool) =>
+      capture(acme.scope, { graph: graphOf(tool, 'refund'), ...calls(25) }),
+    );
+    (await app.store.rememberMany(runs)).forEach(unwrap);
+    expect(await acme.lessons()).toMatchObject([{ faded: true }]);
+  });
 });
 
 it('keeps the ten errors of a tool that most subjects met', async () => {

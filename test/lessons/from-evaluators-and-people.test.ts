@@ -145,6 +145,13 @@ describe("a person's lesson", () => {
     expect(await acme.lessons({ status: 'active' })).toHaveLength(20);
   });
 
+  it('is refused past a hundred in a scope', async () => {
+    const acme = classroom(app);
+    for (let n = 0; n < 100; n++) await acme.add({ text: 'a rule', tool: `tool${n}` });
+    await expect(acme.add({ text: 'one more' })).rejects.toThrow('the scope has 100 lessons');
+    expect(await acme.lessons({ limit: 200 })).toHaveLength(100);
+  });
+
   it('names what is wrong with its input', async () => {
     const acme = classroom(app);
     const { lessonId: id } = await classroom(app).add({ text: 'in another scope' });

@@ -7,6 +7,7 @@ import { classroom, NO_BALANCE, THREE, WARNING } from './support.js';
 
 const QUESTION = 'please return my broken kettle';
 const REFUND_FAILED = { steps: [{ tool: 'refund', failed: true }] };
+const after = (...tools) => ({ steps: tools.map((tool) => ({ tool })) });
 
 const embedder = wordEmbedder();
 const app = useApp({ embedder });
@@ -23,12 +24,13 @@ async function teach({ scope }, ...tools) {
   );
 }
 
-it('warns of a tool that has just failed or comes soon, and not before', async () => {
+it('warns of a tool that has just failed or comes next, and not before', async () => {
   const acme = classroom(app);
   await acme.meet(THREE);
   await teach(acme, 'find_order', 'check_policy', 'check_stock', 'refund');
   expect(await shown(acme)).toEqual([]);
-  expect(await shown(acme, { steps: [{ tool: 'find_order' }] })).toEqual([WARNING]);
+  expect(await shown(acme, after('find_order'))).toEqual([]);
+  expect(await shown(acme, after('find_order', 'check_policy', 'check_stock'))).toEqual([WARNING]);
   expect(await shown(acme, { question: 'hello there', ...REFUND_FAILED })).toEqual([WARNING]);
 });
 
@@ -61,6 +63,27 @@ it("shows a procedure's lesson with its later versions, and a general one always
   expect(await shown(acme, { question: 'what time is it' })).toEqual(['general']);
 });
 
+it('shows every lesson that people wrote for all requests', async () => {
+  const acme = classroom(app);
+  const texts = ['one', 'two', 'three', 'four', 'five'];
+  for (const text of texts) await acme.add({ text });
+  expect(await shown(acme)).toEqual(texts);
+});
+
+it("shows a person's lesson to any agent that has its tool, the same at every step", async () => {
+  const acme = classroom(app);
+  const { reasonletId } = await teach(acme, 'find_order', 'refund');
+  await acme.add({ text: 'on refund', tool: 'refund' });
+  await acme.add({ text: 'on deleting', tool: 'delete_account' });
+  await acme.add({ text: 'on the procedure', reasonletId });
+
+  for (const query of [after(), after('other'), after('find_order', 'refund'), REFUND_FAILED]) {
+    expect(await shown(acme, query)).toEqual(['on refund', 'on deleting', 'on the procedure']);
+  }
+  const deleting = { question: 'erase everything', availableTools: ['delete_account'] };
+  expect(await shown(acme, deleting)).toEqual(['on deleting']);
+});
+
 it('names no tool that the agent lacks', async () => {
   const acme = classroom(app);
   await acme.meet(THREE, { ...NO_BALANCE, next: { tool: 'top_up' } });
@@ -70,14 +93,15 @@ it('names no tool that the agent lacks', async () => {
   expect(await given('top_up')).toEqual([]);
 });
 
-it("shows three at most, people's first, and decodes no others", async () => {
+it('shows three learned lessons beside all that people wrote, and decodes no others', async () => {
   const decode = jest.fn(payloadCodec.decode);
   const encoding = await boot(app.dataSource, {
     embedder,
     payloadCodec: { ...payloadCodec, decode },
   });
   const acme = classroom({ ...app, ...encoding });
-  await acme.add({ text: 'written', tool: 'refund' });
+  const written = ['one', 'two', 'three'];
+  for (const text of written) await acme.add({ text, tool: 'refund' });
   await acme.meet([...THREE, 'di']);
   await acme.meet(THREE, undefined, {
     errors: [...'abc'].map((text) => ({ tool: 'refund', text })),
@@ -85,9 +109,10 @@ it("shows three at most, people's first, and decodes no others", async () => {
 
   decode.mockClear();
   expect(await shown(acme, REFUND_FAILED, encoding)).toEqual([
-    'written',
+    ...written,
     WARNING,
     expect.any(String),
+    expect.any(String),
   ]);
-  expect(decode).toHaveBeenCalledTimes(3);
+  expect(decode).toHaveBeenCalledTimes(6);
 });

@@ -60,7 +60,7 @@ const declined = (fields = {}) =>
     messages: [
       user('please refund my broken kettle'),
       ...called('find_order'),
-      ...called('refund', 'Error: card 4471 was declined'),
+      ...called('refund', 'Error: card 4471 was declined', { orderId: fields.task }),
       ...called('refund'),
       reply(),
     ],

@@ -79,7 +79,11 @@ describe.each(['database', 'export'])("0.2.0's %s", (kind) => {
         words: origin === 'error' ? error : text,
       });
 
-      expect((await lessonsIn(scope)).map(kept)).toEqual(before[scope].lessons.map(kept));
+      // Nothing tells whether an error was about one case.
+      const held = (lesson) =>
+        lesson.origin === 'error' ? { ...lesson, status: 'pending_review' } : lesson;
+
+      expect((await lessonsIn(scope)).map(kept)).toEqual(before[scope].lessons.map(held).map(kept));
     });
 
     it('the impact report has the same figures', async () => {
@@ -113,12 +117,27 @@ describe.each(['database', 'export'])("0.2.0's %s", (kind) => {
       expect(unwrap(await app.memory.define(DEFINITION)).reasonletId).toBe(reasonlet.id);
     });
 
-    it.each(SCOPES)('an error lesson of %s is given when its tool fails', async (scope) => {
-      const steps = [{ tool: 'find_order' }, { tool: 'refund', failed: true }];
-      const { lessons } = unwrap(await app.memory.advise({ scope, question: 'refund it', steps }));
+    it.each(SCOPES)(
+      'an error lesson of %s is held until three cases show it anew',
+      async (scope) => {
+        const steps = [{ tool: 'find_order' }, { tool: 'refund', failed: true }];
+        const given = async () =>
+          JSON.stringify(
+            unwrap(await app.memory.advise({ scope, question: 'refund it', steps })).lessons,
+          );
+        const agent = await bootAgent(OPTIONS_OF[scope]);
+        const error = 'the amount must be in cents';
 
-      expect(lessons.map(({ text }) => text).join()).toContain('the amount must be in cents');
-    });
+        for (const subjectId of ['xi', 'yan', 'zoe']) {
+          expect(await given()).not.toContain(error);
+          const calls = [
+            { tool: 'refund', input: { orderId: subjectId }, output: `Error: ${error}` },
+          ];
+          await takeTurn(agent, { scope, subjectId }, { question: 'pay', tools: TOOLS, calls });
+        }
+        expect(await given()).toContain(error);
+      },
+    );
 
     it("an aborted turn's steps count in a task that is finished as it is, in a copy", async () => {
       const source = unwrap(await app.store.exportScope({ scope }));

@@ -5,7 +5,7 @@ import type { Payloads } from '../shared/payloads.js';
 import { isFaded } from './rules.js';
 import { openText, storedText, storedTextJson } from './stored-text.js';
 
-const MOST_CANDIDATES = 200;
+const MOST_LEARNED = 200;
 
 const candidate = result.row({
   id: result.text,
@@ -20,7 +20,8 @@ const isAvailable = (tool: string, tools: string) =>
 
 /**
  * The {@link lessonCandidatesResult} of a scope, for an agent with these tools, or with any if that
- * is NULL. What people wrote comes first, then what they approved, then what most subjects met.
+ * is NULL. All that people wrote comes first, oldest first. Then come the learned lessons that they
+ * approved, and those that most subjects met.
  */
 const lessonCandidates = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.lesson_candidates(_scope text, _tools text[]) RETURNS json
@@ -35,11 +36,16 @@ const lessonCandidates = sql`
           sql`CASE WHEN ${isAvailable(`l.next_step ->> 'tool'`, '_tools')} THEN l.next_step END`,
         ),
       })}
-      FROM mnemosyne.lessons l
-      WHERE (l.scope, l.status) = (_scope, 'active') AND NOT ${isFaded('l')}
-        AND ${isAvailable('l.tool', '_tools')}
-      ORDER BY l.origin = 'person' DESC, l.decided_at IS NULL, l.subjects DESC, l.created_at DESC, l.id
-      LIMIT ${MOST_CANDIDATES}));
+      FROM (
+        SELECT *, row_number() OVER (
+          PARTITION BY origin = 'person'
+          ORDER BY decided_at IS NULL, subjects DESC, created_at, id) AS place
+        FROM mnemosyne.lessons l
+        WHERE (scope, status) = (_scope, 'active') AND NOT ${isFaded('l')}
+          AND ${isAvailable('tool', '_tools')}
+      ) l
+      WHERE origin = 'person' OR place <= ${MOST_LEARNED}
+      ORDER BY origin <> 'person', place));
   END $$;`;
 
 export const routines = [lessonCandidates];

@@ -1,11 +1,13 @@
 import type { Evaluation, Provenance } from '../../model/execution.js';
 import { toolsOf } from '../../model/graph.js';
 import type { Graph } from '../../model/graph.js';
-import { errorHash } from '../../model/lesson.js';
+import { bucketOf, errorHash } from '../../model/lesson.js';
 import type { ToolError } from '../../model/lesson.js';
+import { isImpersonal } from '../../privacy/impersonal-error.js';
 import type { CaptureOptions } from '../../store/call-options.js';
 import { sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
+import { routines as fading } from './fading.js';
 import { LessonHasher } from './hashing.js';
 import {
   isFaded,
@@ -104,10 +106,13 @@ const proposeLesson = sql`
     RETURN _lesson;
   END $$;`;
 
-/** Stores what {@link lessonsArgument} gave for a run. Call it last: see the lock order. */
+/**
+ * Stores what {@link lessonsArgument} gave for a run, and counts a finished run's good calls. Call it
+ * last: see the lock order.
+ */
 const learnLessons = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.learn_lessons(_run mnemosyne.executions, _items jsonb)
-  RETURNS void LANGUAGE plpgsql STRICT AS $$
+  RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
     item jsonb;
     lesson mnemosyne.lessons;
@@ -115,6 +120,7 @@ const learnLessons = sql`
     subject text := coalesce(_run.subject_id, '');
     succeeded boolean := mnemosyne.verdict_letter(_run) IN ('s', 'S');
     may_be_new text[] := '{}';
+    met text[] := '{}';
   BEGIN
     FOR lesson IN
       SELECT * FROM jsonb_populate_recordset(NULL::mnemosyne.lessons, _items)
@@ -131,6 +137,7 @@ const learnLessons = sql`
     LOOP
       lesson := jsonb_populate_record(NULL::mnemosyne.lessons, item);
       lesson.status := 'pending_review';
+      met := met || lesson.digest;
       IF lesson.origin = 'evaluator' THEN
         CONTINUE WHEN succeeded;
         lesson.subject_id := _run.subject_id;
@@ -157,11 +164,19 @@ const learnLessons = sql`
       ) THEN
         PERFORM mnemosyne.insert_lesson(lesson);
       END IF;
+      IF lesson.origin = 'error' AND lesson.text IS NOT NULL THEN
+        PERFORM mnemosyne.reset_good_calls(_run.scope, lesson.digest, report.seen_at);
+      END IF;
       PERFORM mnemosyne.settle_lesson(_run.scope, lesson.digest);
       IF lesson.digest = ANY (may_be_new) THEN
         PERFORM mnemosyne.drop_weakest_lessons(lesson);
       END IF;
     END LOOP;
+
+    IF _run.ended_at IS NOT NULL THEN
+      PERFORM mnemosyne.count_good_calls(
+        _run.scope, _run.ended_at, _run.record, CASE WHEN succeeded THEN _run.reasonlet_id END, met);
+    END IF;
   END $$;`;
 
 /** After feedback changed a run's verdict: what it did next counts only if it succeeded. */
@@ -182,6 +197,7 @@ const reviseReports = sql`
   END $$;`;
 
 export const routines = [
+  ...fading,
   lockTool,
   mayBecomeLesson,
   dropWeakest,
@@ -213,11 +229,19 @@ export async function lessonsArgument(
   const hasher = await LessonHasher.forCall(context, scope, options);
   const trusted = !(context.requireReview || options.requireReview || options.reviewLessons);
 
-  const fromError = async ({ tool, text, hash, next }: ToolError) => ({
-    ...{ scope, origin: 'error', tool, next_step: next, trusted: trusted && text !== undefined },
-    ...(await hasher.digestColumns(hash ?? errorHash(tool, text!))),
-    text: await payloads.seal(text, { scope }),
+  const evidenceOf = (text: string, { tool, impersonal, argumentsBucket }: ToolError) => ({
+    trusted: trusted && (impersonal ?? isImpersonal(text, [tool])),
+    arguments_bucket: argumentsBucket ?? bucketOf(text, provenance.subjectId),
   });
+  const fromError = async (error: ToolError) => {
+    const { tool, text, hash, next } = error;
+    return {
+      ...{ scope, origin: 'error', tool, next_step: next },
+      ...(text === undefined ? { trusted: false } : evidenceOf(text, error)),
+      ...(await hasher.digestColumns(hash ?? errorHash(tool, text!))),
+      text: await payloads.seal(text, { scope }),
+    };
+  };
   const fromEvaluator = async (text: string) => ({
     ...{ scope, origin: 'evaluator', trusted: false, terms: hasher.terms(text) },
     ...(await hasher.digestColumns(wordingHash(text))),

@@ -8,7 +8,7 @@ import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { LessonHasher } from './hashing.js';
-import { DECIDED_PER_TOOL } from './rules.js';
+import { DECIDED_PER_TOOL, WRITTEN_PER_SCOPE } from './rules.js';
 
 /** Records a person's decision. The caller holds the tool's lock if it makes the lesson active. */
 const decide = sql`
@@ -24,6 +24,14 @@ const decide = sql`
       ${raise(
         'InvalidState',
         `its tool or procedure has ${DECIDED_PER_TOOL} lessons that people wrote or approved: retire one first`,
+      )};
+    ELSIF (_status, _lesson.origin) = ('active', 'person') AND (
+      SELECT count(*) >= ${WRITTEN_PER_SCOPE} FROM mnemosyne.lessons
+      WHERE (scope, status, origin) = (_lesson.scope, 'active', 'person') AND id <> _lesson.id
+    ) THEN
+      ${raise(
+        'InvalidState',
+        `the scope has ${WRITTEN_PER_SCOPE} lessons that people wrote: retire one first`,
       )};
     END IF;
     UPDATE mnemosyne.lessons SET status = _status, decided_at = clock_timestamp()

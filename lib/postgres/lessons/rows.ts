@@ -1,6 +1,12 @@
 import * as z from 'zod';
 import { id, identifier } from '../../model/fields.js';
-import { LESSON_ORIGINS, LESSON_STATUSES, lessonText, nextStepSchema } from '../../model/lesson.js';
+import {
+  argumentsBucket,
+  LESSON_ORIGINS,
+  LESSON_STATUSES,
+  lessonText,
+  nextStepSchema,
+} from '../../model/lesson.js';
 import { sql } from '../connection/routine.js';
 import { columnsOf, digest, subjectId, time } from '../shared/stored-fields.js';
 
@@ -18,6 +24,7 @@ export const LESSON_FIELDS = {
   subjectId,
   text: lessonText.optional(),
   nextStep: nextStepSchema.optional(),
+  goodCalls: z.int32().min(0).optional(),
 };
 
 /** The same for `mnemosyne.lesson_reports`. */
@@ -26,6 +33,7 @@ export const REPORT_FIELDS = {
   subjectId,
   seenAt: time,
   trusted: z.boolean(),
+  argumentsBucket: argumentsBucket.optional(),
   executionId: id,
   succeeded: z.boolean(),
   nextStep: nextStepSchema.optional(),
@@ -38,6 +46,7 @@ const insertLesson = sql`
   BEGIN
     _lesson.id := coalesce(_lesson.id, gen_random_uuid());
     _lesson.created_at := coalesce(_lesson.created_at, clock_timestamp());
+    _lesson.good_calls := coalesce(_lesson.good_calls, 0);
     INSERT INTO mnemosyne.lessons (scope, encoded_digest, terms, ${columnsOf(LESSON_FIELDS)})
     VALUES (_lesson.scope, _lesson.encoded_digest, _lesson.terms, ${columnsOf(LESSON_FIELDS, '_lesson')})
     ON CONFLICT DO NOTHING;
@@ -70,6 +79,15 @@ const saveReport = sql`
       RETURN false;
     END IF;
 
+    -- A report with no bucket dates from before texts were checked, and gives way to one with.
+    IF held.arguments_bucket IS NULL AND _report.arguments_bucket IS NOT NULL THEN
+      held.trusted := false;
+      held.next_step := NULL;
+    END IF;
+    IF NOT held.trusted AND _report.arguments_bucket IS NOT NULL THEN
+      held.trusted := _report.trusted;
+      held.arguments_bucket := _report.arguments_bucket;
+    END IF;
     IF _report.next_step IS NOT NULL AND (held.next_step IS NULL OR
        (_report.succeeded, _report.seen_at) > (held.succeeded, held.seen_at)) THEN
       held.execution_id := _report.execution_id;
@@ -77,7 +95,8 @@ const saveReport = sql`
       held.next_step := _report.next_step;
     END IF;
     UPDATE mnemosyne.lesson_reports
-    SET seen_at = greatest(seen_at, _report.seen_at), trusted = trusted OR _report.trusted,
+    SET seen_at = greatest(seen_at, _report.seen_at), trusted = held.trusted,
+        arguments_bucket = held.arguments_bucket,
         execution_id = held.execution_id, succeeded = held.succeeded, next_step = held.next_step
     WHERE (scope, digest, subject_id) = (held.scope, held.digest, held.subject_id);
     RETURN false;

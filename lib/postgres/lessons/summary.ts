@@ -2,18 +2,24 @@ import { sql } from '../connection/routine.js';
 import { REQUIRED_SUBJECTS, SUMMARISED_REPORTS } from './rules.js';
 
 /**
- * The step that most of these subjects took next, with the arguments that most of them changed.
+ * How many separate cases some reports show. Three people who ask about one order are one case. A
+ * run with no subject may be any of the others' before they signed in, so it adds none.
+ */
+const CASES = sql`count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '')`;
+
+/**
+ * What mended the error for most of these subjects, with the arguments that most of them changed.
  * NULL unless two or more agree.
  */
 const agreedStep = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.agreed_next_step(_steps jsonb[]) RETURNS jsonb
   LANGUAGE plpgsql IMMUTABLE AS $$
   DECLARE
-    tool text;
+    way jsonb;
     votes bigint;
     changed jsonb;
   BEGIN
-    SELECT step ->> 'tool', count(*) INTO tool, votes FROM unnest(_steps) step
+    SELECT step - 'changedArguments', count(*) INTO way, votes FROM unnest(_steps) step
     GROUP BY 1 HAVING count(*) >= 2 AND 2 * count(*) > cardinality(_steps);
     IF NOT FOUND THEN
       RETURN NULL;
@@ -21,8 +27,13 @@ const agreedStep = sql`
 
     SELECT jsonb_agg(name ORDER BY name) INTO changed FROM (
       SELECT name FROM unnest(_steps) step, jsonb_array_elements_text(step -> 'changedArguments') name
-      WHERE step ->> 'tool' = tool GROUP BY name HAVING 2 * count(*) > votes) agreed;
-    RETURN jsonb_strip_nulls(jsonb_build_object('tool', tool, 'changedArguments', changed));
+      WHERE step - 'changedArguments' = way GROUP BY name HAVING 2 * count(*) > votes) agreed;
+    -- A bare retry would be advice that none of them gave.
+    IF changed IS NULL AND 2 * (SELECT count(*) FROM unnest(_steps) step
+      WHERE step - 'changedArguments' = way AND step -> 'changedArguments' -> 0 IS NULL) <= votes THEN
+      RETURN NULL;
+    END IF;
+    RETURN jsonb_strip_nulls(way || jsonb_build_object('changedArguments', changed));
   END $$;`;
 
 /**
@@ -42,9 +53,10 @@ const settleLesson = sql`
       RETURN;
     END IF;
 
-    SELECT count(*) AS subjects, count(*) FILTER (WHERE trusted) AS trusted,
+    SELECT count(*) AS subjects, ${CASES} AS cases, count(arguments_bucket) AS checked,
            date_trunc('day', max(seen_at), 'UTC') AS seen_on,
-           array_agg(next_step) FILTER (WHERE succeeded AND next_step IS NOT NULL) AS steps
+           array_agg(next_step) FILTER (
+             WHERE succeeded AND next_step IS NOT NULL AND arguments_bucket IS NOT NULL) AS steps
     INTO latest FROM (
       SELECT * FROM mnemosyne.lesson_reports
       WHERE (digest, scope) = (_digest, _scope) AND isfinite(seen_at)
@@ -58,13 +70,15 @@ const settleLesson = sql`
 
     -- What a person approved stays as they read it.
     IF lesson.origin = 'error' AND lesson.decided_at IS NULL THEN
-      lesson.next_step := mnemosyne.agreed_next_step(latest.steps);
+      IF latest.checked > 0 THEN
+        lesson.next_step := mnemosyne.agreed_next_step(latest.steps);
+      END IF;
       lesson.status := CASE
-        WHEN latest.trusted >= ${REQUIRED_SUBJECTS} THEN 'active'
-        -- The trusted reports that made it active may be older than the summary.
-        WHEN lesson.status = 'active' AND EXISTS (
-          SELECT FROM mnemosyne.lesson_reports WHERE (scope, digest) = (_scope, _digest) AND trusted
-          OFFSET ${REQUIRED_SUBJECTS - 1}) THEN 'active'
+        WHEN latest.cases >= ${REQUIRED_SUBJECTS} THEN 'active'
+        -- The reports that made it active may be older than the summary.
+        WHEN lesson.status = 'active' AND (
+          SELECT ${CASES} >= ${REQUIRED_SUBJECTS} FROM mnemosyne.lesson_reports
+          WHERE (scope, digest) = (_scope, _digest)) THEN 'active'
         ELSE 'pending_review' END;
     END IF;
 
@@ -89,7 +103,7 @@ const dropLesson = sql`
       RETURN;
     END IF;
     UPDATE mnemosyne.lessons
-    SET text = NULL, terms = NULL, subject_id = NULL, next_step = NULL, subjects = 0,
+    SET text = NULL, terms = NULL, subject_id = NULL, next_step = NULL, subjects = 0, good_calls = 0,
         last_seen_on = NULL, tool = NULL, reasonlet_id = NULL, lineage_id = NULL,
         created_at = date_trunc('day', created_at, 'UTC')
     WHERE (scope, id) = (_lesson.scope, _lesson.id) AND text IS NOT NULL;

@@ -52,9 +52,9 @@ export function WriteLessonDialog(props: { draft: Partial<Wire<Lesson>>; onClose
       </label>
       <TextField label="Tool that it is about, if any" name="tool" value={tool} optional />
       <p class="muted">
-        Without a tool, it is shown {reasonletId ? 'with its procedure' : 'for every request'}.
-        Agents are told at once, and no erasure of a person takes it, so leave out anything
-        personal.
+        Agents that have the tool are told at once. Without a tool, it is shown{' '}
+        {reasonletId ? 'with its procedure' : 'for every request'}. No erasure of a person takes it,
+        so leave out anything personal.
       </p>
     </Dialog>
   );

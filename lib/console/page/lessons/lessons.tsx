@@ -86,6 +86,9 @@ function Row({ lesson, onRewrite, onReview }: RowProps) {
         <p class="facts">
           <Status status={status} />
           {lesson.faded && <span class="badge">Not shown: its error has stopped</span>}
+          {origin === 'error' && status === 'pending_review' && (
+            <span>Held: it may be about one person or case</span>
+          )}
           {tool && (
             <span>
               Tool <bdi>{tool}</bdi>
@@ -108,7 +111,7 @@ function Row({ lesson, onRewrite, onReview }: RowProps) {
             Approve…
           </button>
         )}
-        {origin === 'evaluator' &&
+        {origin !== 'person' &&
           status !== 'retired' &&
           may('writeLessons') &&
           may('reviewLessons') && <button onClick={() => onRewrite(lesson)}>Rewrite…</button>}
