@@ -12,6 +12,7 @@ import { Recall0011 } from './0011-recall.js';
 import { Turns0012 } from './0012-turns.js';
 import { LastingErasure0013 } from './0013-lasting-erasure.js';
 import { LessonEvidence0014 } from './0014-lesson-evidence.js';
+import { OpenRuns0015 } from './0015-open-runs.js';
 
 /** In order. A migration's position, from 1, is the schema number that it leads to. */
 export const MIGRATIONS = [
@@ -29,6 +30,7 @@ export const MIGRATIONS = [
   Turns0012,
   LastingErasure0013,
   LessonEvidence0014,
+  OpenRuns0015,
 ];
 
 /** The schema that this release works with. */

@@ -13,8 +13,7 @@ const listOf = (texts: string[]) => `(${texts.map((text) => `'${text}'`).join(',
 const IN_PLAY = `scope IN ${listOf(SCOPES)}`;
 
 const LEDGER_BATCH = 50_000;
-/** No invariant reads deleted positions, but they show what a faulty task held when it was judged. */
-const AUDITED = ['reasonlets', 'executions', 'inputs', 'positions'];
+const AUDITED = ['reasonlets', 'executions', 'inputs'];
 
 /**
  * Erases and prunes remove rows by right. So that a loss can be told from those, triggers keep each
@@ -60,7 +59,7 @@ export const RIVAL_DEFINITIONS = `
   SELECT FROM mnemosyne.reasonlets WHERE status = 'active'
   GROUP BY scope, lineage_id HAVING count(*) > 1 AND count(definition_key) > 0`;
 
-export const WAITING_RUNS = `SELECT FROM mnemosyne.executions WHERE verdict_due_at IS NOT NULL`;
+export const WAITING_RUNS = `SELECT FROM mnemosyne.open_runs WHERE due_at IS NOT NULL`;
 
 // Each query gives a row for each violation.
 
@@ -81,8 +80,15 @@ const STATE_INVARIANTS = {
   'unfinished executions without a position, or on a retired Reasonlet': `
     SELECT FROM mnemosyne.executions e
     LEFT JOIN mnemosyne.positions p ON (p.scope, p.execution_id) = (e.scope, e.id)
+    LEFT JOIN mnemosyne.open_runs o ON (o.scope, o.execution_id) = (e.scope, e.id)
     LEFT JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (e.scope, e.reasonlet_id)
-    WHERE e.status = 'active' AND (p.scope IS NULL OR (r.status = 'retired' AND e.${IN_PLAY}))`,
+    WHERE e.status = 'active'
+      AND (coalesce(p.scope, o.scope) IS NULL OR (r.status = 'retired' AND e.${IN_PLAY}))`,
+  'open runs that have finished, or have no turn': `
+    SELECT FROM mnemosyne.open_runs o
+    JOIN mnemosyne.executions e ON (e.scope, e.id) = (o.scope, o.execution_id)
+    WHERE e.status <> 'active' OR NOT EXISTS (
+      SELECT FROM mnemosyne.turns WHERE (scope, execution_id) = (o.scope, o.execution_id))`,
   'cues that search would treat wrongly': `
     SELECT FROM mnemosyne.cues c
     JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (c.scope, c.reasonlet_id)

@@ -2,9 +2,9 @@ import type { Embeddings } from '../memory/embeddings.js';
 import type { ReasonletMemory } from '../memory/reasonlet.memory.js';
 import type { Recaller } from '../memory/recaller.js';
 import type { MnemosyneBinding } from '../module/mnemosyne.binding.js';
-import type { AgentRunStore } from '../postgres/agent-run.store.js';
 import type { CapturePipeline } from '../store/capture-pipeline.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';
+import type { RunStore } from '../store/run.store.js';
 import type { AgentSettings } from './agent-memory.options.js';
 import { AgentMonitor } from './agent.monitor.js';
 import { CaptureQueue } from './capture/capture.queue.js';
@@ -25,8 +25,7 @@ export interface AgentContext {
   embeddings: Embeddings;
   store: ReasonletStore;
   pipeline: CapturePipeline;
-  /** Absent beside a custom store, where a run is written only once it has its verdict. */
-  runs: AgentRunStore | undefined;
+  runs: RunStore;
   queue: CaptureQueue;
   runningTurns: Set<RunningTurn>;
   lostTurns: LostTurns;
@@ -43,14 +42,14 @@ export function createAgentContext(
   queue = new CaptureQueue(settings.queue, monitor),
 ): AgentContext {
   const { embedder, evaluator, timeouts } = mnemosyne.settings;
-  const { pipeline, agentRuns: runs } = mnemosyne.services;
+  const { pipeline, runs } = mnemosyne.services;
   if (!embedder) throw new Error('AgentMemoryModule needs the embedder option of MnemosyneModule');
   if (settings.success === 'evaluator' && !evaluator) {
     throw new Error(
       "AgentMemoryModule has success: 'evaluator', but MnemosyneModule has no evaluator",
     );
   }
-  if (settings.holdout > 0 && !runs) {
+  if (settings.holdout > 0 && !runs.keepsOpenRuns) {
     throw new Error('AgentMemoryModule has a holdout, which a custom store cannot measure');
   }
   return {

@@ -21,8 +21,10 @@ import type {
   RunInput,
 } from './agent.types.js';
 import { CaptureQueue } from './capture/capture.queue.js';
-import { learnRun } from './capture/learn-run.js';
+import { finishRun } from './capture/finish-run.js';
 import { cleanUpOptions } from './capture/lease.js';
+import { admitLog } from './capture/recorded-run.js';
+import { skipped, withErasedTurns } from './capture/reports.js';
 import { Task } from './capture/task.js';
 import { VerdictSweeper } from './capture/verdict.sweeper.js';
 
@@ -52,9 +54,7 @@ export class AgentMemory implements OnModuleInit, BeforeApplicationShutdown, OnA
   finishTask(input: FinishTaskInput): Promise<CaptureReport> {
     const context = this.context();
     const ending = check(finishTaskInput, input);
-    if (!this.settings.capture)
-      return Promise.resolve({ status: 'skipped', reason: 'capture_off' });
-    if (!context.runs) return Promise.resolve(this.monitor.tasksUnsupported());
+    if (!this.settings.capture) return Promise.resolve(skipped('capture_off'));
     return this.queue.add((job) =>
       new Task(context, ending.scope, ending.task).finish(job, ending),
     );
@@ -62,14 +62,15 @@ export class AgentMemory implements OnModuleInit, BeforeApplicationShutdown, OnA
 
   /** Learns from a recorded conversation, as from a live task. It throws only for bad input. */
   learn(input: LearnInput): Promise<CaptureReport> {
-    const { messages: turns, subjectId, tools, ...run } = check(learnInput, input);
-    const { capture, source } = this.settings;
-    if (!capture) return Promise.resolve({ status: 'skipped', reason: 'capture_off' });
-    return learnRun(this.context(), {
-      ...run,
-      turns,
-      tools: tools ?? toolsCalledIn(turns),
-      provenance: { source, subjectId },
+    const { messages: turns, tools, ...given } = check(learnInput, input);
+    if (!this.settings.capture) return Promise.resolve(skipped('capture_off'));
+    const context = this.context();
+    const log = { ...given, turns, tools: tools ?? toolsCalledIn(turns) };
+    const calledAt = performance.now();
+    return this.queue.addWhenFree(async (job) => {
+      const run = await admitLog(context, job, log, calledAt);
+      if ('status' in run) return run;
+      return withErasedTurns(await finishRun(context, job, run), run.erasedTurns);
     });
   }
 
@@ -85,7 +86,7 @@ export class AgentMemory implements OnModuleInit, BeforeApplicationShutdown, OnA
   /** A wrong set-up should stop the boot, and not the first request. */
   onModuleInit(): void {
     const context = this.context();
-    if (context.runs && this.settings.capture) this.sweeper = new VerdictSweeper(context);
+    if (this.settings.capture) this.sweeper = new VerdictSweeper(context);
     this.sweeper?.start();
   }
 

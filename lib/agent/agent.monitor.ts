@@ -5,7 +5,7 @@ import type { Verdict } from '../model/execution.js';
 import { MnemosyneException } from '../model/result.js';
 import { countAdvice } from '../model/run-record.js';
 import type { Draw, RunRecord } from '../model/run-record.js';
-import type { AgentMemoryStats, CaptureReport, DropReason } from './agent.types.js';
+import type { AgentMemoryStats, CaptureReport, DroppedReport, DropReason } from './agent.types.js';
 
 /** Counts and logs what memory keeps from the agent. */
 export class AgentMonitor {
@@ -32,11 +32,6 @@ export class AgentMonitor {
     this.logger.warn(`Going on without a recall: ${describe(error)}`);
   }
 
-  tasksUnsupported(): CaptureReport {
-    const error = new MnemosyneException('Unsupported', 'task: a custom store cannot keep tasks');
-    return this.captureDropped(error.code, error);
-  }
-
   verdictDeferred(executionId: string, error?: unknown): CaptureReport {
     count('mnemosyne.agent.verdicts.deferred', error ? codeOf(error) : 'shutdown');
     if (error) this.logger.warn(`Left a run for a later verdict: ${describe(error)}`);
@@ -47,7 +42,7 @@ export class AgentMonitor {
     this.logger.warn(`Cannot look for runs that wait for a verdict: ${describe(error)}`);
   }
 
-  captureDropped(reason: DropReason, error?: unknown): CaptureReport {
+  captureDropped(reason: DropReason, error?: unknown): DroppedReport {
     this.counts.dropped++;
     count('mnemosyne.agent.captures.dropped', reason);
     this.logger.warn(`Dropped a capture (${reason})${error ? `: ${describe(error)}` : ''}`);

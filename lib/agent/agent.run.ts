@@ -1,35 +1,34 @@
+import { randomUUID } from 'node:crypto';
 import type { Advice } from '../advice/advice.types.js';
 import { joinParts, renderParts, renderProcedures } from '../advice/prompt.js';
 import type { AdviceText } from '../advice/prompt.js';
 import { MnemosyneException } from '../model/result.js';
-import type { Draw } from '../model/run-record.js';
-import { REDACTED, toStorableQuestion, userMessagesOf } from '../privacy/redact.js';
+import type { Draw, RunRecord } from '../model/run-record.js';
 import type { CaptureOptions } from '../store/call-options.js';
-import { relevantMessages, toRequest } from '../transcript/request.js';
-import { isSmallTalk } from '../transcript/small-talk.js';
-import type { DeclaredTools, ToolCall, Turn } from '../transcript/transcript.js';
+import type { DeclaredTools, ToolCall } from '../transcript/transcript.js';
 import type { AgentContext } from './agent.context.js';
-import type { CaptureReport, Ending, Opening, RunInput, SkipReason } from './agent.types.js';
-import { captureRun } from './capture/capture-run.js';
+import type { CaptureReport, Ending, Opening, RunInput } from './agent.types.js';
+import type { RunHandle } from './capture/ended-run.js';
+import { finishLoneCall } from './capture/lone-run.js';
+import { skipped } from './capture/reports.js';
 import { TaskTurn } from './capture/task-turn.js';
-import type { Words } from './capture/task-turn.js';
 import { Task } from './capture/task.js';
+import { leaveUnjudged } from './capture/unjudged.js';
 import { drawFor, isUnderHoldout } from './holdout/draw.js';
 import { sumOfKnown, toRecord } from './holdout/to-record.js';
 import type { TurnRecord } from './holdout/to-record.js';
-import { UnjudgedRun } from './holdout/unjudged-run.js';
 import { markFailures, toOutline } from './steps/outline.js';
 import { findToolErrors } from './steps/tool-errors.js';
 import type { Briefing } from './turn/advice-placement.js';
 import { AdviceSeal } from './turn/advice-seal.js';
 import { noAdvice, TurnAdvisor } from './turn/turn-advisor.js';
 import type { Situation } from './turn/turn-advisor.js';
+import { requestIn, toStorable, wordsOf } from './turn/words.js';
+import type { Words } from './turn/words.js';
 import { withDeadline } from './with-deadline.js';
 
 /** Older turns of a chat that never ends have little to do with what is asked now. */
 const LONGEST_HISTORY = 32;
-
-const skipped = (reason: SkipReason): CaptureReport => ({ status: 'skipped', reason });
 
 /** One call of an agent, from its recall to its capture. An integration drives it. */
 export class AgentRun {
@@ -39,19 +38,15 @@ export class AgentRun {
   readonly shown: Advice[] = [];
 
   private settle!: (report: CaptureReport | Promise<CaptureReport>) => void;
-  private readonly startedAt = performance.now();
-  private readonly task: Task | undefined;
-  private readonly draw: Draw;
-  private readonly unjudged: UnjudgedRun;
+  private readonly handle: RunHandle & { draw: Draw; startedAt: number };
   private readonly advisor: TurnAdvisor;
+  /** The capture of a run that was given up as idle, which a later ending replaces. */
+  private givenUp: Promise<CaptureReport> | undefined;
   private consulted: Promise<unknown> | undefined;
   private seal: Promise<AdviceSeal> | undefined;
   private state: 'new' | 'claimed' | 'running' | 'ended' = 'new';
-  private history: Turn[] = [];
   private message = '';
-  private request: string | undefined;
-  /** The request as it would be with no history. */
-  private latestRequest: string | undefined;
+  private words: Words = { history: [], earlier: [], latest: [] };
   /** Those that `advise` last got, since an abort or a silence brings none. */
   private stepsSoFar: ToolCall[][] = [];
   private turn: TaskTurn | undefined;
@@ -63,7 +58,8 @@ export class AgentRun {
   /** Does not end the run: if it was only slow, it is still captured when it ends. */
   private readonly onIdle = () => {
     this.idleTimer = undefined;
-    this.settle(this.capture({ status: 'abandoned' }));
+    this.givenUp = this.capture({ status: 'abandoned' });
+    this.settle(this.givenUp);
   };
 
   constructor(
@@ -72,15 +68,15 @@ export class AgentRun {
   ) {
     this.captured = new Promise((resolve) => (this.settle = resolve));
     this.advisor = new TurnAdvisor(context);
-    this.draw = drawFor(input, context.settings.source, context.settings.holdout);
-    const { scope, task } = input;
-    this.unjudged = new UnjudgedRun(
-      context,
-      { scope, provenance: this.provenance },
-      this.startedAt,
-    );
-    const keepsTask = task !== undefined && context.settings.capture && context.runs;
-    this.task = keepsTask ? new Task(context, scope, task) : undefined;
+    const { scope, task, question, ...origin } = input;
+    const { source, holdout } = context.settings;
+    this.handle = {
+      scope,
+      provenance: { source, ...origin },
+      executionId: randomUUID(),
+      draw: drawFor(input, source, holdout),
+      startedAt: performance.now(),
+    };
   }
 
   /** Throws if the run was used before. For a layer that cannot call `begin` at once. */
@@ -110,25 +106,22 @@ export class AgentRun {
   open({ question, history = [], ...opening }: Opening): void {
     if (this.state !== 'claimed') this.claim();
     this.state = 'running';
-    this.history = history.slice(-LONGEST_HISTORY);
     this.message = question;
     this.activeTools = opening.activeTools;
     this.signal = opening.signal;
     this.signal?.addEventListener('abort', this.onAbort);
     if (this.signal?.aborted) return this.onAbort();
 
-    const words = this.wordsOf(question);
-    this.request = words.question ?? toRequest([...words.earlier, ...words.latest]);
-    this.latestRequest = words.question ?? toRequest(words.latest);
-    if (this.task) {
-      this.turn = new TaskTurn(
-        this.context,
-        this.task,
-        this.provenance,
-        words,
-        this.startedAt,
-        this.draw,
-      );
+    const { context, input } = this;
+    const said = {
+      history: history.slice(-LONGEST_HISTORY),
+      message: question,
+      question: input.question,
+    };
+    this.words = wordsOf(said, context.settings.guard);
+    if (input.task !== undefined && context.settings.capture) {
+      const task = new Task(context, input.scope, input.task);
+      this.turn = new TaskTurn(context, task, this.handle, this.words);
     }
     this.consulted = this.consult(opening.tools);
   }
@@ -151,7 +144,7 @@ export class AgentRun {
   find(question: string): Promise<string | undefined> {
     this.keepAlive();
     return this.unlessSlow(async (options) => {
-      const screened = this.screen(question);
+      const screened = toStorable(question, this.context.settings.guard);
       if (screened === undefined) return undefined;
       const { procedures } = await this.advisor.find(screened, await this.situation(), options);
       return renderProcedures(procedures, this.tools);
@@ -180,67 +173,53 @@ export class AgentRun {
     return renderParts(advice, this.tools);
   }
 
-  private get provenance() {
-    const { scope, task, question, ...origin } = this.input;
-    return { source: this.context.settings.source, ...origin };
-  }
-
   private async capture(ending: Ending): Promise<CaptureReport> {
+    if (!this.context.settings.capture) return skipped('capture_off');
     const { status, steps = [], tools = this.tools } = ending;
-    const { context, turn, request: question, startedAt } = this;
+    const { context, turn } = this;
     const { offered, vectors } = this.advisor;
-    const { settings, queue, monitor } = context;
-    if (!settings.capture) return skipped('capture_off');
-    this.unjudged.takeBack();
     const own = this.turnRecordOf(ending);
-    const record = toRecord(this.draw, [own]);
+    const run = { ...this.handle, record: toRecord(this.handle.draw, [own]) };
+
     if (status === 'aborted' || status === 'abandoned') {
       const taken = () => this.turnRecordOf({ steps: this.stepsSoFar, ...ending }).outline!;
-      if (!turn || (await turn.withdraw(taken()))) await this.unjudged.store(record);
-      return status === 'abandoned' ? monitor.captureDropped(status) : skipped(status);
+      if (!turn || (await turn.withdraw(taken()))) await this.leaveUnjudged(run);
+      return status === 'abandoned' ? context.monitor.captureDropped(status) : skipped(status);
     }
     if (status === 'paused') {
       // The last calls may be waiting. Those before them count even if nobody resumes the turn.
       const isWaiting = own.outline!.at(-1)?.some(({ failed }) => failed);
       const outline = isWaiting ? own.outline!.slice(0, -1) : own.outline;
-      await turn?.close({ ...own, outline, wasInterrupted: true }, vectors);
+      await turn?.close({ ...own, outline, wasInterrupted: true }, vectors, this.givenUp);
       return skipped(status);
     }
-
-    const latest = { question: this.message, steps };
-    const errors = findToolErrors(this.history, [latest], tools, settings);
+    const latest = { question: this.message, steps, answer: ending.answer ?? '' };
     if (turn) {
+      const errors = findToolErrors(this.words.history, [latest], tools, context.settings);
       const wasInterrupted = status !== 'finished';
-      return turn.close({ ...own, offered: [...offered.keys()], errors, wasInterrupted }, vectors);
+      const result = { ...own, offered: [...offered.keys()], errors, wasInterrupted };
+      return turn.close(result, vectors, this.givenUp);
     }
-    if (this.input.task !== undefined && !context.runs) return monitor.tasksUnsupported();
-    const hasNoSteps = record.steps.length === 0;
-    if (
-      status === 'error' ||
-      question === undefined ||
-      (hasNoSteps && !isUnderHoldout(this.draw))
-    ) {
-      await this.unjudged.store(record);
-      return skipped(status === 'error' ? status : hasNoSteps ? 'no_tools' : 'no_question');
+    if (status === 'error' || (own.outline!.length === 0 && !isUnderHoldout(run.draw))) {
+      await this.leaveUnjudged(run);
+      return skipped(status === 'error' ? status : 'no_tools');
     }
 
-    monitor.runEnded(record);
-    const conversation = {
-      scope: this.input.scope,
-      provenance: this.provenance,
-      question,
-      latestRequest: this.latestRequest,
-      turns: [...this.history, latest],
-      tools,
-      offered: [...offered.values()],
-      cutShort: status === 'cut_short',
-      answer: ending.answer ?? '',
-      durationMs: own.durationMs,
-      vectors,
-      record,
-      errors,
-    };
-    return queue.add((job) => captureRun(context, job, conversation, startedAt));
+    context.monitor.runEnded(run.record);
+    const cutShort = status === 'cut_short';
+    const call = { words: this.words, turn: latest, tools, offered, vectors, cutShort };
+    const { givenUp } = this;
+    return context.queue.add(async (job) => {
+      await givenUp;
+      return finishLoneCall(context, job, run, call);
+    });
+  }
+
+  private async leaveUnjudged(run: RunHandle & { record: RunRecord }): Promise<void> {
+    const { context } = this;
+    context.monitor.runEnded(run.record);
+    if (!isUnderHoldout(run.draw)) return;
+    await context.queue.add((job) => job.write((options) => leaveUnjudged(context, run, options)));
   }
 
   private turnRecordOf({ status, steps = [], tools = this.tools, tokens }: Ending): TurnRecord {
@@ -249,25 +228,9 @@ export class AgentRun {
       outline: toOutline(markFailures(steps, settings), tools, settings),
       advice: [...this.advisor.log.entries],
       tokens: sumOfKnown([tokens]),
-      durationMs: Math.round(performance.now() - this.startedAt),
+      durationMs: Math.round(performance.now() - this.handle.startedAt),
       errored: status === 'error' || undefined,
     };
-  }
-
-  private wordsOf(question: string): Words {
-    const earlier = userMessagesOf([...this.history, { question }], this.context.settings.guard);
-    const latest = earlier.pop()!;
-    const screen = (messages: string[]) => messages.flatMap((text) => this.screen(text) ?? []);
-    return {
-      earlier: screen(relevantMessages(earlier)),
-      latest: isSmallTalk(latest) ? [] : screen([latest]),
-      question: this.screen(this.input.question ?? ''),
-    };
-  }
-
-  private screen(question: string): string | undefined {
-    const text = toStorableQuestion(question, this.context.settings.guard);
-    return text.trim() && text !== REDACTED ? text : undefined;
   }
 
   private async consult(tools: Opening['tools']): Promise<void> {
@@ -275,7 +238,8 @@ export class AgentRun {
     const consulted = this.unlessSlow(async (options) => {
       this.tools = await tools;
       if (!this.context.settings.recall.automatic) return;
-      const request = turn ? await turn.request : this.request;
+      const request = turn ? await turn.request : requestIn(this.words);
+      for (const known of (await turn?.knownVectors) ?? []) this.advisor.vectors.set(...known);
       if (request !== undefined)
         await this.advisor.consult(request, await this.situation(), options);
     });
@@ -285,9 +249,9 @@ export class AgentRun {
   }
 
   private async situation(): Promise<Situation> {
-    const { turn, tools, activeTools, history } = this;
+    const { turn, tools, activeTools } = this;
     const { settings } = this.context;
-    const steps = history.flatMap((earlier) => earlier.steps ?? []);
+    const steps = this.words.history.flatMap((earlier) => earlier.steps ?? []);
     const ofTask = (await turn?.earlierSteps) ?? [];
     return {
       scope: this.input.scope,
@@ -296,14 +260,14 @@ export class AgentRun {
       earlier:
         steps.length > 0 ? toOutline(markFailures(steps, settings), tools, settings) : ofTask,
       ofTask,
-      isWithheld: turn?.isWithheld ?? this.draw.group === 'without',
+      isWithheld: turn?.isWithheld ?? this.handle.draw.group === 'without',
     };
   }
 
   private async readSecret(): Promise<string | undefined> {
     try {
       return await withDeadline(this.deadline, 'secret', async (signal) =>
-        this.context.runs?.sealingSecret(this.input.scope, { signal, manager: null }),
+        this.context.runs.sealingSecret(this.input.scope, { signal, manager: null }),
       );
     } catch {
       // The recall has met the same outage, and reports it.

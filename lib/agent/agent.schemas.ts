@@ -52,6 +52,7 @@ export const learnInput = z.strictObject({
   messages: chatLog,
   success: z.boolean(),
   tools: declaredTools.optional(),
+  startedAt: pastDate.optional(),
   endedAt: pastDate.optional(),
   idempotencyKey: identifier.optional(),
 });

@@ -76,6 +76,8 @@ export interface LearnInput {
    * these tools and argument names are stored. Default: every tool called, and no argument name.
    */
   tools?: readonly (string | object)[] | DeclaredTools;
+  /** Shows that the whole conversation is later than an erase of its subject. */
+  startedAt?: Date;
   /** Recent runs, pruning and the fading of lessons go by it. Default: now. */
   endedAt?: Date;
   /** A later call with this key in the same scope adds nothing. */
@@ -85,6 +87,7 @@ export interface LearnInput {
 export type SkipReason =
   | 'aborted'
   | 'already_learned'
+  | 'erased'
   | 'error'
   | 'paused'
   | 'no_question'
@@ -97,8 +100,18 @@ export type SkipReason =
 export type DropReason =
   ErrorCode | 'abandoned' | 'lost_turn' | 'queue_full' | 'shutdown' | 'unexpected';
 
+/** There was something to store, and it is lost. */
+export interface DroppedReport {
+  status: 'dropped';
+  reason: DropReason;
+  executionId?: undefined;
+}
+
 /** What became of a run. */
-export type CaptureReport =
+export type CaptureReport = {
+  /** How many turns were left out, since they may date from before an erase of the subject. */
+  erasedTurns?: number;
+} & (
   | {
       status: 'stored';
       executionId: string;
@@ -108,16 +121,16 @@ export type CaptureReport =
       /** `learn` knew its `idempotencyKey`, and this is the run that it stored then. */
       repeated?: true;
     }
-  /** It had no steps to learn, but was judged for the comparison that `holdout` asks for. */
-  | { status: 'recorded'; executionId: string; verdict: Verdict }
+  /** It was judged and counted, but no call in it worked. */
+  | { status: 'recorded'; executionId: string; verdict: Verdict; repeated?: true }
   /** The turn was added to its task's execution, which is still in progress. */
   | { status: 'appended'; executionId: string }
-  /** The run is in the database, and some replica will ask for its verdict later. */
+  /** The run is in the database, and gets its verdict later: from a judge, or by feedback. */
   | { status: 'deferred'; executionId: string }
   /** There was nothing to store. */
   | { status: 'skipped'; reason: SkipReason; executionId?: undefined }
-  /** There was, and it is lost. */
-  | { status: 'dropped'; reason: DropReason; executionId?: undefined };
+  | DroppedReport
+);
 
 /** Counts since this process started. */
 export interface AgentMemoryStats {

@@ -2,9 +2,12 @@ import type { AgentContext } from '../agent/agent.context.js';
 import { codeOf, describe } from '../agent/agent.monitor.js';
 import type { CaptureReport } from '../agent/agent.types.js';
 import type { Job } from '../agent/capture/capture.queue.js';
-import { admitRun, storeAdmitted } from '../agent/capture/learn-run.js';
-import type { AdmittedRun } from '../agent/capture/learn-run.js';
-import { outlineOf } from '../agent/capture/run-state.js';
+import { finishRun, reasonToSkip } from '../agent/capture/finish-run.js';
+import { cuesToEmbed } from '../agent/capture/procedure.js';
+import { admitLog } from '../agent/capture/recorded-run.js';
+import type { Admitted } from '../agent/capture/recorded-run.js';
+import { skipped } from '../agent/capture/reports.js';
+import { cueOf, outlineOf } from '../agent/capture/run-state.js';
 import { pathOf } from '../agent/steps/chain.js';
 import { canonicalJson } from '../model/json.js';
 import { MnemosyneException } from '../model/result.js';
@@ -23,6 +26,10 @@ export interface LearnReport {
   noQuestion: number;
   /** The host's guard refused them. */
   blocked: number;
+  /** They may date from before an erase of their subject. */
+  erased: number;
+  /** Learned without such turns. */
+  partlyErased: number;
 }
 
 export interface Assignment extends LoggedConversation {
@@ -35,11 +42,19 @@ interface Options {
   inOrder?: boolean;
 }
 
-type Admitted = AdmittedRun & { line: number };
+type AdmittedLine = Admitted & { line: number };
 
 /** Learns conversations a batch at a time, with their texts embedded together. */
 export class LogLearner {
-  readonly report: LearnReport = { learned: 0, known: 0, noTools: 0, noQuestion: 0, blocked: 0 };
+  readonly report: LearnReport = {
+    learned: 0,
+    known: 0,
+    noTools: 0,
+    noQuestion: 0,
+    blocked: 0,
+    erased: 0,
+    partlyErased: 0,
+  };
   private readonly job: Job;
 
   constructor(
@@ -53,24 +68,24 @@ export class LogLearner {
     const distinct = groupBy(batch, ({ scope, key }) => [scope, key]).map(([first]) => first!);
     this.report.known += batch.length - distinct.length;
     const admitted = (await allInOrder(distinct.map((it) => this.admit(it)))).flat();
-    const vectors = await this.embed(admitted.flatMap(({ texts }) => texts));
+    const vectors = await this.embed(admitted.flatMap(textsOf));
 
     // Runs with the same steps must each see the procedure that the one before them left.
-    const lanes = groupBy(admitted, ({ run, turns }) => [
-      run.scope,
+    const lanes = groupBy(admitted, ({ scope, turns }) => [
+      scope,
       this.options.inOrder ?? pathOf(outlineOf(turns)).map(keyOf),
     ]);
     await allInOrder(lanes.map((lane) => this.store(lane, vectors)));
   }
 
-  private async admit(conversation: Assignment): Promise<Admitted[]> {
-    const { line, scope, subjectId, key, turns, tools, success, endedAt } = conversation;
-    const provenance = { source: this.context.settings.source, subjectId };
-    const run = { scope, provenance, turns, tools, success, endedAt, idempotencyKey: key };
-    const timed = { ...run, startedAt: performance.now() };
-    const admitted = await admitRun(this.context, this.job, timed).catch(blockedOr(line));
-    if (!('status' in admitted)) return [{ ...admitted, line }];
-    this.report[outcomeOf(admitted)]++;
+  private async admit({ line, key, ...log }: Assignment): Promise<AdmittedLine[]> {
+    const keyed = { ...log, idempotencyKey: key };
+    const run = await admitLog(this.context, this.job, keyed, performance.now()).catch(
+      blockedOr(line),
+    );
+    const reason = 'status' in run ? undefined : reasonToSkip(run);
+    if (!('status' in run) && !reason) return [{ ...run, line }];
+    this.report[outcomeOf('status' in run ? run : skipped(reason!))]++;
     return [];
   }
 
@@ -87,18 +102,26 @@ export class LogLearner {
     return vectors;
   }
 
-  private async store(runs: Admitted[], vectors: KnownVectors): Promise<void> {
+  private async store(runs: AdmittedLine[], vectors: KnownVectors): Promise<void> {
     for (const run of runs) {
-      const stored = storeAdmitted(this.context, this.job, run, vectors);
+      const stored = finishRun(this.context, this.job, { ...run, vectors });
       const outcome = outcomeOf(await stored.catch(blockedOr(run.line)));
       this.report[outcome]++;
+      if (outcome === 'learned' && run.erasedTurns > 0) this.report.partlyErased++;
     }
   }
 }
 
+/** All that finishing the run will embed. */
+function textsOf(run: Admitted): string[] {
+  return [cueOf(run.turns)!, ...cuesToEmbed(run), ...run.unadvised!];
+}
+
 function outcomeOf(report: CaptureReport): keyof LearnReport {
   if (report.status === 'dropped') return 'blocked';
-  if (report.status !== 'skipped') return 'repeated' in report ? 'known' : 'learned';
+  if ('repeated' in report) return 'known';
+  if (report.status !== 'skipped') return report.status === 'stored' ? 'learned' : 'noTools';
+  if (report.reason === 'erased') return 'erased';
   if (report.reason === 'already_learned') return 'known';
   return report.reason === 'no_question' ? 'noQuestion' : 'noTools';
 }

@@ -26,6 +26,7 @@ export interface LoggedConversation {
   subjectId?: string;
   turns: Required<Turn>[];
   success: boolean;
+  startedAt?: Date;
   endedAt?: Date;
   tools: DeclaredTools;
   declaresTools: boolean;
@@ -98,6 +99,8 @@ function toConversation(line: Line, options: LogOptions): LoggedConversation {
       given.subjectId ?? (options.subjectPerLine ? `line:${content.slice(0, 16)}` : undefined),
     turns: given.messages,
     success: given.success,
+    // Only an erase goes by it, and takes what has no date for earlier.
+    startedAt: time.safeParse(record.startedAt).data,
     endedAt: given.endedAt,
     tools: tools ?? toolsCalledIn(given.messages),
     declaresTools: tools !== undefined,

@@ -5,16 +5,18 @@ import { PortCapturePipeline } from '../memory/port-capture.pipeline.js';
 import { ReasonletMemory } from '../memory/reasonlet.memory.js';
 import { Recaller } from '../memory/recaller.js';
 import { MnemosyneException } from '../model/result.js';
-import { AgentRunStore } from '../postgres/agent-run.store.js';
 import { Database } from '../postgres/connection/database.js';
 import { MnemosyneMigrator } from '../postgres/migrator/mnemosyne.migrator.js';
 import { PostgresReasonletExecutions } from '../postgres/postgres-reasonlet.executions.js';
 import { PostgresReasonletStore } from '../postgres/postgres-reasonlet.store.js';
+import { postgresRunStore } from '../postgres/postgres-run.store.js';
 import { Indexer } from '../postgres/search/indexer.js';
 import { Payloads } from '../postgres/shared/payloads.js';
 import type { CapturePipeline } from '../store/capture-pipeline.js';
 import type { ReasonletExecutions } from '../store/reasonlet.executions.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';
+import { runStoreOn } from '../store/run.store.js';
+import type { RunStore } from '../store/run.store.js';
 import { checkAtBoot } from './boot-check.js';
 import type { MnemosyneSettings } from './settings.js';
 
@@ -33,8 +35,7 @@ export class MnemosyneServices {
   readonly memory: ReasonletMemory;
   readonly migrator: MnemosyneMigrator;
   readonly pipeline: CapturePipeline;
-  /** Absent beside a custom store. */
-  readonly agentRuns: AgentRunStore | undefined;
+  readonly runs: RunStore;
   private readonly database: Database | undefined;
 
   constructor(settings: MnemosyneSettings, dataSource: () => DataSource) {
@@ -68,7 +69,7 @@ export class MnemosyneServices {
     this.database = settings.store ? undefined : database;
     this.pipeline = pipeline;
     this.indexer = indexer;
-    this.agentRuns = settings.store ? undefined : new AgentRunStore(context);
+    this.runs = settings.store ? runStoreOn(settings.store) : postgresRunStore(context);
     this.postgresStore = new PostgresReasonletStore(context);
     this.store = settings.store ?? this.postgresStore;
     this.executions = settings.executions ?? new PostgresReasonletExecutions(context);

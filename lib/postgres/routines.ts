@@ -1,9 +1,15 @@
+import { routines as finishAgentRuns } from './agent-runs/finish.js';
+import { routines as leases } from './agent-runs/leases.js';
+import { routines as readAgentRuns } from './agent-runs/read.js';
+import { routines as revisions } from './agent-runs/revision.js';
+import { routines as saveAgentRuns } from './agent-runs/save.js';
+import { routines as secret } from './agent-runs/secret.js';
+import { routines as startAgentRuns } from './agent-runs/start.js';
 import { routines as eraseFromReasonlet } from './erasure/erase-from-reasonlet.js';
 import { routines as eraseScope } from './erasure/erase-scope.js';
 import { routines as eraseSubject } from './erasure/erase-subject.js';
 import { routines as isolation } from './erasure/isolation.js';
 import { routines as markers } from './erasure/markers.js';
-import { routines as agentRuns } from './executions/agent-runs.js';
 import { routines as finish } from './executions/finish.js';
 import { routines as inputs } from './executions/inputs.js';
 import { routines as listExecutions } from './executions/list.js';
@@ -13,7 +19,6 @@ import { routines as reopen } from './executions/reopen.js';
 import { routines as start } from './executions/start.js';
 import { routines as step } from './executions/step.js';
 import { routines as impact } from './impact/impact.js';
-import { routines as unlearnedRuns } from './impact/unlearned-runs.js';
 import { routines as agentErrors } from './lessons/agent-errors.js';
 import { routines as lessonCandidates } from './lessons/candidates.js';
 import { routines as forgetLessons } from './lessons/forget.js';
@@ -34,9 +39,9 @@ import { routines as dormantCues } from './reasonlets/dormant-cues.js';
 import { routines as findLearned } from './reasonlets/find-learned.js';
 import { routines as findOrCreate } from './reasonlets/find-or-create.js';
 import { routines as firstRuns } from './reasonlets/first-runs.js';
+import { routines as learnCues } from './reasonlets/learn-cues.js';
 import { routines as listProcedures } from './reasonlets/list-procedures.js';
 import { routines as listQuestions } from './reasonlets/list-questions.js';
-import { routines as learnCues } from './reasonlets/learn-cues.js';
 import { routines as listReasonlets } from './reasonlets/list.js';
 import { routines as oneShotRuns } from './reasonlets/one-shot-runs.js';
 import { routines as readReasonlets } from './reasonlets/read.js';
@@ -72,8 +77,9 @@ import { routines as exportRecords } from './transfer/export-routines.js';
 import { routines as importEachRecord } from './transfer/import-each-record.js';
 import { routines as importExecutions } from './transfer/import-executions.js';
 import { routines as importLessons } from './transfer/import-lessons.js';
-import { routines as importReasonlets } from './transfer/import-reasonlets.js';
 import { routines as importNewRecords } from './transfer/import-new-records.js';
+import { routines as importOpenRuns } from './transfer/import-open-runs.js';
+import { routines as importReasonlets } from './transfer/import-reasonlets.js';
 import { routines as importRecords } from './transfer/import-routines.js';
 import { routines as mergeReasonlets } from './transfer/merge-reasonlets.js';
 
@@ -95,9 +101,10 @@ const ROUTINES = [
     recordFeedback,
   ],
   [define, changeStatus, succession, readReasonlets, listReasonlets],
-  [listProcedures, listQuestions, activity, impact, unlearnedRuns, rename],
+  [listProcedures, listQuestions, activity, impact, rename],
   [start, step, finish, reopen, move, readExecutions, inputs, listExecutions],
-  [agentRuns, findLearned],
+  [revisions, startAgentRuns, readAgentRuns, saveAgentRuns, finishAgentRuns, leases],
+  [secret, findLearned],
   [lessonRows, lessonHashing, lessonSummary, learnLessons, reviewLessons],
   [lessonCandidates, listLessons, forgetLessons, importLessons, agentErrors],
   [abandonedRuns, pruneExecutions, pruneCues, pruneReasonlets, prune],
@@ -109,6 +116,7 @@ const ROUTINES = [
     importEachRecord,
     importReasonlets,
     importExecutions,
+    importOpenRuns,
     mergeReasonlets,
   ],
   [generations, reembedBatches, staleVectors],

@@ -18,7 +18,11 @@ BEGIN
     comment = coalesce(_comment, comment)
   WHERE (scope, id) = (_scope, _execution_id);
 
-  IF mnemosyne.verdict_letter(run) <> was AND NOT is_early THEN
+  IF is_early AND _worked IS NOT NULL THEN
+    -- An agent's run that has ended may be waiting for just this verdict.
+    UPDATE mnemosyne.open_runs SET due_at = statement_timestamp()
+    WHERE (scope, execution_id) = (_scope, _execution_id) AND ending IS NOT NULL;
+  ELSIF mnemosyne.verdict_letter(run) <> was AND NOT is_early THEN
     PERFORM mnemosyne.count_run(run, was, mnemosyne.verdict_letter(run));
     IF _worked <> (was IN ('s', 'S')) THEN
       PERFORM mnemosyne.revise_cue(run, _worked);

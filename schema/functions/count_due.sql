@@ -12,35 +12,23 @@ BEGIN
     SELECT count(*) FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id))), 0), coalesce(sum((
     SELECT count(*) FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id))), 0))
   INTO leftovers FROM (
-      SELECT scope, id FROM mnemosyne.executions e
-      WHERE (_scope IS NULL OR scope = _scope) AND e.has_leftovers AND e.status <> 'active' AND e.ended_at IS NOT NULL AND e.ended_at < _leftovers_ended_before UNION ALL
-        SELECT scope, id FROM mnemosyne.executions e
-        WHERE (_scope IS NULL OR scope = _scope) AND
-          e.status = 'active' AND (e.verdict_due_at IS NOT NULL OR e.request_digest = '9aae63ebb71992854bd7a2a3c1b43c39a44ce2599fc6c4121ab823a94d703892')
-          AND
-            coalesce(e.verdict_due_at, (
-              SELECT updated_at FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id))) < _leftovers_ended_before
-          AND
-            coalesce(e.verdict_due_at, (
-              SELECT updated_at FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id))) < statement_timestamp()
-            - CASE WHEN e.verdict_due_at IS NULL THEN interval '24 hours' ELSE interval '0' END) e;
+    SELECT scope, id FROM mnemosyne.executions e WHERE (_scope IS NULL OR scope = _scope) AND e.has_leftovers AND e.status <> 'active' AND e.ended_at IS NOT NULL AND e.ended_at < _leftovers_ended_before
+    UNION ALL
+    SELECT scope, execution_id FROM mnemosyne.open_runs o
+    WHERE (_scope IS NULL OR scope = _scope) AND
+      coalesce(o.due_at, o.saved_at) < _leftovers_ended_before
+      AND coalesce(o.due_at, o.saved_at + interval '24 hours') < statement_timestamp()) e;
 
   SELECT count(*) INTO executions
   FROM (
-      SELECT scope, id FROM mnemosyne.executions e
-      WHERE (_scope IS NULL OR scope = _scope) AND e.status <> 'active' AND e.ended_at IS NOT NULL AND e.ended_at < _executions_ended_before AND (e.parent_execution_id IS NULL OR (
-          SELECT parent.status <> 'active' AND parent.ended_at IS NOT NULL FROM mnemosyne.executions parent
-          WHERE (parent.scope, parent.id) = (e.scope, e.parent_execution_id) )) UNION ALL
-            SELECT scope, id FROM mnemosyne.executions e
-            WHERE (_scope IS NULL OR scope = _scope) AND
-              e.status = 'active' AND (e.verdict_due_at IS NOT NULL OR e.request_digest = '9aae63ebb71992854bd7a2a3c1b43c39a44ce2599fc6c4121ab823a94d703892')
-              AND
-                coalesce(e.verdict_due_at, (
-                  SELECT updated_at FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id))) < _executions_ended_before
-              AND
-                coalesce(e.verdict_due_at, (
-                  SELECT updated_at FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id))) < statement_timestamp()
-                - CASE WHEN e.verdict_due_at IS NULL THEN interval '24 hours' ELSE interval '0' END) e;
+    SELECT scope, id FROM mnemosyne.executions e WHERE (_scope IS NULL OR scope = _scope) AND e.status <> 'active' AND e.ended_at IS NOT NULL AND e.ended_at < _executions_ended_before AND (e.parent_execution_id IS NULL OR (
+        SELECT parent.status <> 'active' AND parent.ended_at IS NOT NULL FROM mnemosyne.executions parent
+        WHERE (parent.scope, parent.id) = (e.scope, e.parent_execution_id) ))
+    UNION ALL
+    SELECT scope, execution_id FROM mnemosyne.open_runs o
+    WHERE (_scope IS NULL OR scope = _scope) AND
+      coalesce(o.due_at, o.saved_at) < _executions_ended_before
+      AND coalesce(o.due_at, o.saved_at + interval '24 hours') < statement_timestamp()) e;
 
   SELECT count(*) INTO cues FROM mnemosyne.cues c
   WHERE (_scope IS NULL OR scope = _scope) AND c.definition_key IS NULL AND c.created_at < _cues_created_before;

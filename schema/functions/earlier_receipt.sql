@@ -9,11 +9,6 @@ BEGIN
   FROM mnemosyne.executions e WHERE (e.key_digest, e.scope) = (_run.key_digest, _run.scope);
   IF earlier.request_digest <> _run.request_digest THEN
     RAISE EXCEPTION 'idempotencyKey: already used for another request' USING ERRCODE = 'MN003';
-  ELSIF _run.resumable AND NOT FOUND THEN
-    IF
-      EXISTS (SELECT FROM mnemosyne.spent_keys WHERE (scope, key_digest) = (_run.scope, _run.key_digest)) THEN
-      RAISE EXCEPTION 'idempotencyKey: its execution has finished and was pruned' USING ERRCODE = 'MN003';
-    END IF;
   END IF;
   RETURN earlier.receipt;
 END $$;

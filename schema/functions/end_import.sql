@@ -5,10 +5,11 @@ DECLARE
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   SELECT id INTO culprit FROM mnemosyne.executions e
-  WHERE scope = _scope AND status = 'active' AND (
-    SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)) IS NULL;
+  WHERE scope = _scope AND status = 'active' AND coalesce(
+    (SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)),
+    (SELECT true FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id) LIMIT 1)) IS NULL;
   IF FOUND THEN
-    RAISE EXCEPTION 'line %: the active execution % has no position', _line, culprit USING ERRCODE = 'MN001';
+    RAISE EXCEPTION 'line %: the active execution % has no position or turn', _line, culprit USING ERRCODE = 'MN001';
   END IF;
 
   SELECT reasonlet_id INTO culprit FROM mnemosyne.metrics m

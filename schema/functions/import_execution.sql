@@ -15,9 +15,6 @@ BEGIN
     ELSIF held.subject_id IS DISTINCT FROM run.subject_id THEN
       RETURN 'held';
     END IF;
-    UPDATE mnemosyne.executions SET verdict_due_at = run.verdict_due_at
-    WHERE (scope, id) = (_scope, run.id) AND verdict_due_at IS NULL
-      AND run.verdict_due_at IS NOT NULL;
     RETURN 'open';
   ELSIF FOUND AND (held.status IN ('completed', 'cancelled') OR run.status = 'active'
                    OR run.ended_at <= held.ended_at) THEN
@@ -51,11 +48,11 @@ BEGIN
   END IF;
 
   UPDATE mnemosyne.executions
-  SET (reasonlet_id, parent_execution_id, status, started_at, ended_at, verdict_due_at, run_number, source, run_id, subject_id, tags, agent_success, duration_ms, score, evaluator_success, evaluator_score, human_success, utility, correctness, reusability, comment, question, metadata, result, failure, key_digest, request_digest, receipt, resumable, has_leftovers, children_pruned, record, holdout, withheld, draw_bucket, errored, tool_calls, tool_errors, tokens, working_ms, advice_given, advice_followed, shown_lessons) = (run.reasonlet_id, run.parent_execution_id, run.status, run.started_at, run.ended_at, run.verdict_due_at, run.run_number, run.source, run.run_id, run.subject_id, run.tags, run.agent_success, run.duration_ms, run.score, run.evaluator_success, run.evaluator_score, run.human_success, run.utility, run.correctness, run.reusability, run.comment, run.question, run.metadata, run.result, run.failure, run.key_digest, run.request_digest, run.receipt, run.resumable, run.has_leftovers, run.children_pruned, run.record, run.holdout, run.withheld, run.draw_bucket, run.errored, run.tool_calls, run.tool_errors, run.tokens, run.working_ms, run.advice_given, run.advice_followed, run.shown_lessons)
+  SET (reasonlet_id, parent_execution_id, status, started_at, ended_at, run_number, source, run_id, subject_id, tags, agent_success, duration_ms, score, evaluator_success, evaluator_score, human_success, utility, correctness, reusability, comment, question, metadata, result, failure, key_digest, request_digest, receipt, resumable, has_leftovers, children_pruned, record, holdout, withheld, draw_bucket, errored, tool_calls, tool_errors, tokens, working_ms, advice_given, advice_followed, shown_lessons) = (run.reasonlet_id, run.parent_execution_id, run.status, run.started_at, run.ended_at, run.run_number, run.source, run.run_id, run.subject_id, run.tags, run.agent_success, run.duration_ms, run.score, run.evaluator_success, run.evaluator_score, run.human_success, run.utility, run.correctness, run.reusability, run.comment, run.question, run.metadata, run.result, run.failure, run.key_digest, run.request_digest, run.receipt, run.resumable, run.has_leftovers, run.children_pruned, run.record, run.holdout, run.withheld, run.draw_bucket, run.errored, run.tool_calls, run.tool_errors, run.tokens, run.working_ms, run.advice_given, run.advice_followed, run.shown_lessons)
   WHERE (scope, id) = (_scope, run.id);
   PERFORM mnemosyne.count_run(held, mnemosyne.verdict_letter(held), '-');
-  IF NOT run.has_leftovers OR held.verdict_due_at IS NOT NULL
-     OR held.subject_id IS DISTINCT FROM run.subject_id THEN
+  DELETE FROM mnemosyne.open_runs WHERE (scope, execution_id) = (_scope, run.id);
+  IF NOT run.has_leftovers OR held.subject_id IS DISTINCT FROM run.subject_id THEN
     PERFORM mnemosyne.delete_leftovers(_scope, run.id);
   END IF;
   RETURN 'updated';

@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.lock_agent_run(_scope text, _id uuid, _revi
 BEGIN
   PERFORM FROM mnemosyne.executions
   WHERE (scope, id) = (_scope, _id) AND status = 'active' FOR NO KEY UPDATE;
-  RETURN FOUND AND EXISTS (
-    SELECT FROM mnemosyne.positions p WHERE (scope, execution_id) = (_scope, _id)
-      AND (_revision IS NULL OR _revision = extract(epoch FROM p.updated_at)::text));
+  RETURN FOUND AND (_revision IS NULL OR _revision = coalesce((
+    SELECT extract(epoch FROM o.saved_at)::text FROM mnemosyne.open_runs o
+    WHERE (scope, execution_id) = (_scope, _id)), ''));
 END $$;

@@ -32,7 +32,6 @@ CREATE TABLE mnemosyne.executions (
   metadata text,
   result text,
   failure text,
-  verdict_due_at timestamp with time zone,
   record jsonb,
   holdout double precision,
   working_ms double precision,
@@ -51,7 +50,6 @@ CREATE TABLE mnemosyne.executions (
 );
 
 CREATE INDEX executions_active ON mnemosyne.executions USING btree (scope, reasonlet_id) WHERE (status = 'active'::mnemosyne.execution_status);
-CREATE INDEX executions_awaiting_verdict ON mnemosyne.executions USING btree (verdict_due_at) WHERE (verdict_due_at IS NOT NULL);
 CREATE INDEX executions_by_age ON mnemosyne.executions USING btree (scope, started_at, id) WHERE isfinite(started_at);
 CREATE UNIQUE INDEX executions_by_key ON mnemosyne.executions USING btree (key_digest, scope) WHERE (key_digest IS NOT NULL);
 CREATE INDEX executions_by_parent ON mnemosyne.executions USING btree (parent_execution_id, scope, started_at, id) WHERE (parent_execution_id IS NOT NULL);

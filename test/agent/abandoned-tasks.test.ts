@@ -12,7 +12,7 @@ async function age({ dataSource }, scope, days) {
   const set = (column, time) =>
     dataSource.query(`UPDATE mnemosyne.${column} = $2 WHERE scope = $1`, [scope, time]);
   await set('executions SET started_at', daysAgo(500));
-  await set('positions SET updated_at', daysAgo(days));
+  await set('open_runs SET saved_at', daysAgo(days));
 }
 
 describe.each(['leftoversEndedBefore', 'executionsEndedBefore'])('a prune by %s', (cutoff) => {
@@ -24,7 +24,7 @@ describe.each(['leftoversEndedBefore', 'executionsEndedBefore'])('a prune by %s'
 
     const policy = { scope, [cutoff]: daysAgo(30), batchSize: 2 };
     const foreseen = unwrap(await app.store.prune({ ...policy, dryRun: true }));
-    expect(foreseen.executions + foreseen.leftovers.positions).toBe(5);
+    expect(foreseen.executions + foreseen.leftovers.executions).toBe(5);
     expect(unwrap(await app.store.prune(policy))).toEqual(foreseen);
     expect(await storedText(app, scope)).not.toContain('kettle');
     expect(await storedText(app, source)).toContain('kettle');

@@ -116,7 +116,7 @@ export function gate() {
 
 /** Every row that the scope has, as text. */
 export async function storedText({ dataSource }, scope) {
-  const tables = ['reasonlets', 'executions', 'positions', 'inputs', 'cues'];
+  const tables = ['reasonlets', 'executions', 'open_runs', 'turns', 'positions', 'inputs', 'cues'];
   const rows = tables.map((table) => `SELECT t::text FROM mnemosyne.${table} t WHERE scope = $1`);
   return JSON.stringify(await dataSource.query(rows.join(' UNION ALL '), [scope]));
 }

@@ -1,9 +1,10 @@
-import { expect, it, jest } from '@jest/globals';
+import { describe, expect, it, jest } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import { ReasonletStore, unwrap } from 'nestjs-mnemosyne';
 import { AgentMemoryModule } from 'nestjs-mnemosyne/agent';
 import { DIMENSIONS, newScope } from '../support/fixtures.js';
 import { play, proceduresIn, storedText, useReplicas } from './agent-app.js';
+import { until } from '../support/locks.js';
 
 const boot = useReplicas();
 const queue = { retries: 2, retryDelayMs: 1 };
@@ -59,34 +60,72 @@ it("takes the host function's verdict, and a person's later feedback from anothe
 const fail = () => Promise.reject(new Error('could not judge the broken kettle'));
 
 it.each([
-  ['abstains', { success: () => undefined }, {}, 'no_verdict'],
-  ['throws', { success: fail }, {}, 'InvalidState'],
-  ['gives no boolean', { success: () => 'no' }, {}, 'Validation'],
-  [
-    'hangs',
-    { success: () => new Promise(() => undefined) },
-    { timeouts: { evaluatorMs: 1 } },
-    'InvalidState',
-  ],
+  ['a function', { success: () => undefined }, {}, 'no_verdict'],
+  ['an evaluator', { success: 'evaluator' }, { evaluator: () => undefined }, 'InvalidState'],
+])('stores nothing when %s abstains', async (_, agentOptions, moduleOptions, reason) => {
+  const app = await boot({ queue, ...agentOptions }, moduleOptions);
+  const scope = newScope();
+  expect(await play(app, { scope }, ['refund'])).toMatchObject({ reason });
+  expect(await storedText(app, scope)).toBe('[]');
+});
+
+it('asks a success function again after it has thrown', async () => {
+  const success = jest.fn(() => true).mockImplementationOnce(fail);
+  const app = await boot({ queue, success });
+  expect(await play(app, { scope: newScope() }, ['refund'])).toMatchObject({ status: 'stored' });
+});
+
+describe.each([
+  ['throws every time', { success: fail }, {}],
+  ['gives no boolean', { success: () => 'no' }, {}],
+  ['hangs', { success: () => new Promise(() => undefined) }, { timeouts: { evaluatorMs: 1 } }],
   [
     'is an evaluator that refuses the request',
     { success: 'evaluator' },
     { evaluator: () => Promise.reject({ status: 400 }) },
-    'Unavailable',
   ],
-  [
-    'is an evaluator that abstains',
-    { success: 'evaluator' },
-    { evaluator: () => undefined },
-    'InvalidState',
-  ],
-])('counts no run when the judge %s', async (_, agentOptions, moduleOptions, reason) => {
-  const app = await boot({ queue, ...agentOptions }, moduleOptions);
+])('a run whose judge %s', (_, agentOptions, moduleOptions) => {
+  async function playUnjudged() {
+    const scope = newScope();
+    const options = { source: scope, queue: { ...queue, leaseMs: 50 }, ...agentOptions };
+    const app = await boot(options, moduleOptions);
+    const { status, executionId } = await play(app, { scope }, ['refund']);
+    expect(status).toBe('deferred');
+    expect(await proceduresIn(app, scope)).toEqual([]);
+    expect(app.logs.join()).not.toContain('kettle');
+    return { app, scope, executionId };
+  }
+
+  it('counts once a person has judged it', async () => {
+    const { app, scope, executionId } = await playUnjudged();
+    unwrap(await app.memory.recordFeedback({ scope, executionId, worked: true }));
+    await until(async () => (await proceduresIn(app, scope)).length > 0);
+    expect(await proceduresIn(app, scope)).toEqual([{ tools: 'refund', runs: 1, successes: 1 }]);
+  });
+
+  it('is deleted after a day without feedback', async () => {
+    const { app, scope } = await playUnjudged();
+    await app.dataSource.query(
+      `UPDATE mnemosyne.open_runs SET due_at = due_at - interval '1 day',
+         ending = jsonb_set(ending::jsonb, '{at}', '0') WHERE scope = $1`,
+      [scope],
+    );
+    await until(async () => (await storedText(app, scope)) === '[]');
+    expect(await proceduresIn(app, scope)).toEqual([]);
+  });
+});
+
+it('counts a turn whose only call failed', async () => {
+  const app = await boot({ success: ({ calls }) => calls.every(({ failed }) => !failed) });
   const scope = newScope();
-  expect(await play(app, { scope }, ['refund'])).toMatchObject({ reason });
-  expect(await proceduresIn(app, scope)).toEqual([]);
-  expect(await storedText(app, scope)).not.toContain('kettle');
-  expect(app.logs.join()).not.toContain('kettle');
+  for (let turn = 0; turn < 5; turn++) {
+    expect(await play(app, { scope }, ['refund!'])).toMatchObject({ status: 'recorded' });
+  }
+  await play(app, { scope }, ['refund']);
+  const since = new Date(Date.now() - 3_600_000);
+  expect(unwrap(await app.store.activity({ scope, since })).days).toMatchObject([
+    { runs: 6, successes: 1 },
+  ]);
 });
 
 it('lets the evaluator decide a run with a failed call, and tells it which call that was', async () => {

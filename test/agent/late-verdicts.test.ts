@@ -25,9 +25,9 @@ const textOf = async (result) => (await unwrap(await result).toArray()).join('')
 /** Each test has a source of its own, so that it sweeps up no other test's runs. */
 const judged = (source, queue = {}) => ({ source, success: 'evaluator', queue });
 
-async function untilNoneActive({ executions }, scope) {
+async function untilNoneActive({ executions }, scope, except = 0) {
   const active = async () => unwrap(await executions.list({ scope, status: 'active' })).items;
-  await until(async () => (await active()).length === 0);
+  await until(async () => (await active()).length === except);
 }
 
 /** A run that a replica left without a verdict as it shut down. */
@@ -161,7 +161,7 @@ describeOnServer('after kill -9', () => {
   const runScript = useScript(new URL('killed-replica.process.ts', import.meta.url));
   const RUNS = 20;
 
-  async function recoverFrom(judge, agentOptions, moduleOptions) {
+  async function recoverFrom(judge, agentOptions, moduleOptions, waiting = 0) {
     const scope = newScope();
     await expect(runScript([boot.url(), scope, judge, RUNS])).rejects.toMatchObject({
       signal: 'SIGKILL',
@@ -169,7 +169,7 @@ describeOnServer('after kill -9', () => {
     const options = { ...agentOptions, queue: { leaseMs: 1_000 } };
     const [app] = await Promise.all([boot(options, moduleOptions), boot(options, moduleOptions)]);
     expect(await storedText(app, scope)).not.toContain('a value');
-    await untilNoneActive(app, scope);
+    await untilNoneActive(app, scope, waiting);
     expect(await storedText(app, scope)).not.toContain('Paid');
     return { app, scope };
   }
@@ -181,11 +181,11 @@ describeOnServer('after kill -9', () => {
     expect(evaluator).toHaveBeenCalledTimes(RUNS + 1);
   });
 
-  it("a success function's runs stay unjudged, but for a task, which never had values", async () => {
-    const { app, scope } = await recoverFrom('function', { success: () => true });
+  it("a success function's runs wait for feedback, but for a task, which never had values", async () => {
+    const success = jest.fn(() => true);
+    const { app, scope } = await recoverFrom('function', { success }, {}, RUNS);
     expect(await proceduresIn(app, scope)).toMatchObject([{ runs: 1 }]);
-    const unjudged = unwrap(await app.executions.list({ scope, status: 'cancelled' })).items;
-    expect(unjudged).toHaveLength(RUNS);
+    expect(success).toHaveBeenCalledTimes(1);
   });
 });
 

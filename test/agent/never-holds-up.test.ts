@@ -14,6 +14,7 @@ import {
   useReplicas,
 } from './agent-app.js';
 import { ENTRY_POINTS } from './mock-agents.js';
+import { chat } from './chat-logs.js';
 
 const boot = useReplicas();
 const [[, generateText]] = ENTRY_POINTS;
@@ -58,7 +59,7 @@ describe('the queue', () => {
     expect(agent.stats).toMatchObject({ pending: 0, stored: 1 });
   });
 
-  it.each(['save_agent_run', 'finish_execution'])(
+  it.each(['save_agent_run', 'finish_agent_run'])(
     'judges and counts a run once, though %s fails and then loses its answer',
     async (routine) => {
       const success = jest.fn(() => true);
@@ -104,6 +105,14 @@ describe('the queue', () => {
     });
     released.open();
     expect(await first).toMatchObject({ status: 'stored' });
+  });
+
+  it('has calls of learn wait for room, and leaves the room to live runs', async () => {
+    const [app, scope] = [await boot({ queue: { size: 1 } }), newScope()];
+    const log = { scope, messages: chat(QUESTION, 'refund'), success: true };
+    const learned = Array.from({ length: 80 }, () => app.agent.learn(log));
+    const reports = await Promise.all([...learned, play(app, { scope }, ['refund'])]);
+    expect(reports).toMatchObject(Array(81).fill({ status: 'stored' }));
   });
 
   it('gives a slow judge neither a slot nor room in the queue', async () => {
@@ -156,10 +165,11 @@ describe('the queue', () => {
     await asked;
     await app.module.close();
     queued.push(play(app, { scope: newScope() }, ['refund']));
-    expect(await Promise.all(queued)).toEqual(
-      Array(2).fill({ status: 'dropped', reason: 'shutdown' }),
-    );
-    expect(app.agent.stats.dropped).toBe(2);
+    expect(await Promise.all(queued)).toEqual([
+      { status: 'deferred', executionId: expect.any(String) },
+      { status: 'dropped', reason: 'shutdown' },
+    ]);
+    expect(app.agent.stats.dropped).toBe(1);
   });
 });
 

@@ -46,7 +46,7 @@ describe('a key whose run is stored and pruned between a look-up and a write', (
   it('teaches a log no second time', async () => {
     const [slow, other, scope] = [await boot(), await boot(), newScope()];
     const log = { scope, messages: chat(QUESTION, 'refund'), success: true, idempotencyKey: 'a' };
-    beforeNext(slow, 'remember', async () => {
+    beforeNext(slow, 'finish_agent_run', async () => {
       await other.agent.learn(log);
       await pruneRuns(other, scope);
     });
@@ -127,7 +127,7 @@ it('stays finished by an outcome when an earlier judge gives no verdict', async 
   await asked.opened;
 
   let lateTurn;
-  beforeNext(other, 'finish_execution', async () => {
+  beforeNext(other, 'finish_agent_run', async () => {
     verdict.open(undefined);
     await judged;
     lateTurn = await play(judge, ticket, ['refund']);
@@ -145,7 +145,7 @@ it('takes an outcome that came while the judge was asked, though the judge answe
   const judged = judge.agent.finishTask(ticket);
   await asked.opened;
 
-  beforeNext(other, 'finish_execution', () => (verdict.open(false), judged));
+  beforeNext(other, 'finish_agent_run', () => (verdict.open(false), judged));
   expect(await other.agent.finishTask({ ...ticket, outcome })).toMatchObject({
     verdict: { success: true },
   });
@@ -160,10 +160,10 @@ it('drops a late verdict on a task that has been reopened and has gained a turn'
   await asked.opened;
 
   const other = await boot({ success: () => undefined, queue: { leaseMs: 100 } });
-  const waiting = 'scope = $1 AND verdict_due_at IS NOT NULL';
+  const waiting = 'scope = $1 AND due_at IS NOT NULL';
   const query = (text) => other.dataSource.query(`${text} WHERE ${waiting}`, [ticket.scope]);
-  await query('UPDATE mnemosyne.executions SET verdict_due_at = now()');
-  await until(async () => (await query('SELECT FROM mnemosyne.executions')).length === 0);
+  await query('UPDATE mnemosyne.open_runs SET due_at = now()');
+  await until(async () => (await query('SELECT FROM mnemosyne.open_runs')).length === 0);
   expect(await play(slow, ticket, ['refund'])).toMatchObject({ status: 'appended' });
   verdict.open(true);
   expect(await judged).toMatchObject({ reason: 'no_verdict' });

@@ -75,7 +75,7 @@ it('waits for a turn on another replica for longer than a lease, and keeps the o
   await play(two, ticket, ['refund']);
 
   const renewal = jest.fn((query) => query());
-  intercept(one, 'save_agent_run', renewal);
+  intercept(one, 'lease_agent_run', renewal);
   const finished = two.agent.finishTask({ ...ticket, outcome });
   await until(() => renewal.mock.calls.length > 5);
   slow.end({ status: 'finished', steps: stepsOf('find_order') });
@@ -90,7 +90,7 @@ it('lets a tool finish the task of its own turn', async () => {
   const run = app.agent.run(ticket);
   await run.begin({ question: 'yes', tools: TOOLS });
   const finished = app.agent.finishTask({ ...ticket, outcome });
-  await until(async () => (await storedText(app, ticket.scope)).includes('ending'));
+  await until(async () => (await storedText(app, ticket.scope)).includes('judge'));
   run.end({ status: 'finished', steps: stepsOf('refund') });
   await finished;
   expect(await proceduresIn(app, ticket.scope)).toEqual(ONE_REFUND);

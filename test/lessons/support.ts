@@ -40,7 +40,7 @@ export function classroom(app, scope?) {
     async stored() {
       const tables = await app.dataSource.query(`
         SELECT table_name FROM information_schema.columns
-        WHERE table_schema = 'mnemosyne' AND column_name = 'scope'`);
+        WHERE table_schema = 'mnemosyne' AND column_name = 'scope' AND table_name <> 'erased_subjects'`);
       const rows = tables.map(
         ({ table_name }) => `SELECT t::text FROM mnemosyne.${table_name} t WHERE scope = $1`,
       );

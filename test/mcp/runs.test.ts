@@ -147,7 +147,7 @@ describe('the record of a run', () => {
     expect(await storedText(server, scope)).not.toContain('kettle');
 
     await server.dataSource.query(
-      `UPDATE mnemosyne.executions SET verdict_due_at = verdict_due_at - interval '1 day'
+      `UPDATE mnemosyne.open_runs SET due_at = due_at - interval '1 day'
        WHERE scope = $1`,
       [scope],
     );

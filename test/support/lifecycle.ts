@@ -33,6 +33,7 @@ const TIME_COLUMNS = {
   executions: ['started_at', 'ended_at'],
   cues: ['created_at'],
   positions: ['updated_at'],
+  open_runs: ['saved_at'],
   inputs: ['created_at'],
   lessons: ['created_at', 'decided_at', 'last_seen_on'],
   lesson_reports: ['seen_at'],

@@ -14,11 +14,13 @@ export function adviceAnswer(runId: string, advice: Advice, tools: DeclaredTools
 
 export function reportAnswer(report: CaptureReport, turns: Turn[], tools: DeclaredTools): Answer {
   if (report.status === 'dropped') throw toError(report.reason);
+  if (report.status === 'skipped' && report.reason === 'erased') throw toError('InvalidState');
   const called = turns.flatMap(({ steps = [] }) => steps.flat().map(({ tool }) => tool));
   const receipt = {
     status: report.status,
     executionId: report.executionId,
     reason: report.status === 'skipped' ? report.reason : undefined,
+    erasedTurns: report.erasedTurns,
     unlistedTools: [...new Set(called)].filter((tool) => !Object.hasOwn(tools, tool)),
   };
   return [receipt, JSON.stringify(receipt)];

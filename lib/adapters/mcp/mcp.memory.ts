@@ -18,7 +18,7 @@ export class McpMemory extends AgentMemory {
 
   override onModuleInit(): void {
     const { settings, services } = this.mnemosyne;
-    if (!settings.embedder || !services.agentRuns) {
+    if (!settings.embedder || !services.runs.keepsOpenRuns) {
       throw new Error(
         'MnemosyneMcpModule needs the embedder option of MnemosyneModule, and no custom store',
       );
@@ -29,7 +29,7 @@ export class McpMemory extends AgentMemory {
   /** As for any agent, memory that is down or slow gives no advice, and no error. */
   async advise(grant: Grant, input: AdviceInput, signal: AbortSignal) {
     const context = this.context();
-    const { runId = newRunId(), turns } = input;
+    const { turns, runId = newRunId(turns) } = input;
     const run = new McpRun(context, grant, { runId, isNew: input.runId === undefined });
     const deadline = { signal, timeoutMs: context.settings.recall.timeoutMs };
     const given = await withDeadline(deadline, 'recall', (signal) =>
@@ -37,7 +37,7 @@ export class McpMemory extends AgentMemory {
     ).catch((error: unknown) => {
       if (!signal.aborted) context.monitor.recallSkipped(error);
     });
-    if (context.settings.capture && run.hasNews) this.saveInBackground(run);
+    if (context.settings.capture && run.needsSaving) this.saveInBackground(run);
     return { runId, advice: given ?? noAdvice() };
   }
 
@@ -45,8 +45,8 @@ export class McpMemory extends AgentMemory {
   async judge({ scope, subjectId }: Grant, input: FeedbackInput, signal: AbortSignal) {
     const { runs, store } = this.context();
     const options = { signal, manager: null };
-    const { run } = await runs!.read({ scope, executionId: input.executionId }, options);
-    if (!run || (subjectId !== undefined && run.execution.provenance.subjectId !== subjectId)) {
+    const { execution } = await runs.read({ scope, executionId: input.executionId }, options);
+    if (!execution || (subjectId !== undefined && execution.provenance.subjectId !== subjectId)) {
       throw new MnemosyneException('NotFound', 'executionId: no such run');
     }
     unwrap(await store.recordFeedback({ ...input, scope }, options));
@@ -66,7 +66,6 @@ export class McpMemory extends AgentMemory {
     const saved = this.context().queue.add(async (job) => {
       await earlier;
       await run.saveNote(job);
-      return { status: 'skipped', reason: 'no_verdict' };
     });
     const all = Promise.all([earlier, saved]).then(() => {
       if (this.saving.get(run.id) === all) this.saving.delete(run.id);

@@ -2,28 +2,27 @@ import type { Advice } from '../../advice/advice.types.js';
 import type { AgentContext } from '../../agent/agent.context.js';
 import type { CaptureReport } from '../../agent/agent.types.js';
 import type { Job } from '../../agent/capture/capture.queue.js';
-import { loadOffered } from '../../agent/capture/finish-saved-run.js';
-import { admitRun, storeAdmitted } from '../../agent/capture/learn-run.js';
-import type { RunState, StoredTurn } from '../../agent/capture/run-state.js';
-import { SavedRun } from '../../agent/capture/saved-run.js';
-import type { Change, Snapshot } from '../../agent/capture/saved-run.js';
-import { reportOnFinished } from '../../agent/capture/store-run.js';
+import { finishRun } from '../../agent/capture/finish-run.js';
+import { OpenRun } from '../../agent/capture/open-run.js';
+import type { Snapshot } from '../../agent/capture/open-run.js';
+import { admit } from '../../agent/capture/recorded-run.js';
+import { reportOn, withErasedTurns } from '../../agent/capture/reports.js';
+import type { StoredTurn } from '../../agent/capture/run-state.js';
 import { drawFor, isUnderHoldout } from '../../agent/holdout/draw.js';
 import { toRecord } from '../../agent/holdout/to-record.js';
 import { markFailures, toOutline } from '../../agent/steps/outline.js';
 import { TurnAdvisor } from '../../agent/turn/turn-advisor.js';
+import { requestIn, wordsOf } from '../../agent/turn/words.js';
 import type { Provenance } from '../../model/execution.js';
 import { digestOf } from '../../model/json.js';
 import type { Draw } from '../../model/run-record.js';
-import { toStorableQuestion } from '../../privacy/redact.js';
 import type { CaptureOptions } from '../../store/call-options.js';
-import { relevantMessages, toRequest } from '../../transcript/request.js';
 import type { Turn } from '../../transcript/transcript.js';
 import type { Grant } from './mcp.options.js';
-import { RUN_LIFETIME_MS, startOf } from './run-id.js';
+import { timesOf, withDates } from './run-id.js';
 import type { ReportInput } from './tool.schemas.js';
 
-/** Each note rewrites the saved run, so a client that asks without end must not grow it. */
+/** Each note reads the others, so a client that asks without end must not grow it. */
 const MOST_NOTES = 200;
 
 /** A report that follows no advice has no `runId`, and is known by a digest of its content. */
@@ -31,15 +30,16 @@ export type RunName = { runId: string; isNew?: boolean } | { digest: string };
 
 /**
  * A client's run, as one request sees it. Its draw and a note of each piece of advice are kept in
- * a saved run, which the report completes. So a client cannot write them, and a report counts once.
+ * an open run, which the report completes. So a client cannot write them, and a report counts once.
  */
 export class McpRun {
   /** Differs between scopes and subjects, so that nobody reaches another's run by its `runId`. */
   readonly id: string;
 
-  private readonly saved: SavedRun;
+  private readonly key: string;
+  private readonly open: OpenRun;
   private readonly provenance: Provenance;
-  private readonly startedAt: number;
+  private readonly times: { startedAt: number; expiresInMs?: number };
   private readonly firstDraw: Draw | undefined;
   private snapshot: Snapshot | undefined;
   private note: StoredTurn | undefined;
@@ -54,9 +54,10 @@ export class McpRun {
     const runId = 'runId' in name ? name.runId : undefined;
     const key = digestOf(['mcp', source, subjectId ?? null, 'runId' in name ? runId : name.digest]);
     this.id = `${key} ${scope}`;
-    this.saved = new SavedRun(context, { scope, keys: [key] });
+    this.key = key;
+    this.open = new OpenRun(context, { scope, keys: [key] });
     this.provenance = { source, subjectId, runId };
-    this.startedAt = runId ? startOf(runId) : performance.now();
+    this.times = runId ? timesOf(runId) : { startedAt: performance.now() };
     this.firstDraw = runId ? drawFor({ scope, subjectId, runId }, source, holdout) : undefined;
     if ('isNew' in name && name.isNew) this.snapshot = { status: 'missing', now: Date.now() };
   }
@@ -65,11 +66,13 @@ export class McpRun {
   async advise(turns: Turn[], options: CaptureOptions): Promise<Advice | undefined> {
     const { settings } = this.context;
     const { scope, tools } = this.grant;
-    const messages = relevantMessages(turns.map(({ question }) => question));
-    const request = toRequest(messages.map((text) => toStorableQuestion(text, settings.guard)));
+    const history = turns.slice(0, -1);
+    const request = requestIn(
+      wordsOf({ history, message: turns.at(-1)!.question }, settings.guard),
+    );
     if (request === undefined) return undefined;
 
-    const steps = turns.slice(0, -1).flatMap((turn) => turn.steps ?? []);
+    const steps = history.flatMap((turn) => turn.steps ?? []);
     const earlier = toOutline(markFailures(steps, settings), tools, settings);
     const isWithheld = this.read(options).then((seen) => this.drawIn(seen)?.group === 'without');
     const advisor = new TurnAdvisor(this.context);
@@ -90,75 +93,53 @@ export class McpRun {
   }
 
   /** Under a holdout every run is saved, so that one that is never reported shows as unjudged. */
-  get hasNews(): boolean {
+  get needsSaving(): boolean {
     if (this.snapshot?.status === 'finished') return false;
     return !!this.note || (this.snapshot?.status !== 'open' && isUnderHoldout(this.firstDraw));
   }
 
-  /** Saves what `advise` gave. A call that is repeated replaces its note. */
+  /** Saves what `advise` gave, with none of the user's words. A repeated call replaces its note. */
   async saveNote(job: Job): Promise<void> {
-    const { note } = this;
-    await this.update(job, (seen) => {
-      const state = seen.state ?? this.newState();
-      if (!note || state.turns.length > MOST_NOTES) return seen.state ? undefined : state;
-      return { ...state, turns: [...state.turns.filter(({ id }) => id !== note.id), note] };
-    });
+    const { note = { id: 'opening' }, provenance, firstDraw } = this;
+    const { startedAt, expiresInMs: dueInMs } = this.times;
+    const withNote = ({ state = { turns: [], draw: firstDraw } }: Snapshot) => {
+      if (state.turns.length > MOST_NOTES) return undefined;
+      const turns = [...state.turns.filter(({ id }) => id !== note.id), note];
+      return { state: { ...state, turns }, provenance, dueInMs };
+    };
+    await job.write((options) =>
+      this.open.update(withNote, { ...options, startedAt }, this.snapshot),
+    );
   }
 
-  /** Completes the saved run. If an earlier report has done that, it gives that one's result. */
+  /** Finishes the run. If an earlier report has done that, it gives that one's result. */
   async report(job: Job, turns: Turn[], input: ReportInput): Promise<CaptureReport> {
-    const { context, provenance, startedAt } = this;
+    const { context, provenance, key } = this;
     const { scope, tools } = this.grant;
-    const { success, tokens, durationMs } = input;
+    const { runId, success, tokens, durationMs } = input;
     const found = await job.write((options) => this.read(options));
-    if (found.status === 'finished') return reportOnFinished(found.execution);
+    if (found.status === 'finished') return reportOn(found);
 
-    const run = { scope, provenance, turns, tools, success, startedAt, reviewLessons: true };
-    const admitted = await admitRun(context, job, { ...run, record: { draw: this.drawIn(found) } });
-    if ('status' in admitted) return admitted;
+    const { startedAt } = this.times;
+    const dated = runId ? withDates(turns, runId) : turns;
+    const recording = { scope, provenance, key, startedAt, turns: dated, tools, success };
+    const run = await admit(context, job, recording);
+    if ('status' in run) return run;
 
-    const { seen, savedAs } = await this.update(job, ({ state }) =>
-      state ? undefined : this.newState(),
-    );
-    if (seen.status === 'finished') return reportOnFinished(seen.execution);
-    const state = seen.state ?? this.newState();
-    const record = toRecord(state.draw, [
-      ...state.turns,
-      ...admitted.turns,
-      { tokens, durationMs },
-    ]);
-    const offered = await job.write((options) => loadOffered(context, scope, state, options));
+    const all = [...(found.state?.turns ?? []), ...run.turns];
+    const draw = this.drawIn(found);
+    const record = toRecord(draw, [...all, { tokens, durationMs }]);
     context.monitor.runEnded(record);
-    const whole = { ...run, record, offered, executionId: savedAs ?? seen.execution!.id };
-    return storeAdmitted(context, job, { ...admitted, run: whole }, new Map());
+    const whole = { ...run, turns: all, draw, record, reviewLessons: true };
+    return withErasedTurns(await finishRun(context, job, whole), run.erasedTurns);
   }
 
   private async read(options: CaptureOptions): Promise<Snapshot> {
-    return (this.snapshot ??= await this.saved.read(options));
+    return (this.snapshot ??= await this.open.read(options));
   }
 
   /** The saved draw holds even if `holdout` has changed since. */
   private drawIn({ state, status }: Snapshot): Draw | undefined {
     return status === 'open' ? state.draw : this.firstDraw;
-  }
-
-  /**
-   * It holds none of the user's words. Its ending falls due when the `runId` expires, and a sweep
-   * that finds no request in it then ends the run unjudged.
-   */
-  private newState(): RunState {
-    const ending = { at: Date.now(), judge: 'evaluator' } as const;
-    return { turns: [{ id: 'opening' }], draw: this.firstDraw, ending };
-  }
-
-  private update(job: Job, change: (seen: Snapshot) => RunState | undefined) {
-    const { provenance, startedAt } = this;
-    const toChange = (seen: Snapshot): Change | undefined => {
-      const state = change(seen);
-      return state && { state, provenance, leaseMs: seen.state ? undefined : RUN_LIFETIME_MS };
-    };
-    return job.write((options) =>
-      this.saved.update(toChange, { ...options, startedAt }, this.snapshot),
-    );
   }
 }

@@ -83,6 +83,7 @@ export const reportOutput = z.object({
     .describe('stored: it was learned. recorded: it was only counted. skipped: see reason.'),
   executionId: z.string().optional().describe('Names the run for give_feedback.'),
   reason: z.string().optional(),
+  erasedTurns: z.int().optional().describe('Turns left out, since the user was erased after them.'),
   unlistedTools: z.array(z.string()).describe('Tools whose calls this memory does not learn.'),
 });
 

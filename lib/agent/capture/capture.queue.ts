@@ -1,15 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { isRetryable, unwrap } from '../../model/result.js';
+import { Semaphore } from '../../postgres/connection/semaphore.js';
 import type { CaptureOptions } from '../../store/call-options.js';
 import { waitFor } from '../../store/deadline.js';
 import { perform } from '../../store/perform.js';
 import type { QueueOptions } from '../agent-memory.options.js';
 import { codeOf } from '../agent.monitor.js';
 import type { AgentMonitor } from '../agent.monitor.js';
-import type { CaptureReport } from '../agent.types.js';
+import type { DroppedReport } from '../agent.types.js';
 
 const LONGEST_RETRY_DELAY_MS = 30_000;
+/** How many of the captures that wait for room are under way at once. Most wait on a model. */
+const MOST_PATIENT_JOBS = 32;
 
 /** Must be safe to repeat. Its options keep it out of the caller's transaction. */
 type Attempt<T> = (options: CaptureOptions) => Promise<T>;
@@ -28,17 +31,17 @@ export interface Job {
 
 /** Runs captures in the background, each in the async context of the call that added it. */
 export class CaptureQueue {
-  private readonly captures = new Set<Promise<CaptureReport>>();
+  private readonly captures = new Set<Promise<unknown>>();
   private readonly unsaved = new Set<Job>();
-  private readonly waitingForSlot: (() => void)[] = [];
+  private readonly patientJobs = new Semaphore(MOST_PATIENT_JOBS);
   private readonly shutdown = new AbortController();
-  private freeSlots: number;
+  private readonly slots: Semaphore;
 
   constructor(
     private readonly options: Required<QueueOptions>,
     private readonly monitor: AgentMonitor,
   ) {
-    this.freeSlots = options.concurrency;
+    this.slots = new Semaphore(options.concurrency);
     setMaxListeners(Infinity, this.shutdown.signal);
   }
 
@@ -50,20 +53,19 @@ export class CaptureQueue {
     return this.shutdown.signal;
   }
 
-  /** Never rejects: a capture that throws is reported as dropped. */
-  async add(
-    capture: (job: Job) => Promise<CaptureReport>,
-    retries = this.options.retries,
-  ): Promise<CaptureReport> {
-    if (this.unsaved.size >= this.options.size) return this.monitor.captureDropped('queue_full');
-    const job = this.newJob(retries);
+  /** Drops the work if the queue is full. It never rejects: work that throws is reported as dropped. */
+  add<T>(work: (job: Job) => Promise<T>): Promise<T | DroppedReport> {
+    if (this.unsaved.size >= this.options.size) {
+      return Promise.resolve(this.monitor.captureDropped('queue_full'));
+    }
+    const job = this.newJob();
     this.unsaved.add(job);
-    const done = this.report(() => capture(job)).finally(() => {
-      this.unsaved.delete(job);
-      this.captures.delete(done);
-    });
-    this.captures.add(done);
-    return done;
+    return this.track(() => work(job)).finally(() => this.unsaved.delete(job));
+  }
+
+  /** As `add`, for a caller that can wait. The work takes no room from live agents' runs. */
+  addWhenFree<T>(work: (job: Job) => Promise<T>, retries?: number): Promise<T | DroppedReport> {
+    return this.track(() => this.inTurn(this.patientJobs, () => work(this.newJob(retries))));
   }
 
   /** For a caller that waits for its own work, and handles its failures. */
@@ -71,7 +73,8 @@ export class CaptureQueue {
     const job: Job = {
       signal: this.signal,
       retry: (attempt) => this.retry(attempt, retries),
-      write: (attempt) => this.retry((options) => this.inSlot(() => attempt(options)), retries),
+      write: (attempt) =>
+        this.retry((options) => this.inTurn(this.slots, () => attempt(options)), retries),
       markSaved: () => this.unsaved.delete(job),
     };
     return job;
@@ -94,13 +97,17 @@ export class CaptureQueue {
     await this.settled();
   }
 
-  private async report(capture: () => Promise<CaptureReport>): Promise<CaptureReport> {
+  private track<T>(work: () => Promise<T>): Promise<T | DroppedReport> {
+    const done = this.report(work).finally(() => this.captures.delete(done));
+    this.captures.add(done);
+    return done;
+  }
+
+  private async report<T>(work: () => Promise<T>): Promise<T | DroppedReport> {
     // Lets the agent's answer go out first.
     await setImmediate();
     try {
-      const report = unwrap(await perform('agent.capture', { signal: this.signal }, capture));
-      if (report.status === 'stored') this.monitor.counts.stored++;
-      return report;
+      return unwrap(await perform('agent.capture', { signal: this.signal }, work));
     } catch (error) {
       if (this.signal.aborted) return this.monitor.captureDropped('shutdown');
       return this.monitor.captureDropped(codeOf(error), error);
@@ -121,16 +128,11 @@ export class CaptureQueue {
     }
   }
 
-  private async inSlot<T>(work: () => Promise<T>): Promise<T> {
-    if (this.freeSlots > 0) this.freeSlots--;
-    else await new Promise<void>((resolve) => this.waitingForSlot.push(resolve));
-    try {
+  /** The wait has no signal, since thousands of listeners on one would each slow the next down. */
+  private inTurn<T>(semaphore: Semaphore, work: () => Promise<T>): Promise<T> {
+    return semaphore.run({ signal: undefined, timeoutMs: Infinity }, 'turn', () => {
       this.signal.throwIfAborted();
-      return await work();
-    } finally {
-      const next = this.waitingForSlot.shift();
-      if (next) next();
-      else this.freeSlots++;
-    }
+      return work();
+    });
   }
 }

@@ -1,68 +1,42 @@
-import type { Outcome, Provenance } from '../../model/execution.js';
-import type { ToolError } from '../../model/lesson.js';
-import type { Draw } from '../../model/run-record.js';
-import { toStorableQuestion } from '../../privacy/redact.js';
+import type { Reasonlet } from '../../model/reasonlet.js';
+import type { Draw, RunRecord } from '../../model/run-record.js';
 import type { KnownVectors } from '../../store/call-options.js';
-import type { Capture, CapturedCall } from '../../store/capture-pipeline.js';
+import type { Revision } from '../../store/run.store.js';
 import type { ToolCall } from '../../transcript/transcript.js';
-import type { SuccessFunction } from '../agent-memory.options.js';
-import type { AgentContext } from '../agent.context.js';
-import { isUnderHoldout } from '../holdout/draw.js';
-import { attribute } from '../steps/attribution.js';
-import type { Attribution, ObservedRun } from '../steps/attribution.js';
-import type { Outline } from '../steps/outline.js';
-import type { Job } from './capture.queue.js';
-import type { TurnCue } from './run-state.js';
+import type { Origin } from './gate.js';
+import type { StoredEnding, StoredTurn } from './run-state.js';
 
-/** A run that has all its steps: one call of an agent, or the turns of a task. */
-export interface EndedRun extends ObservedRun {
-  scope: string;
-  provenance: Provenance;
-  question: string;
-  /** Its requests, turn by turn. All but `question` have been through the guard. */
-  turnCues?: TurnCue[];
-  answer?: string;
-  /** Absent while a judge has yet to decide. */
-  outcome?: Outcome;
-  judge: 'evaluator' | SuccessFunction;
-  durationMs?: number;
-  /** With their values, for the `success` function, if this process saw them. */
-  calls?: ToolCall[];
-  errors?: ToolError[];
-  vectors: KnownVectors;
+/** How the store knows a run, or is to know it. */
+export interface RunHandle extends Origin {
+  executionId: string;
   draw?: Draw;
+  /** Absent if the store has it already. */
+  record?: RunRecord;
+  /** Lets a repeat of the capture find the run. */
+  key?: string;
+  /** As `performance.now()` gave it. The run is refused if its subject was erased since. */
+  startedAt?: number;
+  /** Absent until the run is in the store. */
+  saved?: { revision?: Revision; isTask: boolean };
 }
 
-/** Takes a run through the host's guard. Gives `undefined` if there is no reason to judge it. */
-export async function screenRun(
-  { pipeline, settings }: AgentContext,
-  job: Job,
-  run: EndedRun,
-): Promise<ScreenedRun | undefined> {
-  const attribution = attribute(run, settings.ignoreTools);
-  if (!attribution && !isUnderHoldout(run.draw)) return undefined;
-  const { scope, provenance, question } = run;
-  const answer = run.answer && toStorableQuestion(run.answer, settings.guard);
-  const capture: Capture = {
-    scope,
-    provenance,
-    question,
-    answer,
-    graph: attribution?.graph,
-    calls: capturedCalls(run.outline),
-    outcome: { durationMs: run.durationMs, success: true, ...run.outcome },
+/** A run with all its turns: a task, a log's conversation, or a lone call as a task of one turn. */
+export interface EndedRun extends RunHandle {
+  turns: StoredTurn[];
+  ending: StoredEnding;
+  /** A limit stopped it, so its steps are not a whole procedure. */
+  cutShort?: boolean;
+  /** For a run from a log. */
+  endedAt?: Date;
+  /** Its errors count only towards lessons that wait for review. */
+  reviewLessons?: boolean;
+  /** Requests for which the agent may not have been shown the definitions, which hold all the same. */
+  unadvised?: string[];
+  vectors: KnownVectors;
+  /** What only the process that ran it has. */
+  live?: {
+    /** With their values, for the `success` function. */
+    calls: ToolCall[];
+    offered: Map<string, Reasonlet>;
   };
-  const screened = await job.retry((options) => pipeline.screen(capture, options));
-  return { run, capture: screened, attribution };
-}
-
-export function capturedCalls(outline: Outline): CapturedCall[] {
-  return outline.flat().map(({ arguments: _, ...call }) => call);
-}
-
-export interface ScreenedRun {
-  run: EndedRun;
-  capture: Capture;
-  /** Absent if it has no steps to learn. */
-  attribution: Attribution | undefined;
 }

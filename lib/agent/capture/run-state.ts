@@ -2,9 +2,9 @@ import type { Outcome } from '../../model/execution.js';
 import { canonicalJson } from '../../model/json.js';
 import type { ToolError } from '../../model/lesson.js';
 import { LIMITS } from '../../model/limits.js';
-import type { Draw, RunRecord } from '../../model/run-record.js';
+import type { RunRecord } from '../../model/run-record.js';
 import type { TurnSpan } from '../../model/step.js';
-import type { LoggedInput } from '../../store/executions.types.js';
+import type { OpenState, SavedTurn } from '../../store/run.store.js';
 import { toRequest } from '../../transcript/request.js';
 import type { AgentSettings } from '../agent-memory.options.js';
 import { toRecord } from '../holdout/to-record.js';
@@ -12,11 +12,11 @@ import type { TurnRecord } from '../holdout/to-record.js';
 import { pathOf } from '../steps/chain.js';
 import { successfulCalls } from '../steps/outline.js';
 import type { Outline } from '../steps/outline.js';
+import { withoutText } from '../steps/tool-errors.js';
 
 // What the database holds of a run until its verdict. All words in it are its subject's.
 
-export interface StoredTurn extends TurnRecord {
-  id: string;
+export interface StoredTurn extends SavedTurn, TurnRecord {
   /** In milliseconds since the epoch. */
   beganAt?: number;
   /** What the user said, as the guard let it through, and without small talk. */
@@ -25,13 +25,10 @@ export interface StoredTurn extends TurnRecord {
   question?: string;
   /** It may be another person's than the task's subject, so its words are not kept. */
   isGuest?: boolean;
-  /** While the turn runs: when it is taken for lost, in milliseconds by the database's clock. */
-  runsUntil?: number;
   /** Only ids, since a copy of a graph would outlive the erasure of its owner. */
   offered?: string[];
   /** The request up to this turn, with its vector as base64. */
   embedded?: { model: string; question: string; vector: string };
-  /** As hashes. */
   errors?: ToolError[];
   /** An error or a pause ended it, so the next turn may be the same one again. */
   wasInterrupted?: boolean;
@@ -48,17 +45,11 @@ export interface StoredEnding {
   outcome?: Outcome;
   answer?: string;
   durationMs?: number;
-  /** Registrations that share a source may differ in it. */
-  judge: 'evaluator' | 'function';
+  /** Whom any replica can ask. Registrations that share a source may differ in it. */
+  judge: 'evaluator' | 'function' | 'person';
 }
 
-export interface RunState {
-  /** In the order in which they began. */
-  turns: StoredTurn[];
-  ending?: StoredEnding;
-  /** The first turn's, which holds for the later ones even if `holdout` has changed. */
-  draw?: Draw;
-}
+export type RunState = OpenState<StoredTurn, StoredEnding>;
 
 export function judgeOf({ success }: AgentSettings): StoredEnding['judge'] {
   return typeof success === 'function' ? 'function' : 'evaluator';
@@ -149,12 +140,7 @@ export function isRunning({ runsUntil = 0 }: StoredTurn, now: number): boolean {
   return runsUntil > now;
 }
 
-/** Reads a task that release 0.1.0 left open, which logged an input as each turn began and ended. */
-export function fromInputLog(question: string | null, log: LoggedInput[]): RunState {
-  const turns = new Map<string, StoredTurn>();
-  for (const { input } of log) {
-    const { turn, ...steps } = input as { turn: string; outline?: Outline; offered?: string[] };
-    turns.set(turn, { id: turn, ...steps });
-  }
-  return { turns: [{ id: 'opening', messages: question ? [question] : [] }, ...turns.values()] };
+/** The store keeps an error only as a hash. */
+export function withoutErrorTexts(turn: StoredTurn): StoredTurn {
+  return { ...turn, errors: turn.errors?.map(withoutText) };
 }

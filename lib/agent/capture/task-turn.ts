@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import type { Provenance } from '../../model/execution.js';
 import type { Draw } from '../../model/run-record.js';
 import type { CaptureOptions, KnownVectors } from '../../store/call-options.js';
 import type { AgentContext } from '../agent.context.js';
@@ -7,22 +5,17 @@ import { codeOf } from '../agent.monitor.js';
 import type { CaptureReport } from '../agent.types.js';
 import type { TurnRecord } from '../holdout/to-record.js';
 import type { Outline } from '../steps/outline.js';
-import { withoutText } from '../steps/tool-errors.js';
-import { keepRenewing } from './lease.js';
-import { hasSteps, outlineOf, requestOf } from './run-state.js';
+import type { Words } from '../turn/words.js';
+import type { Job } from './capture.queue.js';
+import type { RunHandle } from './ended-run.js';
+import { guarded, withoutErased, withoutErasedHistory } from './gate.js';
+import { keepLease } from './lease.js';
+import type { Change, Snapshot } from './open-run.js';
+import { skipped, withErasedTurns } from './reports.js';
+import { hasSteps, outlineOf, requestOf, withoutErrorTexts } from './run-state.js';
 import type { StoredTurn } from './run-state.js';
-import type { Change, Snapshot } from './saved-run.js';
 import type { Task } from './task.js';
-import { withVectors } from './turn-vectors.js';
-
-/** What the user has said, without secrets. */
-export interface Words {
-  /** The messages before the latest one. */
-  earlier: string[];
-  latest: string[];
-  /** The host's own request. */
-  question?: string;
-}
+import { vectorsIn, withVectors } from './turn-vectors.js';
 
 type Result = TurnRecord & Pick<StoredTurn, 'offered' | 'errors' | 'wasInterrupted'>;
 
@@ -41,11 +34,17 @@ export class TaskTurn {
   /** Whether the task's draw keeps learned advice from this turn. */
   readonly isWithheld: Promise<boolean>;
 
-  private readonly id = randomUUID();
+  /** The vectors of the task's earlier requests, which this turn need not embed again. */
+  readonly knownVectors: Promise<KnownVectors>;
+
+  private readonly id: string;
   private readonly beganAt = Date.now();
   private markClosed!: () => void;
   private stopRenewing: (() => void) | undefined;
   private screened: Pick<StoredTurn, 'messages' | 'question'> | undefined;
+  private erasedTurns: number | undefined;
+  /** Anonymous turns from before the erase of the subject whom this turn names. */
+  private erasedIds = new Set<string>();
   private executionId: string | undefined;
   /** The task's subject, once a read has shown one. An anonymous turn is theirs, also once they are erased. */
   private owner: string | undefined;
@@ -55,12 +54,11 @@ export class TaskTurn {
   constructor(
     private readonly context: AgentContext,
     readonly task: Task,
-    private readonly provenance: Provenance,
+    /** Its id and its draw are the task's only if this turn starts that. */
+    private readonly run: RunHandle & { draw: Draw; startedAt: number },
     private readonly words: Words,
-    private readonly startedAt: number,
-    /** Counts only if this turn starts the task. */
-    private readonly draw: Draw,
   ) {
+    this.id = run.executionId;
     const options = { signal: context.queue.signal, manager: null };
     const found = this.read(options);
     this.request = found.then(
@@ -71,6 +69,10 @@ export class TaskTurn {
       ({ state }) => outlineOf(state?.turns ?? []),
       () => [],
     );
+    this.knownVectors = found.then(
+      ({ state }) => vectorsIn(state?.turns ?? [], context.embeddingModel),
+      () => new Map(),
+    );
     const opening = found.then((snapshot) => this.open(snapshot, options));
     // `close` saves what could not be saved here, and reports its own failure.
     this.opened = opening.catch(() => undefined);
@@ -78,36 +80,41 @@ export class TaskTurn {
     this.isWithheld = found.then(
       async (snapshot) => (await this.settledDraw(snapshot)).group === 'without',
       // With the task's group unknown, silence is right for both.
-      () => draw.holdout > 0,
+      () => run.draw.holdout > 0,
     );
     this.closed = new Promise((resolve) => (this.markClosed = resolve));
     context.runningTurns.add(this);
   }
 
-  /** Adds the turn's steps to the task. */
-  close(result: Result, vectors: KnownVectors): Promise<CaptureReport> {
+  /** Adds the turn's steps to the task, after the capture that had given the turn up, if any. */
+  close(result: Result, vectors: KnownVectors, givenUp?: Promise<unknown>): Promise<CaptureReport> {
     const { lostTurns } = this.context;
     const noteLoss = () => {
       if (this.isLate || !hasSteps(result)) return;
-      const { task, startedAt, executionId } = this;
-      const provenance = { ...this.provenance, subjectId: this.owner ?? this.provenance.subjectId };
-      const turn = { provenance, executionId, startedAt };
+      const { task, executionId } = this;
+      const provenance = {
+        ...this.run.provenance,
+        subjectId: this.owner ?? this.run.provenance.subjectId,
+      };
+      const turn = { provenance, executionId, startedAt: this.run.startedAt };
       lostTurns.add(task.id, (options) => task.withdraw(turn, options));
     };
     return this.finally(async (job) => {
-      if (this.isLate) return { status: 'skipped', reason: 'task_finished' };
+      await givenUp;
+      if (this.isLate) return skipped('task_finished');
       const snapshot = await job.write((options) => this.read(options));
       await job.retry((options) => this.screen(snapshot, options));
       const { seen, savedAs } = await job.write((options) =>
         this.save((run) => this.withTurn(run, result, vectors), options, snapshot),
       );
-      if (savedAs) return { status: 'appended', executionId: savedAs };
-      if (seen.status === 'missing') return { status: 'skipped', reason: 'no_such_task' };
+      if (savedAs)
+        return withErasedTurns({ status: 'appended', executionId: savedAs }, this.erasedTurns);
+      if (seen.status === 'missing') return skipped('no_such_task');
 
       // Another replica may have finished the task without knowing of this turn.
       noteLoss();
       await job.write((options) => lostTurns.report(this.task.id, options));
-      return { status: 'skipped', reason: 'task_finished' };
+      return skipped('task_finished');
     }, noteLoss);
   }
 
@@ -120,13 +127,13 @@ export class TaskTurn {
       );
       wasOnlyTurn = seen.state?.turns.every(({ id }) => id === this.id) ?? false;
       this.executionId = undefined;
-      return { status: 'skipped', reason: 'aborted' };
+      return skipped('aborted');
     });
     return wasOnlyTurn;
   }
 
   private finally(
-    capture: Parameters<AgentContext['queue']['add']>[0],
+    capture: (job: Job) => Promise<CaptureReport>,
     onDropped?: () => void,
   ): Promise<CaptureReport> {
     const { queue, runningTurns } = this.context;
@@ -153,11 +160,9 @@ export class TaskTurn {
     const { seen, savedAs } = await this.save(run, options, snapshot);
     this.savedDraw = this.drawIn(seen);
     this.isLate = savedAs === undefined;
-    if (this.isLate) return;
-
-    this.stopRenewing = keepRenewing(this.context, () =>
-      this.save((seen) => (this.isAwaitedIn(seen) ? run(seen) : undefined), options),
-    );
+    if (savedAs === undefined) return;
+    const { scope } = this.run;
+    this.stopRenewing = keepLease(this.context, { scope, executionId: savedAs, turnId: this.id });
   }
 
   private async save(
@@ -167,7 +172,7 @@ export class TaskTurn {
   ) {
     const outcome = await this.task.update(
       change,
-      { ...options, startedAt: this.startedAt },
+      { ...options, startedAt: this.run.startedAt },
       known,
     );
     this.executionId ??= outcome.savedAs;
@@ -182,41 +187,42 @@ export class TaskTurn {
 
   /** A task that release 0.1.0 began has had advice, so it is under no holdout. */
   private drawIn({ state }: Snapshot): Draw {
-    return state ? (state.draw ?? { ...this.draw, group: 'withMemory', holdout: 0 }) : this.draw;
+    return state
+      ? (state.draw ?? { ...this.run.draw, group: 'withMemory', holdout: 0 })
+      : this.run.draw;
   }
 
   /** A replica with another `holdout` may be starting the same task, and the first write wins. */
   private async settledDraw(snapshot: Snapshot): Promise<Draw> {
-    if (!snapshot.state && this.draw.holdout > 0) await this.opened;
+    if (!snapshot.state && this.run.draw.holdout > 0) await this.opened;
     return this.savedDraw ?? this.drawIn(snapshot);
   }
 
   /** The task holds the earlier messages already, unless this is its first turn. */
-  private ownWords({ state }: Partial<Snapshot>) {
-    const { earlier, latest, question } = this.words;
-    if (question !== undefined) return { question };
+  private ownWords({ state }: Partial<Snapshot>): Words {
     const isFirst = !state?.turns.some(({ id }) => id !== this.id);
-    return { messages: isFirst ? [...earlier, ...latest] : latest };
+    return isFirst ? this.words : { ...this.words, history: [], earlier: [] };
   }
 
   private requestIn(snapshot: Partial<Snapshot> = {}): string | undefined {
     const turns = snapshot.state?.turns ?? [];
     const unsaved = this.isGuestOf(snapshot) ? [{ messages: this.words.earlier }] : [];
-    return requestOf([...turns, ...unsaved, this.ownWords(snapshot)]);
+    return requestOf([...turns, ...unsaved, toStored(this.ownWords(snapshot))]);
   }
 
-  /** Asks the host's guard once. If it refuses, the task lacks a turn and must teach nothing. */
+  /** Takes the words through the gate, once. If the guard refuses, the task must teach nothing. */
   private async screen(snapshot: Snapshot, options: CaptureOptions): Promise<void> {
     if (this.screened) return;
-    const { pipeline, runs } = this.context;
-    const { scope } = this.task.ref;
-    const screen = async (question: string) =>
-      (await pipeline.screen({ scope, provenance: this.provenance, question }, options)).question!;
-    const { latest } = this.words;
-    const { question, messages: all = [] } = this.ownWords(snapshot);
-    const mayBeErased =
-      all.length > latest.length && (await runs!.wasErasedLately(scope, this.provenance, options));
-    const messages = mayBeErased ? latest : all;
+    const { context, run } = this;
+    this.erasedIds = await this.findErasedTurns(snapshot, options);
+    const owner = {
+      ...run,
+      provenance: { ...run.provenance, subjectId: this.owner ?? run.provenance.subjectId },
+    };
+    const words = await withoutErasedHistory(context, owner, this.ownWords(snapshot), options);
+    const { question, messages = [] } = toStored(words);
+    const screen = (text: string) => guarded(context, run, text, options);
+    this.erasedTurns = words.erasedTurns;
     try {
       this.screened =
         question === undefined
@@ -224,10 +230,24 @@ export class TaskTurn {
           : { question: await screen(question) };
     } catch (error) {
       if (codeOf(error) === 'Blocked' && snapshot.status === 'open') {
-        await runs!.cancel({ scope, executionId: snapshot.execution.id }, options);
+        await context.runs.cancel(
+          { scope: run.scope, executionId: snapshot.execution.id },
+          options,
+        );
       }
       throw error;
     }
+  }
+
+  /** The first turn holds the history too, and the host's `question` has no date either. */
+  private async findErasedTurns({ execution, state }: Snapshot, options: CaptureOptions) {
+    const anonymous = execution?.provenance.subjectId === undefined ? (state?.turns ?? []) : [];
+    const dated = anonymous.map(({ id, beganAt, question }, index) => ({
+      id,
+      beganAt: index > 0 && question === undefined ? beganAt : undefined,
+    }));
+    const kept = await withoutErased(this.context, this.run, dated, options);
+    return new Set(dated.filter((turn) => !kept.includes(turn)).map(({ id }) => id));
   }
 
   /**
@@ -236,7 +256,7 @@ export class TaskTurn {
    */
   private isGuestOf({ execution, state }: Partial<Snapshot>): boolean {
     const owner = execution?.provenance.subjectId;
-    const { subjectId } = this.provenance;
+    const { subjectId } = this.run.provenance;
     if (subjectId !== undefined) return owner !== undefined && owner !== subjectId;
     return state?.turns.some(({ isGuest }) => isGuest) ?? false;
   }
@@ -255,8 +275,13 @@ export class TaskTurn {
     const index = state.turns.findIndex(({ id }) => id === this.id);
     const isGuest = index === -1 ? this.isGuestOf(snapshot) : state.turns[index]!.isGuest;
     const errors = isGuest ? undefined : met;
-    const personal = isGuest ? { isGuest } : { ...this.screened, errors: errors?.map(withoutText) };
-    const turn = { id: this.id, beganAt: this.beganAt, ...personal, ...progress };
+    const personal = isGuest ? { isGuest } : { ...this.screened, errors };
+    const turn = withoutErrorTexts({
+      id: this.id,
+      beganAt: this.beganAt,
+      ...personal,
+      ...progress,
+    });
     // One that began in an outage is first saved as it ends, when later turns may be there already.
     const hasEnded = progress.runsUntil === undefined;
     const later = state.turns.findIndex(({ beganAt = 0 }) => hasEnded && beganAt > this.beganAt);
@@ -264,14 +289,20 @@ export class TaskTurn {
       index === -1
         ? state.turns.toSpliced(later === -1 ? Infinity : later, 0, turn)
         : state.turns.with(index, turn);
-    const subjectId = execution?.provenance.subjectId ?? this.provenance.subjectId ?? this.owner;
+    const subjectId =
+      execution?.provenance.subjectId ?? this.run.provenance.subjectId ?? this.owner;
     return {
       state: {
         ...state,
-        turns: withVectors(turns, vectors, this.context.embeddingModel),
+        turns: withVectors(
+          turns.map((each) => (this.erasedIds.has(each.id) ? withoutWords(each) : each)),
+          vectors,
+          this.context.embeddingModel,
+        ),
         draw: this.drawIn(snapshot),
       },
-      provenance: { ...(execution?.provenance ?? this.provenance), subjectId },
+      provenance: { ...(execution?.provenance ?? this.run.provenance), subjectId },
+      executionId: this.id,
       errors,
     };
   }
@@ -289,4 +320,12 @@ export class TaskTurn {
       state: { ...state, turns: withVectors(turns, undefined, this.context.embeddingModel) },
     };
   }
+}
+
+function toStored({ earlier, latest, question }: Words): Pick<StoredTurn, 'messages' | 'question'> {
+  return question === undefined ? { messages: [...earlier, ...latest] } : { question };
+}
+
+function withoutWords({ messages, question, embedded, errors, ...steps }: StoredTurn): StoredTurn {
+  return steps;
 }

@@ -5,20 +5,22 @@ import { digestOf } from '../../model/json.js';
 import { toStorableQuestion } from '../../privacy/redact.js';
 import type { CallOptions } from '../../store/call-options.js';
 import { waitFor } from '../../store/deadline.js';
+import { tasksUnsupported } from '../../store/run.store.js';
 import type { AgentContext } from '../agent.context.js';
 import type { CaptureReport, FinishTaskInput } from '../agent.types.js';
 import type { Job } from './capture.queue.js';
-import { finishSavedRun, reportOn, stopWaiting } from './finish-saved-run.js';
+import { finishUnlessTurnLost, toEndedRun } from './finish-open-run.js';
 import { underLease } from './lease.js';
+import { handleOf, OpenRun } from './open-run.js';
+import type { Snapshot } from './open-run.js';
+import { reportOn } from './reports.js';
 import { isRunning, judgeOf, recordOfTask } from './run-state.js';
 import type { StoredEnding } from './run-state.js';
-import { SavedRun } from './saved-run.js';
-import type { Snapshot } from './saved-run.js';
 
 const LONGEST_POLL_MS = 1_000;
 
 /** Several turns of a conversation, kept as one execution in progress. */
-export class Task extends SavedRun {
+export class Task extends OpenRun {
   /** Tells the tasks of one `AgentMemory` apart. */
   readonly id: string;
 
@@ -33,6 +35,7 @@ export class Task extends SavedRun {
   /** Captures the turns as one run. Repeating it gives the same execution and counts nothing. */
   async finish(job: Job, { outcome, answer }: FinishTaskInput): Promise<CaptureReport> {
     const { context } = this;
+    if (!context.runs.keepsOpenRuns) throw tasksUnsupported();
     const localTurns = [...context.runningTurns].filter(({ task }) => task.id === this.id);
     const waitForLocal = (stage: 'saved' | 'closed') =>
       waitFor(
@@ -53,25 +56,20 @@ export class Task extends SavedRun {
       judge: judgeOf(context.settings),
     };
     if (!outcome) ending.answer = await this.screenAnswer(job, found, answer);
-    const { seen, savedAs: executionId } = await this.claimEnding(job, ending);
-    if (!executionId) return this.awaitOtherReplica(job, seen);
+    const { seen, savedAs } = await this.claimEnding(job, ending);
+    if (!savedAs || seen.status !== 'open') return this.awaitOtherReplica(job, seen);
     job.markSaved();
-    if (!seen.state!.ending) context.monitor.runEnded(recordOfTask(seen.state!));
+    if (!seen.state.ending) context.monitor.runEnded(recordOfTask(seen.state));
 
     const { scope } = this.ref;
-    const giveUp = stopWaiting.bind(undefined, context, this, ending);
-    return underLease(
-      context,
-      { scope, executionId, endedAt: ending.at, canResume: true, giveUp },
-      async () => {
-        await waitForLocal('closed');
-        const last = await this.awaitTurns(job);
-        if (last.status !== 'open') return reportOn(last);
-        // An outcome may have replaced this call's ending meanwhile.
-        const state = { ...last.state, ending: last.state.ending ?? ending };
-        return finishSavedRun(context, job, this, { ...last, state });
-      },
-    );
+    return underLease(context, { ...handleOf(scope, seen), ending }, async () => {
+      await waitForLocal('closed');
+      const last = await this.awaitTurns(job);
+      if (last.status !== 'open') return reportOn(last);
+      // An outcome may have replaced this call's ending meanwhile.
+      const run = toEndedRun(context, scope, last, last.state.ending ?? ending);
+      return finishUnlessTurnLost(context, job, run);
+    });
   }
 
   /** Keeps a task that has lost a turn from teaching. `executionId` is given if that turn saw it. */
@@ -94,8 +92,8 @@ export class Task extends SavedRun {
       ));
     if (!executionId) return;
     const ref = { scope: this.ref.scope, executionId };
-    await this.context.runs!.cancel(ref, options);
-    await this.context.runs!.unlearn({ ...ref, since }, options);
+    await this.context.runs.cancel(ref, options);
+    await this.context.runs.unlearn({ ...ref, since }, options);
   }
 
   private async screenAnswer(job: Job, { execution }: Snapshot, answer: string | undefined) {
@@ -111,12 +109,12 @@ export class Task extends SavedRun {
 
   /** The first ending counts, but an outcome replaces the wait for a judge. */
   private claimEnding(job: Job, ending: StoredEnding) {
-    const { leaseMs } = this.context.settings.queue;
+    const { leaseMs: dueInMs } = this.context.settings.queue;
     return job.write((options) =>
       this.update(({ state }) => {
         const earlier = state?.ending;
         const isFree = !earlier || earlier.id === ending.id || (ending.outcome && !earlier.outcome);
-        return state && isFree ? { state: { ...state, ending }, leaseMs } : undefined;
+        return state && isFree ? { state: { ...state, ending }, dueInMs } : undefined;
       }, options),
     );
   }

@@ -1,11 +1,11 @@
-import type { DueRun } from '../../postgres/executions/agent-runs.js';
+import type { DueRun } from '../../store/run.store.js';
 import type { AgentContext } from '../agent.context.js';
-import type { CaptureReport } from '../agent.types.js';
 import type { Job } from './capture.queue.js';
-import { finishSavedRun, stopWaiting } from './finish-saved-run.js';
+import { finishUnlessTurnLost, toEndedRun } from './finish-open-run.js';
+import { JudgeFailed } from './judge.js';
 import { LONGEST_WAIT_MS, underLease } from './lease.js';
+import { OpenRun } from './open-run.js';
 import { isRunning, judgeOf } from './run-state.js';
-import { SavedRun } from './saved-run.js';
 
 /** How many left-over runs a replica has judged at a time. */
 const BATCH_SIZE = 16;
@@ -39,11 +39,11 @@ export class VerdictSweeper {
     try {
       for (;;) {
         const began = performance.now();
-        const due = await runs!.claimDue(query, { signal: queue.signal, manager: null });
+        const due = await runs.claimDue(query, { signal: queue.signal, manager: null });
         const restMs = REST_FACTOR * (performance.now() - began);
         this.isFailing = false;
         // One try each: the lease brings a run back later.
-        await Promise.all(due.map((ref) => queue.add((job) => this.finish(job, ref), 0)));
+        await Promise.all(due.map((ref) => queue.addWhenFree((job) => this.finish(job, ref), 0)));
         if (due.length < BATCH_SIZE || this.isStopped) return restMs;
       }
     } catch (error) {
@@ -53,34 +53,30 @@ export class VerdictSweeper {
     }
   }
 
-  private async finish(job: Job, { savedAt, ...ref }: DueRun): Promise<CaptureReport> {
+  private async finish(job: Job, { savedAt, ...ref }: DueRun): Promise<unknown> {
     const { context } = this;
-    job.markSaved();
-    const saved = new SavedRun(context, ref);
-    const run = await job
-      .write((options) => saved.read(options))
+    const found = await job
+      .write((options) => new OpenRun(context, ref).read(options))
       .catch(async (error: unknown) => {
         // The codec may have lost its key for good.
         if (Date.now() - savedAt.getTime() > LONGEST_WAIT_MS) {
-          await job.write((options) => context.runs!.cancel(ref, options));
+          await job.write((options) => context.runs.cancel(ref, options));
         }
         throw error;
       });
-    const ending = run.state?.ending;
-    if (run.status !== 'open') return { status: 'skipped', reason: 'task_finished' };
-    if (run.state.turns.some((turn) => isRunning(turn, run.now))) {
-      return { status: 'deferred', executionId: ref.executionId };
-    }
+    if (found.status !== 'open' || !found.hasDeadline) return;
+    const { turns, ending } = found.state;
+    // It has expired, as when a client never reports its run.
+    if (!ending) return job.write((options) => context.runs.cancel(ref, options));
+    if (turns.some((turn) => isRunning(turn, found.now))) return;
 
-    const giveUp = stopWaiting.bind(undefined, context, saved, ending);
-    const hasJudge =
-      ending?.judge === 'evaluator' || (run.isTask && judgeOf(context.settings) === 'function');
-    if (!ending || (!hasJudge && !ending.outcome)) {
-      await job.write(giveUp);
-      return context.monitor.captureDropped('shutdown');
-    }
-    return underLease(context, { ...ref, endedAt: ending.at, canResume: true, giveUp }, () =>
-      finishSavedRun(context, job, saved, run),
+    const run = toEndedRun(context, ref.scope, found, ending);
+    const { outcome, judge } = run.ending;
+    const hasJudge = judge === 'evaluator' || judge === judgeOf(context.settings);
+    return underLease(context, run, () =>
+      outcome || hasJudge
+        ? finishUnlessTurnLost(context, job, run)
+        : Promise.reject(new JudgeFailed('this replica cannot ask its success function')),
     );
   }
 }

@@ -19,6 +19,7 @@ const SKIPPED: [keyof LearnReport, string][] = [
   ['noTools', 'in which no tool worked'],
   ['noQuestion', 'in which the user asked for nothing'],
   ['blocked', 'that the guard refused'],
+  ['erased', 'that may date from before their subject was erased'],
 ];
 
 function describe(report: LearnReport): string[] {
@@ -27,6 +28,9 @@ function describe(report: LearnReport): string[] {
     ...SKIPPED.filter(([outcome]) => report[outcome] > 0).map(
       ([outcome, reason]) => `Skipped ${report[outcome].toLocaleString('en')} ${reason}.`,
     ),
+    ...(report.partlyErased > 0
+      ? [`Left out turns from before an erase in ${count(report.partlyErased, 'conversation')}.`]
+      : []),
   ];
 }
 

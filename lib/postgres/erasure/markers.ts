@@ -134,12 +134,12 @@ const refuseIfErased = sql`
     END IF;
   END $$;`;
 
-export const erasedLatelyRoutine = new Routine({
-  name: 'was_erased_lately',
+export const erasedAtRoutine = new Routine({
+  name: 'read_erasure',
   parameters: { scope: 'text', subjectId: 'text' },
-  returns: result.boolean,
+  returns: result.optional(result.time),
   access: 'read',
-  body: sql`RETURN to_json(mnemosyne.subject_erased_at(_scope, _subject_id) IS NOT NULL);`,
+  body: sql`RETURN to_json(${result.time.encode!('mnemosyne.subject_erased_at(_scope, _subject_id)')});`,
 });
 
 export const routines = [
@@ -151,5 +151,5 @@ export const routines = [
   markErased,
   failOnHiddenMarker,
   refuseIfErased,
-  erasedLatelyRoutine,
+  erasedAtRoutine,
 ];

@@ -12,46 +12,51 @@ import { RECORD_COLUMNS, recordColumns } from '../impact/record-columns.js';
 import { lessonsArgument } from '../lessons/learn.js';
 import { CUE_PARAMETERS, cueArguments, cuesIn } from '../reasonlets/learn-cues.js';
 import { graphReceiptResult } from '../reasonlets/receipts.js';
-import type { StepsUpdate } from '../reasonlets/recent-steps.js';
 import { outcomeColumns } from '../shared/execution-rows.js';
 import { capturedReasonletColumns } from '../shared/reasonlet-rows.js';
 import { columnsOf } from '../shared/stored-fields.js';
 import { EXECUTION_REF, getExecution, ownerOf } from './read.js';
 import { changed, transitionResult, unchanged } from './transition.js';
 
-const finished = result.row({
+export const endingResult = result.row({
   transition: transitionResult,
   remembered: result.optional(graphReceiptResult),
   /** What a person said while the run was active. */
   worked: result.optional(result.boolean),
 });
 
-const finishRoutine = new Routine({
-  name: 'finish_execution',
-  parameters: {
-    ...EXECUTION_REF,
-    revision: 'text',
-    ending: 'jsonb',
-    reasonlet: 'jsonb',
-    steps: 'jsonb',
-    ...CUE_PARAMETERS,
-    lessons: 'jsonb',
-  },
-  returns: finished,
-  access: 'write',
-  usesVectors: '_embedding IS NOT NULL',
-  declare: sql`
+export const ENDING_PARAMETERS = {
+  ...EXECUTION_REF,
+  ending: 'jsonb',
+  reasonlet: 'jsonb',
+  steps: 'jsonb',
+  ...CUE_PARAMETERS,
+  lessons: 'jsonb',
+} as const;
+
+export const CANCELLED = { status: 'cancelled', human_success: null };
+
+/** Ends an active execution, for a routine that has {@link ENDING_PARAMETERS}. */
+export const endRun = sql`
+  mnemosyne.end_execution(_scope, _execution_id, _ending, _reasonlet, _steps,
+    _phrasing, _generation, _embedding, _sketch, _lessons)`;
+
+const endExecution = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.end_execution(
+    _scope text, _execution_id uuid, _ending jsonb, _reasonlet jsonb, _steps jsonb,
+    _phrasing jsonb, _generation integer, _embedding vector, _sketch bit, _lessons jsonb
+  ) RETURNS json LANGUAGE plpgsql AS $$
+  DECLARE
     run mnemosyne.executions;
     reasonlet record;
-    remembered jsonb;`,
-  body: sql`
+    remembered jsonb;
+  BEGIN
     run := mnemosyne.lock_execution(_scope, _execution_id);
-    IF run.status <> 'active'
-       OR (_revision IS NOT NULL AND NOT mnemosyne.lock_agent_run(_scope, _execution_id, _revision)) THEN
-      RETURN ${finished.of({ transition: unchanged('run.status'), remembered: 'NULL', worked: 'NULL' })};
+    IF run.status <> 'active' THEN
+      RETURN ${endingResult.of({ transition: unchanged('run.status'), remembered: 'NULL', worked: 'NULL' })};
     END IF;
     run := jsonb_populate_record(run, _ending);
-    run.ended_at := clock_timestamp();
+    run.ended_at := least((_ending ->> 'ended_at')::timestamptz, clock_timestamp());
 
     IF _reasonlet IS NOT NULL THEN
       reasonlet := mnemosyne.find_or_create_reasonlet(mnemosyne.to_reasonlet_row(
@@ -86,14 +91,22 @@ const finishRoutine = new Routine({
         = (${columnsOf(RECORD_COLUMNS, 'run')})
       WHERE (scope, id) = (_scope, _execution_id);
     END IF;
-    IF run.verdict_due_at IS NOT NULL THEN
-      PERFORM mnemosyne.end_wait_for_verdict(_scope, _execution_id);
-    END IF;
+    -- What an agent kept for the verdict goes, the answer above all.
+    DELETE FROM mnemosyne.open_runs WHERE (scope, execution_id) = (_scope, _execution_id);
     PERFORM mnemosyne.learn_lessons(run, _lessons);
-    RETURN ${finished.of({ transition: changed('run.status'), remembered: 'remembered', worked: 'run.human_success' })};`,
+    RETURN ${endingResult.of({ transition: changed('run.status'), remembered: 'remembered', worked: 'run.human_success' })};
+  END $$;`;
+
+const finishRoutine = new Routine({
+  name: 'finish_execution',
+  parameters: ENDING_PARAMETERS,
+  returns: endingResult,
+  access: 'write',
+  usesVectors: '_embedding IS NOT NULL',
+  body: sql`RETURN ${endRun};`,
 });
 
-export const routines = [finishRoutine];
+export const routines = [endExecution, finishRoutine];
 
 export async function complete(
   context: Context,
@@ -117,25 +130,32 @@ export async function complete(
     callOptions,
   );
   const embedding = input.embedding ?? prepared.embedding;
-  return completePrepared(context, { ...input, ...prepared, provenance, embedding }, options);
+  const whole = { ...input, ...prepared, provenance, embedding };
+  const args = await completionArguments(context, whole, options);
+  const ended = await context.database.call(finishRoutine, args, options);
+  const { transition, remembered, worked } = ended;
+  if (!transition.changed) return transition;
+
+  context.indexer.note(scope, cuesIn(args.phrasing), options);
+  const verdict = effectiveVerdict(outcome, prepared.evaluation, { worked });
+  const completion = { ...transition, verdict };
+  const { executionId } = input;
+  return remembered ? { ...completion, remembered: { ...remembered, executionId } } : completion;
 }
 
 interface PreparedCompletion extends z.output<typeof completeInput> {
   provenance: Provenance;
   question?: string;
   evaluation?: Evaluation;
-  steps?: StepsUpdate;
-  /** Of the agent's run that was judged. One that has changed since stays active. */
-  revision?: string;
 }
 
-/** Completes a run that the guard, the embedder and the evaluator have seen. */
-export async function completePrepared(
+/** For a run that the guard, the embedder and the evaluator have seen. */
+export async function completionArguments(
   context: Context,
   input: PreparedCompletion,
   options: CaptureOptions,
-): Promise<Completion> {
-  const { scope, executionId, revision, provenance, outcome, evaluation, graph, steps } = input;
+) {
+  const { scope, executionId, provenance, outcome, evaluation, graph } = input;
   const { question, embedding } = input;
   const owner = { scope, subjectId: provenance.subjectId };
   const cue =
@@ -152,16 +172,7 @@ export async function completePrepared(
   };
 
   const lessons = await lessonsArgument(context, input, options);
-  const args = { scope, executionId, revision, ending, lessons, reasonlet, steps, ...cue };
-  const { transition, remembered, worked } = await context.database.call(
-    finishRoutine,
-    args,
-    options,
-  );
-  if (!transition.changed) return transition;
-  context.indexer.note(scope, cuesIn(cue?.phrasing), options);
-  const completion = { ...transition, verdict: effectiveVerdict(outcome, evaluation, { worked }) };
-  return remembered ? { ...completion, remembered: { ...remembered, executionId } } : completion;
+  return { scope, executionId, ending, lessons, reasonlet, ...cue };
 }
 
 export async function fail(
@@ -183,6 +194,6 @@ export async function cancel(
   { record, ...ref }: EndInput,
   options?: CallOptions,
 ): Promise<Transition> {
-  const ending = { status: 'cancelled', human_success: null, ...recordColumns(record) };
+  const ending = { ...CANCELLED, ...recordColumns(record) };
   return (await database.call(finishRoutine, { ...ref, ending }, options)).transition;
 }

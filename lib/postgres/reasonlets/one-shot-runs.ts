@@ -3,7 +3,7 @@ import { digestOf } from '../../model/json.js';
 import type { RunRecord } from '../../model/run-record.js';
 import { raise, sql } from '../connection/routine.js';
 import { recordColumns } from '../impact/record-columns.js';
-import { isSpent, outcomeColumns } from '../shared/execution-rows.js';
+import { outcomeColumns } from '../shared/execution-rows.js';
 import { provenanceColumns } from '../shared/reasonlet-rows.js';
 
 export const KEY_TAKEN = 'idempotencyKey: already used for another request';
@@ -23,10 +23,6 @@ const earlierReceipt = sql`
     FROM mnemosyne.executions e WHERE (e.key_digest, e.scope) = (_run.key_digest, _run.scope);
     IF earlier.request_digest <> _run.request_digest THEN
       ${raise('InvalidState', KEY_TAKEN)};
-    ELSIF _run.resumable AND NOT FOUND THEN
-      IF ${isSpent('_run.scope', '_run.key_digest')} THEN
-        ${raise('InvalidState', KEY_SPENT)};
-      END IF;
     END IF;
     RETURN earlier.receipt;
   END $$;`;
@@ -37,7 +33,7 @@ const asFinishedRun = sql`
   BEGIN
     _run.id := gen_random_uuid();
     _run.status := 'completed';
-    _run.ended_at := least(_run.ended_at, clock_timestamp());
+    _run.ended_at := clock_timestamp();
     _run.started_at := _run.ended_at;
     RETURN _run;
   END $$;`;

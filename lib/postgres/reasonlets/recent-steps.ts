@@ -1,14 +1,9 @@
-import type { RecentStep } from '../../model/reasonlet.js';
 import { sql } from '../connection/routine.js';
 
-/** How recent runs took a Reasonlet's steps. It is kept if the run counts on that Reasonlet. */
-export interface StepsUpdate {
-  reasonletId: string;
-  recentSteps: RecentStep[];
-  /** Of a run from a log, which changes nothing if a later one has succeeded. */
-  endedAt?: Date;
-}
-
+/**
+ * Keeps how recent runs took a Reasonlet's steps, if the run counts on the one that `_steps` names.
+ * A run from a log has `endedAt`, and changes nothing if a later one has succeeded.
+ */
 const updateRecentSteps = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.update_recent_steps(
     _scope text, _reasonlet_id uuid, _steps jsonb

@@ -26,7 +26,6 @@ const rememberCapture = sql`
     reasonlet := mnemosyne.find_or_create_reasonlet(
       mnemosyne.to_reasonlet_row(run.scope, _capture -> 'reasonlet'), _generation, _embedding);
     run.reasonlet_id := reasonlet.id;
-    PERFORM mnemosyne.update_recent_steps(run.scope, reasonlet.id, _capture -> 'steps');
     run.receipt := mnemosyne.graph_receipt(
       reasonlet.kind, reasonlet.id, reasonlet.version, reasonlet.status);
     RETURN mnemosyne.add_run(

@@ -101,10 +101,12 @@ const pruneBatchRoutine = new Routine({
 
 /** A prune cancels abandoned runs first, which makes them due. */
 function dueOrAbandoned(isDue: typeof dueExecution, scope: string, cutoff: string): string {
-  const select = (condition: typeof isDue) => sql`
-    SELECT scope, id FROM mnemosyne.executions e
-    WHERE (${scope} IS NULL OR scope = ${scope}) AND ${condition('e', cutoff)}`;
-  return sql`(${select(isDue)} UNION ALL ${select(isAbandoned)})`;
+  const isInScope = sql`(${scope} IS NULL OR scope = ${scope})`;
+  return sql`(
+    SELECT scope, id FROM mnemosyne.executions e WHERE ${isInScope} AND ${isDue('e', cutoff)}
+    UNION ALL
+    SELECT scope, execution_id FROM mnemosyne.open_runs o
+    WHERE ${isInScope} AND ${isAbandoned('o', cutoff)})`;
 }
 
 const countDueRoutine = new Routine({

@@ -16,7 +16,6 @@ export const EXECUTION_FIELDS = {
   status: z.enum(EXECUTION_STATUSES),
   startedAt: time,
   endedAt: time.optional(),
-  verdictDueAt: time.optional(),
   runNumber: count.optional(),
   source: identifier,
   runId: identifier.optional(),

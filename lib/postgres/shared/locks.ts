@@ -5,7 +5,7 @@ import { raise, sql } from '../connection/routine.js';
  *
  *   1. the scope     an advisory lock, shared by writers and held alone by an erase
  *   2. the lineage   an advisory lock, taken to change a status; define and a merge take all at once
- *   3. an execution  its row, which also covers its position and inputs
+ *   3. an execution  its row, which also covers its position, inputs and turns
  *   4. a Reasonlet   FOR KEY SHARE to use it, FOR UPDATE to change its status
  *   5. its metrics   the row also covers the Reasonlet's cues
  *   6. lessons       an advisory lock for each tool that may gain one, then reports, each in order;
@@ -92,11 +92,10 @@ const lockExecution = sql`
     run mnemosyne.executions;
   BEGIN
     SELECT scope, id, reasonlet_id, status, ended_at, run_number, subject_id,
-           agent_success, evaluator_success, human_success, has_leftovers, children_pruned,
-           verdict_due_at
+           agent_success, evaluator_success, human_success, has_leftovers, children_pruned
     INTO run.scope, run.id, run.reasonlet_id, run.status, run.ended_at, run.run_number,
          run.subject_id, run.agent_success, run.evaluator_success, run.human_success,
-         run.has_leftovers, run.children_pruned, run.verdict_due_at
+         run.has_leftovers, run.children_pruned
     FROM mnemosyne.executions WHERE (scope, id) = (_scope, _id) FOR NO KEY UPDATE;
     IF NOT FOUND THEN
       ${raise('NotFound', NO_SUCH_EXECUTION)};

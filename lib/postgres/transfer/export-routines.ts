@@ -41,6 +41,14 @@ function executionRecords(owned: string, leaveOut?: string[]): string[] {
     select('execution', executions, leaveOut),
     select('input', leftovers('inputs', 'ordinal')),
     select('position', leftovers('positions', 'execution_id')),
+    select('openRun', leftovers('open_runs', 'execution_id')),
+    select(
+      'turn',
+      sql`SELECT turn.*, (
+            SELECT saved_at FROM mnemosyne.open_runs
+            WHERE (scope, execution_id) = (turn.scope, turn.execution_id))
+          FROM (${leftovers('turns', 'ordinal')}) turn`,
+    ),
   ];
 }
 

@@ -41,6 +41,10 @@ const importEachRecord = sql`
           is_new := mnemosyne.import_input(_scope, item);
         WHEN 'position' THEN
           is_new := mnemosyne.import_position(_scope, item);
+        WHEN 'openRun' THEN
+          is_new := mnemosyne.import_open_run(_scope, item);
+        WHEN 'turn' THEN
+          is_new := mnemosyne.import_turn(_scope, item);
         WHEN 'spentKey' THEN
           is_new := mnemosyne.import_spent_key(_scope, item ->> 'key_digest');
         WHEN 'lessonReport' THEN

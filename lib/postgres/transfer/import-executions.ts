@@ -29,9 +29,6 @@ const importExecution = sql`
       ELSIF held.subject_id IS DISTINCT FROM run.subject_id THEN
         RETURN 'held';
       END IF;
-      UPDATE mnemosyne.executions SET verdict_due_at = run.verdict_due_at
-      WHERE (scope, id) = (_scope, run.id) AND verdict_due_at IS NULL
-        AND run.verdict_due_at IS NOT NULL;
       RETURN 'open';
     ELSIF FOUND AND (held.status IN ('completed', 'cancelled') OR run.status = 'active'
                      OR run.ended_at <= held.ended_at) THEN
@@ -68,8 +65,8 @@ const importExecution = sql`
     SET (${columnsOf(CHANGING_FIELDS)}) = (${columnsOf(CHANGING_FIELDS, 'run')})
     WHERE (scope, id) = (_scope, run.id);
     PERFORM mnemosyne.count_run(held, mnemosyne.verdict_letter(held), '-');
-    IF NOT run.has_leftovers OR held.verdict_due_at IS NOT NULL
-       OR held.subject_id IS DISTINCT FROM run.subject_id THEN
+    DELETE FROM mnemosyne.open_runs WHERE (scope, execution_id) = (_scope, run.id);
+    IF NOT run.has_leftovers OR held.subject_id IS DISTINCT FROM run.subject_id THEN
       PERFORM mnemosyne.delete_leftovers(_scope, run.id);
     END IF;
     RETURN 'updated';
@@ -79,6 +76,7 @@ const deleteLeftovers = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.delete_leftovers(_scope text, _id uuid) RETURNS void
   LANGUAGE plpgsql AS $$
   BEGIN
+    DELETE FROM mnemosyne.open_runs WHERE (scope, execution_id) = (_scope, _id);
     DELETE FROM mnemosyne.positions WHERE (scope, execution_id) = (_scope, _id);
     DELETE FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, _id);
   END $$;`;

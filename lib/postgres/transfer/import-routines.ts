@@ -93,10 +93,11 @@ export const endImportRoutine = new Routine({
   declare: sql`culprit uuid;`,
   body: sql`
     SELECT id INTO culprit FROM mnemosyne.executions e
-    WHERE scope = _scope AND status = 'active' AND (
-      SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)) IS NULL;
+    WHERE scope = _scope AND status = 'active' AND coalesce(
+      (SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)),
+      (SELECT true FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id) LIMIT 1)) IS NULL;
     IF FOUND THEN
-      ${raise('Validation', 'line %: the active execution % has no position', '_line', 'culprit')};
+      ${raise('Validation', 'line %: the active execution % has no position or turn', '_line', 'culprit')};
     END IF;
 
     SELECT reasonlet_id INTO culprit FROM mnemosyne.metrics m

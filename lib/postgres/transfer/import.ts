@@ -8,6 +8,7 @@ import type { ImportReport } from '../../store/store.types.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
 import { takeOverExport } from './export.js';
+import { upgraderOfFormat2 } from './format-2.js';
 import { beginImportRoutine, endImportRoutine } from './import-routines.js';
 import { Importer } from './importer.js';
 import { badLine, onLine, readJsonLines } from './read-lines.js';
@@ -28,6 +29,7 @@ async function begin(context: Context, session: Session, scope: string, { number
 async function importLines(context: Context, session: Session, scope: string, source: Chunks) {
   let begun: { format: number; importer: Importer } | undefined;
   let report: ImportReport | undefined;
+  const upgrade = upgraderOfFormat2();
   let records = 0;
   let lastLine = 0;
 
@@ -46,7 +48,9 @@ async function importLines(context: Context, session: Session, scope: string, so
         }
         await session.call(endImportRoutine, { scope, line: number, format: begun.format });
       } else {
-        await begun.importer.add(line);
+        for (const current of begun.format === 2 ? upgrade(record) : [record]) {
+          await begun.importer.add({ ...line, record: current });
+        }
         records++;
       }
     }

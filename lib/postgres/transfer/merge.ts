@@ -78,7 +78,9 @@ export class Merge {
         return { ...row, held: true, pruned_until: held.pruned_until };
       }
       case 'input':
-      case 'position': {
+      case 'position':
+      case 'openRun':
+      case 'turn': {
         const log = this.logs.get(row.execution_id);
         if (log === 'closed') return undefined;
         return log ? { ...row, held: true } : row;

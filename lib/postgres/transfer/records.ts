@@ -66,11 +66,7 @@ export const RECORDS = {
           : (agentSuccess ?? evaluatorSuccess) === undefined &&
             (humanSuccess === undefined || (status === 'active' && reasonletId === undefined)),
       { path: ['status'], error: 'must be completed or failed exactly when there is a verdict' },
-    )
-    .refine(({ status, verdictDueAt }) => verdictDueAt === undefined || status === 'active', {
-      path: ['verdictDueAt'],
-      error: 'must be left out unless the execution is active',
-    }),
+    ),
   input: z.strictObject({
     executionId: id,
     subjectId,
@@ -84,6 +80,23 @@ export const RECORDS = {
     nextOrdinal: z.int32().min(0),
     updatedAt: time,
     position: payload,
+  }),
+  openRun: z.strictObject({
+    executionId: id,
+    subjectId,
+    savedAt: time,
+    dueAt: time.optional(),
+    ending: payload.optional(),
+  }),
+  turn: z.strictObject({
+    executionId: id,
+    subjectId,
+    /** Of its run. */
+    savedAt: time,
+    id: identifier,
+    ordinal: z.int32().min(0),
+    runsUntil: time.optional(),
+    content: payload,
   }),
   spentKey: z.strictObject({ keyDigest: digest }),
   lessonReport: z.strictObject(REPORT_FIELDS),
@@ -111,6 +124,8 @@ export const SEALED_FIELDS = new Set([
   'failure',
   'position',
   'input',
+  'ending',
+  'content',
   'text',
 ]);
 

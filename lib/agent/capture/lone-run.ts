@@ -1,0 +1,86 @@
+import type { Reasonlet } from '../../model/reasonlet.js';
+import type { KnownVectors } from '../../store/call-options.js';
+import type { DeclaredTools, Turn } from '../../transcript/transcript.js';
+import type { AgentContext } from '../agent.context.js';
+import type { CaptureReport } from '../agent.types.js';
+import { isUnderHoldout } from '../holdout/draw.js';
+import { attribute } from '../steps/attribution.js';
+import { continuedTurns } from '../steps/continued-turns.js';
+import { markFailures, toOutline } from '../steps/outline.js';
+import { findToolErrors } from '../steps/tool-errors.js';
+import { requestIn } from '../turn/words.js';
+import type { Words } from '../turn/words.js';
+import type { Job } from './capture.queue.js';
+import type { RunHandle } from './ended-run.js';
+import { finishRun } from './finish-run.js';
+import { withoutErasedHistory } from './gate.js';
+import { withErasedTurns } from './reports.js';
+
+/** A call of an agent that is no part of a task, as it ended. */
+export interface LoneCall {
+  words: Words;
+  turn: Required<Turn>;
+  tools: DeclaredTools;
+  offered: Map<string, Reasonlet>;
+  vectors: KnownVectors;
+  cutShort: boolean;
+}
+
+/** Finishes the call as a task of one turn, after the steps of the turns that it continues. */
+export async function finishLoneCall(
+  context: AgentContext,
+  job: Job,
+  run: RunHandle,
+  call: LoneCall,
+): Promise<CaptureReport> {
+  const { settings } = context;
+  const { turn, tools, offered, vectors, cutShort } = call;
+  const words = await job.write((options) =>
+    withoutErasedHistory(context, run, call.words, options),
+  );
+  const counted = countedTurns(context, run, call, words.history);
+  const earlier = { id: 'earlier', outline: counted.slice(0, -1).flatMap((it) => it.outline) };
+  const own = {
+    id: run.executionId,
+    question: requestIn(words),
+    outline: counted.at(-1)!.outline,
+    offered: [...offered.keys()],
+    errors: findToolErrors(words.history, [turn], tools, settings),
+  };
+  const report = await finishRun(context, job, {
+    ...run,
+    turns: [earlier, own],
+    ending: {
+      at: Date.now(),
+      // A function reads tool values, which are never stored. So no other process can ask it.
+      judge: settings.success === 'evaluator' ? 'evaluator' : 'person',
+      outcome: cutShort ? { success: false } : undefined,
+      answer: turn.answer,
+      durationMs: run.record?.durationMs,
+    },
+    cutShort,
+    vectors,
+    live: { calls: counted.flatMap(({ steps }) => steps.flat()), offered },
+  });
+  return withErasedTurns(report, words.erasedTurns);
+}
+
+/** Earlier turns count if the last one continues them, or if together they follow a procedure. */
+function countedTurns(
+  { settings }: AgentContext,
+  { draw }: RunHandle,
+  { turn, tools, cutShort, ...call }: LoneCall,
+  history: Turn[],
+) {
+  const turns = [...history, turn].map((each) => {
+    const steps = markFailures(each.steps ?? [], settings);
+    return { ...each, steps, outline: toOutline(steps, tools, settings) };
+  });
+  // Under a holdout, which calls the judge sees must not depend on what only one group is shown.
+  const offered = [...call.offered.values()].filter(
+    ({ definitionKey }) => definitionKey ?? !isUnderHoldout(draw),
+  );
+  const whole = { outline: turns.flatMap(({ outline }) => outline), cutShort, offered };
+  const isFollowed = history.length > 0 && attribute(whole, settings.ignoreTools)?.followed;
+  return isFollowed ? turns : continuedTurns(turns);
+}
