@@ -64,7 +64,6 @@ import { routines as hnsw } from './search/hnsw.js';
 import { routines as nearestCues } from './search/nearest-cues.js';
 import { routines as nearestReasonlets } from './search/nearest-reasonlets.js';
 import { routines as search } from './search/search.js';
-import { routines as shortlist } from './search/shortlist.js';
 import { routines as tiers } from './search/tiers.js';
 import { routines as compatibility } from './shared/compatibility.js';
 import { routines as counters } from './shared/counters.js';
@@ -86,8 +85,8 @@ import { routines as mergeReasonlets } from './transfer/merge-reasonlets.js';
 const ROUTINES = [
   [compatibility, recentRuns, counters, executionRows, reasonletRows, locks, paging],
   [receipts, recentSteps],
-  [tiers, hnsw, shortlist, nearestReasonlets, search],
-  [nearestCues, candidateVersions, findCandidates],
+  [tiers, hnsw, nearestCues, nearestReasonlets, search],
+  [candidateVersions, findCandidates],
   [
     cues,
     dormantCues,

@@ -16,10 +16,9 @@ BEGIN
   )
   INSERT INTO mnemosyne.cue_sketches (
     scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
-  SELECT scope, reasonlet_id, id, _generation, intent, _sketches[place],
-         provisional AND mnemosyne.is_dormant(scope, reasonlet_id, provisional),
-         CASE (SELECT status FROM mnemosyne.reasonlets r
-               WHERE (r.scope, r.id) = (cue.scope, cue.reasonlet_id))
-           WHEN 'active' THEN 'scanned' ELSE 'hidden' END::mnemosyne.search_tier
+  SELECT scope, reasonlet_id, id, _generation, intent, _sketches[place], (provisional AND mnemosyne.has_never_worked(scope, reasonlet_id)),
+         CASE WHEN (
+           SELECT status FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (cue.scope, cue.reasonlet_id)) <> 'active' THEN 'hidden'
+              WHEN false THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier
   FROM cue;
 END $$;

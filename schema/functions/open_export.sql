@@ -20,7 +20,7 @@ BEGIN
         SELECT embedding::text FROM mnemosyne.cue_vectors
         WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))) FROM (SELECT * FROM mnemosyne.cues WHERE scope = _scope ORDER BY reasonlet_id, id) t
       UNION ALL
-      SELECT json_build_object('type', 'execution', 'id', t.id, 'reasonletId', t.reasonlet_id, 'parentExecutionId', t.parent_execution_id, 'status', t.status, 'startedAt', t.started_at, 'endedAt', t.ended_at, 'verdictDueAt', t.verdict_due_at, 'runNumber', t.run_number, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'agentSuccess', t.agent_success, 'durationMs', t.duration_ms, 'score', t.score, 'evaluatorSuccess', t.evaluator_success, 'evaluatorScore', t.evaluator_score, 'humanSuccess', t.human_success, 'utility', t.utility, 'correctness', t.correctness, 'reusability', t.reusability, 'comment', t.comment, 'question', t.question, 'metadata', t.metadata, 'result', t.result, 'failure', t.failure, 'keyDigest', t.key_digest, 'requestDigest', t.request_digest, 'receipt', t.receipt, 'resumable', t.resumable, 'hasLeftovers', t.has_leftovers, 'childrenPruned', t.children_pruned, 'record', t.record) FROM (SELECT * FROM mnemosyne.executions e WHERE e.scope = _scope AND isfinite(e.started_at) ORDER BY started_at, id) t
+      SELECT json_build_object('type', 'execution', 'id', t.id, 'reasonletId', t.reasonlet_id, 'parentExecutionId', t.parent_execution_id, 'status', t.status, 'startedAt', t.started_at, 'endedAt', t.ended_at, 'runNumber', t.run_number, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'agentSuccess', t.agent_success, 'durationMs', t.duration_ms, 'score', t.score, 'evaluatorSuccess', t.evaluator_success, 'evaluatorScore', t.evaluator_score, 'humanSuccess', t.human_success, 'utility', t.utility, 'correctness', t.correctness, 'reusability', t.reusability, 'comment', t.comment, 'question', t.question, 'metadata', t.metadata, 'result', t.result, 'failure', t.failure, 'keyDigest', t.key_digest, 'requestDigest', t.request_digest, 'receipt', t.receipt, 'resumable', t.resumable, 'hasLeftovers', t.has_leftovers, 'childrenPruned', t.children_pruned, 'record', t.record) FROM (SELECT * FROM mnemosyne.executions e WHERE e.scope = _scope AND isfinite(e.started_at) ORDER BY started_at, id) t
       UNION ALL
       SELECT json_build_object('type', 'input', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'ordinal', t.ordinal, 'createdAt', t.created_at, 'input', t.input) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
@@ -33,6 +33,21 @@ BEGIN
           SELECT * FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)
           ORDER BY execution_id OFFSET 0
         ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) t
+      UNION ALL
+      SELECT json_build_object('type', 'openRun', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'dueAt', t.due_at, 'ending', t.ending) FROM (
+        SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+          SELECT * FROM mnemosyne.open_runs WHERE (scope, execution_id) = (e.scope, e.id)
+          ORDER BY execution_id OFFSET 0
+        ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) t
+      UNION ALL
+      SELECT json_build_object('type', 'turn', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'id', t.id, 'ordinal', t.ordinal, 'runsUntil', t.runs_until, 'content', t.content) FROM (SELECT turn.*, (
+          SELECT saved_at FROM mnemosyne.open_runs
+          WHERE (scope, execution_id) = (turn.scope, turn.execution_id))
+        FROM (
+          SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+            SELECT * FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id)
+            ORDER BY ordinal OFFSET 0
+          ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) turn) t
       UNION ALL
       SELECT json_build_object('type', 'spentKey', 'keyDigest', t.key_digest) FROM (SELECT * FROM mnemosyne.spent_keys WHERE scope = _scope) t
       UNION ALL
@@ -48,7 +63,7 @@ BEGIN
         SELECT embedding::text FROM mnemosyne.cue_vectors
         WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))) FROM (SELECT * FROM mnemosyne.cues WHERE (subject_id, scope) = (_subject_id, _scope)) t
       UNION ALL
-      SELECT json_build_object('type', 'execution', 'id', t.id, 'reasonletId', t.reasonlet_id, 'parentExecutionId', t.parent_execution_id, 'status', t.status, 'startedAt', t.started_at, 'endedAt', t.ended_at, 'verdictDueAt', t.verdict_due_at, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'agentSuccess', t.agent_success, 'durationMs', t.duration_ms, 'score', t.score, 'evaluatorSuccess', t.evaluator_success, 'evaluatorScore', t.evaluator_score, 'humanSuccess', t.human_success, 'utility', t.utility, 'correctness', t.correctness, 'reusability', t.reusability, 'comment', t.comment, 'question', t.question, 'metadata', t.metadata, 'result', t.result, 'failure', t.failure, 'keyDigest', t.key_digest, 'requestDigest', t.request_digest, 'receipt', t.receipt, 'resumable', t.resumable, 'hasLeftovers', t.has_leftovers, 'childrenPruned', t.children_pruned, 'record', t.record) FROM (SELECT * FROM mnemosyne.executions e WHERE (e.subject_id, e.scope) = (_subject_id, _scope) ORDER BY started_at, id) t
+      SELECT json_build_object('type', 'execution', 'id', t.id, 'reasonletId', t.reasonlet_id, 'parentExecutionId', t.parent_execution_id, 'status', t.status, 'startedAt', t.started_at, 'endedAt', t.ended_at, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'agentSuccess', t.agent_success, 'durationMs', t.duration_ms, 'score', t.score, 'evaluatorSuccess', t.evaluator_success, 'evaluatorScore', t.evaluator_score, 'humanSuccess', t.human_success, 'utility', t.utility, 'correctness', t.correctness, 'reusability', t.reusability, 'comment', t.comment, 'question', t.question, 'metadata', t.metadata, 'result', t.result, 'failure', t.failure, 'keyDigest', t.key_digest, 'requestDigest', t.request_digest, 'receipt', t.receipt, 'resumable', t.resumable, 'hasLeftovers', t.has_leftovers, 'childrenPruned', t.children_pruned, 'record', t.record) FROM (SELECT * FROM mnemosyne.executions e WHERE (e.subject_id, e.scope) = (_subject_id, _scope) ORDER BY started_at, id) t
       UNION ALL
       SELECT json_build_object('type', 'input', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'ordinal', t.ordinal, 'createdAt', t.created_at, 'input', t.input) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
@@ -61,6 +76,21 @@ BEGIN
           SELECT * FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)
           ORDER BY execution_id OFFSET 0
         ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) t
+      UNION ALL
+      SELECT json_build_object('type', 'openRun', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'dueAt', t.due_at, 'ending', t.ending) FROM (
+        SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+          SELECT * FROM mnemosyne.open_runs WHERE (scope, execution_id) = (e.scope, e.id)
+          ORDER BY execution_id OFFSET 0
+        ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) t
+      UNION ALL
+      SELECT json_build_object('type', 'turn', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'id', t.id, 'ordinal', t.ordinal, 'runsUntil', t.runs_until, 'content', t.content) FROM (SELECT turn.*, (
+          SELECT saved_at FROM mnemosyne.open_runs
+          WHERE (scope, execution_id) = (turn.scope, turn.execution_id))
+        FROM (
+          SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+            SELECT * FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id)
+            ORDER BY ordinal OFFSET 0
+          ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) turn) t
       UNION ALL
       SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id
         FROM mnemosyne.lesson_reports WHERE (subject_id, scope) = (_subject_id, _scope)) t

@@ -6,8 +6,7 @@ BEGIN
            WHEN octet_length(c.question) <= 2000 THEN c.question::json
            ELSE to_json(left(c.question::json #>> '{}', 2000)) END, c.subject_id, c.turn) AS json
     FROM (
-      SELECT DISTINCT ON (distance, cue_id) *
-      FROM mnemosyne.nearest_cues(_scope, _generation, _sketch, _intent, _size)
+      SELECT * FROM mnemosyne.nearest_cues(_scope, _generation, _sketch, _intent, _size)
       ORDER BY distance, cue_id LIMIT _size
     ) near, LATERAL (
       SELECT subject_id, question, turn FROM mnemosyne.cues

@@ -7,5 +7,5 @@ BEGIN
   IF _dimensions <= 1024 THEN
     spread := spread * (0.77 + 0.23 * _similarity * _similarity);
   END IF;
-  RETURN 1024 * flip + 2 * spread + 1;
+  RETURN least(1024 * flip + 2 * spread + 1, 1024);
 END $$;

@@ -24,10 +24,9 @@ BEGIN
       scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
     SELECT scope, reasonlet_id, cue_id, generation, intent, _sketches[i], dormant,
            CASE WHEN status <> 'active' THEN 'hidden'
-                WHEN dormant OR NOT mnemosyne.is_large_scope(scope, _generation) THEN 'scanned'
-                ELSE 'indexed' END::mnemosyne.search_tier
+                WHEN NOT dormant AND mnemosyne.is_large_scope(scope, _generation) THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier
     FROM stored_vector, LATERAL (
-      SELECT mnemosyne.is_dormant(scope, reasonlet_id, provisional) AS dormant FROM mnemosyne.cues
+      SELECT (provisional AND mnemosyne.has_never_worked(scope, reasonlet_id)) AS dormant FROM mnemosyne.cues
       WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id) OFFSET 0
     ) held;
     stored := stored + FOUND::integer;

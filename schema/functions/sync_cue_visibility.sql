@@ -1,8 +1,9 @@
 CREATE OR REPLACE FUNCTION mnemosyne.sync_cue_visibility(_scope text, _reasonlet_id uuid) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  hidden boolean := status <> 'active' FROM mnemosyne.reasonlets
-                    WHERE (scope, id) = (_scope, _reasonlet_id);
-  new_tier mnemosyne.search_tier := CASE WHEN hidden THEN 'hidden' ELSE 'scanned' END;
+  new_tier mnemosyne.search_tier :=
+    CASE WHEN status <> 'active' THEN 'hidden'
+         WHEN false THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier
+    FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _reasonlet_id);
   cue record;
 BEGIN
   FOR cue IN
@@ -11,6 +12,6 @@ BEGIN
   LOOP
     UPDATE mnemosyne.cue_sketches SET tier = new_tier
     WHERE (scope, generation, cue_id) = (_scope, cue.generation, cue.cue_id)
-      AND (tier = 'hidden') <> hidden;
+      AND (tier = 'hidden') <> (new_tier = 'hidden');
   END LOOP;
 END $$;

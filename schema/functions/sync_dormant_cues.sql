@@ -5,7 +5,7 @@ DECLARE
 BEGIN
   -- The lock keeps a reembed from adding a sketch meanwhile.
   FOR cue IN
-    SELECT id, mnemosyne.is_dormant(scope, reasonlet_id, provisional) AS dormant
+    SELECT id, (provisional AND mnemosyne.has_never_worked(scope, reasonlet_id)) AS dormant
     FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id) FOR NO KEY UPDATE
   LOOP
     FOR stored IN

@@ -75,6 +75,15 @@ describe('search', () => {
       );
     });
 
+    it('finds a graph that has never worked', async () => {
+      const scope = newScope();
+      await storeAll(app.store, scope, randomVectors('others', size));
+      const failed = { embedding, graph: graphOf('failed'), outcome: { success: false } };
+      unwrap(await app.store.remember(capture(scope, failed)));
+
+      expect(await namesFound(app.store, { scope, embedding, limit: 1 })).toEqual(['failed']);
+    });
+
     it('sees a Reasonlet only while it is active, and only in its own scope', async () => {
       const scope = newScope();
       await storeAll(app.store, scope, randomVectors('others', size));
@@ -108,7 +117,7 @@ describe('search', () => {
     );
   });
 
-  it("fills its limit when the nearest cues happen to be the scope's sample", async () => {
+  it("fills its limit, as recall's read does, when the nearest cues are the scope's sample", async () => {
     const scope = newScope();
     const upcoming = await app.dataSource.query(`
       SELECT hashint8(nextval + n) & 255 = 0 AS sampled
@@ -119,6 +128,9 @@ describe('search', () => {
     await storeAll(app.store, scope, vectors);
 
     expect(await namesFound(app.store, { scope, embedding, limit: 20 })).toHaveLength(20);
+    const query = { scope, embedding, limit: 40, minSimilarity: -1 };
+    const candidates = unwrap(await app.store.findCandidates(query));
+    expect(candidates.map(({ similarities }) => similarities.length)).toEqual(Array(40).fill(1));
   });
 
   it.each([1e-30, 1e15])('ignores the length of a vector scaled by %d', async (scale) => {

@@ -2,6 +2,7 @@ import { beforeAll, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
 import { describeOnServer } from '../support/database.js';
+import { capture, graphOf } from '../support/fixtures.js';
 import {
   clusteredVectors,
   namesFound,
@@ -102,6 +103,19 @@ describeOnServer('in a table of 50,000 cues', () => {
     unwrap(await app.store.approve({ scope: 'large', reasonletId }));
 
     expect(await namesFound(app.store, { scope: 'large', embedding, limit: 1 })).toEqual(['late']);
+  });
+
+  it('finds a graph of a large scope that has never worked, which no index holds', async () => {
+    const query = { scope: 'large', embedding: queries[2], limit: 1 };
+    const failed = {
+      embedding: queries[2],
+      graph: graphOf('failed'),
+      outcome: { success: false },
+      ...extra(1),
+    };
+    unwrap(await app.store.remember(capture('large', failed)));
+
+    expect(await namesFound(app.store, query)).toEqual(['failed']);
   });
 
   it("keeps its recall under the host's hnsw settings, and leaves them as they were", async () => {

@@ -3,7 +3,7 @@ import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
 import { describeOnServer } from '../support/database.js';
 import { capture, graphOf, newScope, vectorOf } from '../support/fixtures.js';
-import { randomVectors, storeAll } from './nearest.js';
+import { namesFound, randomVectors, storeAll } from './nearest.js';
 
 const embedder = { model: 'seeds', embed: async (texts) => texts.map((text) => vectorOf(text)) };
 const question = 'Can I get my money back?';
@@ -63,18 +63,20 @@ describeOnServer('a question that is word for word a cue', () => {
     unwrap(await app.migrator.rebuildIndex());
   }, 300_000);
 
-  it('is found in a scope that the index serves', async () => {
+  it('is found by recall and search in a scope that the index serves', async () => {
     await app.dataSource.transaction(async (manager) => {
       for (let n = 0; n < cues; n += 120) {
         const matches = unwrap(
           await app.memory.recall({ scope, question: `cue ${n}` }, { manager }),
         );
         expect(matches[0]?.reasonlet.name).toBe(String(n));
+        const query = { scope, embedding: vectorOf(`cue ${n}`), limit: 1 };
+        expect(await namesFound(app.store, query, { manager })).toEqual([String(n)]);
       }
       const [{ walks }] = await manager.query(
         `SELECT pg_stat_get_xact_numscans('mnemosyne.cue_sketches_hnsw'::regclass)::integer AS walks`,
       );
-      expect(walks).toBeGreaterThanOrEqual(100);
+      expect(walks).toBeGreaterThanOrEqual(200);
     });
   });
 });

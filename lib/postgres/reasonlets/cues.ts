@@ -1,8 +1,13 @@
 import { sql } from '../connection/routine.js';
+import { tierFor } from '../search/tiers.js';
+import { IS_DORMANT } from './dormant-cues.js';
 
 const LEARNED_CUES_PER_REASONLET = 128;
 /** A subject may always hold this many of them, and this many more than all others together. */
 const SUBJECT_ALLOWANCE = 8;
+
+const STATUS_OF_CUE = sql`(
+  SELECT status FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (cue.scope, cue.reasonlet_id))`;
 
 // The caller of each function here holds the lock on the Reasonlet's metrics.
 
@@ -27,11 +32,8 @@ const insertCues = sql`
     )
     INSERT INTO mnemosyne.cue_sketches (
       scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
-    SELECT scope, reasonlet_id, id, _generation, intent, _sketches[place],
-           provisional AND mnemosyne.is_dormant(scope, reasonlet_id, provisional),
-           CASE (SELECT status FROM mnemosyne.reasonlets r
-                 WHERE (r.scope, r.id) = (cue.scope, cue.reasonlet_id))
-             WHEN 'active' THEN 'scanned' ELSE 'hidden' END::mnemosyne.search_tier
+    SELECT scope, reasonlet_id, id, _generation, intent, _sketches[place], ${IS_DORMANT},
+           ${tierFor(STATUS_OF_CUE)}
     FROM cue;
   END $$;`;
 

@@ -3,16 +3,14 @@ import { sql } from '../connection/routine.js';
 // A graph that has never worked is no procedure. Its cue is dormant: `search` still finds it, but
 // `recall` does not read it, and it stays out of the HNSW index.
 
-const isDormant = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.is_dormant(
-    _scope text, _reasonlet_id uuid, _provisional boolean
-  ) RETURNS boolean LANGUAGE plpgsql AS $$
+/** Whether a row of `mnemosyne.cues` is dormant. Few are provisional, so few cost a call. */
+export const IS_DORMANT = sql`(provisional AND mnemosyne.has_never_worked(scope, reasonlet_id))`;
+
+const hasNeverWorked = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.has_never_worked(_scope text, _reasonlet_id uuid)
+  RETURNS boolean LANGUAGE plpgsql AS $$
   BEGIN
-    IF _provisional THEN
-      RETURN successes = 0 FROM mnemosyne.metrics
-      WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id);
-    END IF;
-    RETURN false;
+    RETURN successes = 0 FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id);
   END $$;`;
 
 /** Follows a Reasonlet's first success, or the loss of its last. Lock its metrics first. */
@@ -25,7 +23,7 @@ const syncDormantCues = sql`
   BEGIN
     -- The lock keeps a reembed from adding a sketch meanwhile.
     FOR cue IN
-      SELECT id, mnemosyne.is_dormant(scope, reasonlet_id, provisional) AS dormant
+      SELECT id, ${IS_DORMANT} AS dormant
       FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id) FOR NO KEY UPDATE
     LOOP
       FOR stored IN
@@ -40,4 +38,4 @@ const syncDormantCues = sql`
     END LOOP;
   END $$;`;
 
-export const routines = [isDormant, syncDormantCues];
+export const routines = [hasNeverWorked, syncDormantCues];

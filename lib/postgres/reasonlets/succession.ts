@@ -1,4 +1,5 @@
 import { sql } from '../connection/routine.js';
+import { tierFor } from '../search/tiers.js';
 
 // The versions of a lineage share their cues. These functions keep the cues on a version that is in
 // use when the one that holds them is superseded, retired, erased or pruned.
@@ -8,9 +9,8 @@ const syncCueVisibility = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.sync_cue_visibility(_scope text, _reasonlet_id uuid)
   RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
-    hidden boolean := status <> 'active' FROM mnemosyne.reasonlets
-                      WHERE (scope, id) = (_scope, _reasonlet_id);
-    new_tier mnemosyne.search_tier := CASE WHEN hidden THEN 'hidden' ELSE 'scanned' END;
+    new_tier mnemosyne.search_tier := ${tierFor('status')}
+      FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _reasonlet_id);
     cue record;
   BEGIN
     FOR cue IN
@@ -19,7 +19,7 @@ const syncCueVisibility = sql`
     LOOP
       UPDATE mnemosyne.cue_sketches SET tier = new_tier
       WHERE (scope, generation, cue_id) = (_scope, cue.generation, cue.cue_id)
-        AND (tier = 'hidden') <> hidden;
+        AND (tier = 'hidden') <> (new_tier = 'hidden');
     END LOOP;
   END $$;`;
 

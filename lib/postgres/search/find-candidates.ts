@@ -77,8 +77,7 @@ const readCandidates = sql`
         turn: 'c.turn',
       })} AS json
       FROM (
-        SELECT DISTINCT ON (distance, cue_id) *
-        FROM mnemosyne.nearest_cues(_scope, _generation, _sketch, _intent, _size)
+        SELECT * FROM mnemosyne.nearest_cues(_scope, _generation, _sketch, _intent, _size)
         ORDER BY distance, cue_id LIMIT _size
       ) near, LATERAL (
         SELECT subject_id, question, turn FROM mnemosyne.cues

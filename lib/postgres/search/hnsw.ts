@@ -1,52 +1,55 @@
 import { HNSW_INDEX } from '../../../migrations/hnsw-index.js';
 import { sql } from '../connection/routine.js';
-import { WITHOUT_SORTING } from './tiers.js';
+import { MATCHES_INTENT, WITHOUT_SORTING } from './tiers.js';
 
-/** An `intent` of null matches every cue. */
-export const matchesIntent = (intent: string) => sql`(${intent} IS NULL OR intent = ${intent})`;
+/** The most that pgvector allows. A walk goes on from there, as an iterative scan. */
+const LARGEST_EF_SEARCH = 1000;
 
-/** The rows of a function that finds cues by their sketches. */
-export const NEAR_CUES = sql`TABLE (reasonlet_id uuid, cue_id bigint, sketch bit, distance float8)`;
-
-/** The part of the HNSW index that `_cues` make up. An entry's size follows from `m`. */
-const indexShare = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.index_share(_cues float8) RETURNS float8
-  LANGUAGE plpgsql STABLE AS $$
+/** How many cues of all scopes the index holds, going by its size. An entry's size follows from `m`. */
+const cuesInIndex = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.cues_in_index() RETURNS float8 LANGUAGE plpgsql STABLE AS $$
   BEGIN
-    RETURN least(1, _cues * (232 + 12 * value::integer)
-                    / pg_relation_size('mnemosyne.${HNSW_INDEX}'))
+    RETURN pg_relation_size('mnemosyne.${HNSW_INDEX}') / (232 + 12 * value::float8)
     FROM mnemosyne.settings WHERE key = 'hnsw_m';
   END $$;`;
 
 /**
- * About the `_size` nearest sketches of the scope in the HNSW index, which is the only plan without
- * a sort. If it gives fewer, it may have missed nearer ones. With `_counts_others`, the cues that it
- * passes over count towards `_size` too, and come without a Reasonlet.
+ * The scope's cues among about the `_size` nearest in the HNSW index, which is the only plan without
+ * a sort. Those of other scopes and intents count towards `_size` only with `_counts_others`.
+ * `farthest` is how far it went, and is null if it ended early and so may have missed nearer cues.
  *
  * The hnsw settings are restored by hand: a SET clause for them would need a superuser in any
  * session that has not loaded pgvector, such as that of pg_restore.
  */
 const walkIndex = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.walk_index(
-    _scope text, _generation integer, _sketch bit, _intent text, _ef_search integer, _size integer,
-    _counts_others boolean DEFAULT false
-  ) RETURNS ${NEAR_CUES} LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
+    _scope text, _generation integer, _sketch bit, _intent text, _size integer,
+    _counts_others boolean,
+    OUT reasonlet_ids uuid[], OUT cue_ids bigint[], OUT sketches bit[], OUT farthest float8
+  ) LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   DECLARE
     ef_search text := current_setting('hnsw.ef_search');
     iterative_scan text := current_setting('hnsw.iterative_scan');
+    -- Assigning a setting's new value is quicker than PERFORM, which runs a query.
+    changed text;
   BEGIN
-    PERFORM set_config('hnsw.ef_search', _ef_search::text, true),
-            set_config('hnsw.iterative_scan', 'relaxed_order', true);
+    changed := set_config('hnsw.ef_search', least(_size, ${LARGEST_EF_SEARCH})::text, true);
+    changed := set_config('hnsw.iterative_scan', 'relaxed_order', true);
 
-    RETURN QUERY
-    SELECT CASE WHEN wanted THEN s.reasonlet_id END, s.cue_id, s.sketch, s.sketch <~> _sketch
-    FROM mnemosyne.cue_sketches s, LATERAL (
-      SELECT (scope, generation) = (_scope, _generation) AND ${matchesIntent('_intent')} AS wanted) w
-    WHERE tier = 'indexed' AND (wanted OR _counts_others)
-    ORDER BY s.sketch <~> _sketch LIMIT _size;
+    SELECT array_agg(reasonlet_id) FILTER (WHERE wanted), array_agg(cue_id) FILTER (WHERE wanted),
+           array_agg(sketch) FILTER (WHERE wanted),
+           CASE WHEN count(*) = _size THEN max(sketch <~> _sketch) END
+    INTO reasonlet_ids, cue_ids, sketches, farthest
+    FROM (
+      SELECT * FROM (
+        SELECT reasonlet_id, cue_id, sketch,
+               (scope, generation) = (_scope, _generation) AND ${MATCHES_INTENT} AS wanted
+        FROM mnemosyne.cue_sketches WHERE tier = 'indexed') indexed
+      WHERE wanted OR _counts_others ORDER BY sketch <~> _sketch LIMIT _size
+    ) passed;
 
-    PERFORM set_config('hnsw.ef_search', ef_search, true),
-            set_config('hnsw.iterative_scan', iterative_scan, true);
+    changed := set_config('hnsw.ef_search', ef_search, true);
+    changed := set_config('hnsw.iterative_scan', iterative_scan, true);
   END $$;`;
 
-export const routines = [indexShare, walkIndex];
+export const routines = [cuesInIndex, walkIndex];

@@ -8,6 +8,10 @@ import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 import { sketchOf } from './sketch.js';
+import { MATCHES_INTENT } from './tiers.js';
+
+/** Up to this many cues, reading every vector is as quick as choosing among them, and exact. */
+const SMALL_SCOPE = 256;
 
 export const SEARCH_PARAMETERS = {
   scope: 'text',
@@ -29,9 +33,24 @@ const searchRoutine = new Routine({
   access: 'read',
   usesVectors: true,
   declare: sql`
-    nearest record :=
-      mnemosyne.nearest_reasonlets(_scope, _generation, _embedding, _sketch, _intent, _limit);`,
+    nearest record;`,
   body: sql`
+    IF EXISTS (SELECT FROM mnemosyne.cues WHERE scope = _scope OFFSET ${SMALL_SCOPE}) THEN
+      nearest := mnemosyne.nearest_reasonlets(_scope, _generation, _embedding, _sketch, _intent, _limit);
+    ELSE
+      SELECT array_agg(id) AS ids, array_agg(similarity) AS similarities INTO nearest
+      FROM (
+        SELECT reasonlet_id AS id, -min(embedding <#> _embedding) AS similarity
+        FROM mnemosyne.cue_vectors
+        -- "+ 0" keeps this one range of the index, where PostgreSQL 18 would skip along it.
+        WHERE scope = _scope AND generation + 0 = _generation AND ${MATCHES_INTENT}
+          AND reasonlet_id <> ALL (ARRAY(
+            SELECT reasonlet_id FROM mnemosyne.cue_sketches
+            WHERE (scope, generation) = (_scope, _generation) AND tier = 'hidden'))
+        GROUP BY reasonlet_id ORDER BY similarity DESC, id LIMIT _limit
+      ) best;
+    END IF;
+
     RETURN ${hits.of({
       similarities: 'nearest.similarities',
       reasonlets: sql`ARRAY(

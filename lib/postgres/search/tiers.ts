@@ -6,6 +6,11 @@ import { Routine, sql } from '../connection/routine.js';
  * at first, and `indexed` once a large scope has moved it into the HNSW index as well.
  */
 
+/** The tier of a cue whose Reasonlet has `status`. It enters the index later, unless `isIndexed`. */
+export const tierFor = (status: string, isIndexed = 'false') => sql`
+  CASE WHEN ${status} <> 'active' THEN 'hidden'
+       WHEN ${isIndexed} THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier`;
+
 /** From about this many cues on, walking the HNSW graph can beat scanning the scope's sketches. */
 export const INDEXED_SCOPE = 8_192;
 /** Every search scans the cues that wait for the index, so writes let about this many wait. */
@@ -16,7 +21,7 @@ const PROMOTION_BATCH = 96;
 /** An index of its own holds one cue in this many, from which a scope's size is estimated. */
 export const SAMPLE_RATE = 256;
 /** A larger scope is planned for as if it had this many cues. */
-export const LARGEST_SAMPLED_SCOPE = 2 ** 20;
+const LARGEST_SAMPLED_SCOPE = 2 ** 20;
 
 /**
  * The planner often prefers the primary key to a partial index, and then reads the whole scope. So
@@ -26,11 +31,14 @@ export const WITHOUT_SORTING = sql`SET enable_sort = off`;
 
 const isSampled = (s: string) => sql`hashint8(${s}.cue_id) & ${SAMPLE_RATE - 1} = 0`;
 
-/** A subquery for the sample of the scope's first `cues`. */
-export function sampleOf(scope: string, generation: string, cues: number): string {
+/** An `_intent` of null matches every cue. */
+export const MATCHES_INTENT = sql`(_intent IS NULL OR intent = _intent)`;
+
+/** A subquery for the sample of `_scope` in `_generation`, or of its first `cues`. */
+export function sampleOf(cues = LARGEST_SAMPLED_SCOPE): string {
   return sql`(
     SELECT s.tier, s.intent, s.sketch FROM mnemosyne.cue_sketches s
-    WHERE (scope, generation) = (${scope}, ${generation}) AND ${isSampled('s')}
+    WHERE (scope, generation) = (_scope, _generation) AND ${isSampled('s')}
     ORDER BY s.intent LIMIT ${cues / SAMPLE_RATE}
   )`;
 }
@@ -41,7 +49,7 @@ const isLargeScope = sql`
   RETURNS boolean LANGUAGE plpgsql STABLE ${WITHOUT_SORTING} AS $$
   BEGIN
     RETURN count(*) * ${SAMPLE_RATE} >= ${INDEXED_SCOPE}
-    FROM ${sampleOf('_scope', '_generation', INDEXED_SCOPE)} sample;
+    FROM ${sampleOf(INDEXED_SCOPE)} sample;
   END $$;`;
 
 /** Moves up to `_count` cues into the index, and gives whether there were that many. */
@@ -70,7 +78,7 @@ const limitWaitingCues = sql`
   ) RETURNS void LANGUAGE plpgsql ${WITHOUT_SORTING} AS $$
   BEGIN
     IF count(*) * ${SAMPLE_RATE} >= ${MOST_WAITING_CUES}
-       FROM ${sampleOf('_scope', '_generation', LARGEST_SAMPLED_SCOPE)} sample WHERE tier = 'scanned'
+       FROM ${sampleOf()} sample WHERE tier = 'scanned'
     THEN
       PERFORM mnemosyne.promote_cues(_scope, _generation, 2 * _added);
     END IF;

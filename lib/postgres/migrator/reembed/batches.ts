@@ -1,5 +1,7 @@
 import * as result from '../../connection/result.js';
 import { Routine, sql } from '../../connection/routine.js';
+import { IS_DORMANT } from '../../reasonlets/dormant-cues.js';
+import { tierFor } from '../../search/tiers.js';
 
 const cueKey = result.row({
   scope: result.text,
@@ -118,11 +120,9 @@ export const storeVectorsRoutine = new Routine({
       INSERT INTO mnemosyne.cue_sketches (
         scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
       SELECT scope, reasonlet_id, cue_id, generation, intent, _sketches[i], dormant,
-             CASE WHEN status <> 'active' THEN 'hidden'
-                  WHEN dormant OR NOT mnemosyne.is_large_scope(scope, _generation) THEN 'scanned'
-                  ELSE 'indexed' END::mnemosyne.search_tier
+             ${tierFor('status', 'NOT dormant AND mnemosyne.is_large_scope(scope, _generation)')}
       FROM stored_vector, LATERAL (
-        SELECT mnemosyne.is_dormant(scope, reasonlet_id, provisional) AS dormant FROM mnemosyne.cues
+        SELECT ${IS_DORMANT} AS dormant FROM mnemosyne.cues
         WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id) OFFSET 0
       ) held;
       stored := stored + FOUND::integer;
