@@ -9,7 +9,7 @@ import { TestServer } from '../../test/support/server.js';
 
 const FINDINGS = `
   SELECT format('schema/%s/%s.sql:%s: %s: %s',
-    CASE WHEN starts_with(proname, 'try_') THEN 'guards' ELSE 'functions' END, proname,
+    CASE WHEN starts_with(proname, 'try_') THEN 'wrappers' ELSE 'functions' END, proname,
     coalesce(lineno, 1), level, message) AS finding
   FROM pg_proc p JOIN pg_language l ON l.oid = prolang,
     plpgsql_check_function_tb(p.oid, fatal_errors => false)

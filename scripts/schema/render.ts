@@ -18,11 +18,11 @@ const { tables, types } = await readTablesAndTypes(dataSource);
 await dataSource.destroy();
 
 const all = functionDefinitions('public');
-const guards = all.filter(({ name }) => name.startsWith('try_'));
-const functions = all.filter((definition) => !guards.includes(definition));
+const wrappers = all.filter(({ name }) => name.startsWith('try_'));
+const functions = all.filter((definition) => !wrappers.includes(definition));
 
 const wanted = new Map<string, string>();
-for (const [folder, definitions] of Object.entries({ tables, types, functions, guards })) {
+for (const [folder, definitions] of Object.entries({ tables, types, functions, wrappers })) {
   for (const { name, text } of definitions) {
     const path = `schema/${folder}/${name}.sql`;
     if (wanted.has(path)) throw new Error(`${name} is defined twice`);

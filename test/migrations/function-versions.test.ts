@@ -54,7 +54,7 @@ describe('installed functions', () => {
     expect(unwrap(await app.migrator.status()).problem).toContain(message);
   }
 
-  /** Replaces `remember` and its guard by ones with other parameters. */
+  /** Replaces `remember` and its wrapper by ones with other parameters. */
   const changeRemember = () =>
     sql(`DROP FUNCTION mnemosyne.remember, mnemosyne.try_remember;
          CREATE FUNCTION mnemosyne.remember(_other date) RETURNS json RETURN NULL::json;

@@ -1,10 +1,10 @@
-import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { migrateMnemosyne, unwrap } from 'nestjs-mnemosyne';
 import { boot } from '../support/app.js';
 import { createDatabase, describeOnServer } from '../support/database.js';
 import { everyCall, expectEverythingToWork } from '../support/every-call.js';
 import { capture, DIMENSIONS, wordEmbedder } from '../support/fixtures.js';
-import { soon } from '../support/lifecycle.js';
+import { by, soon } from '../support/lifecycle.js';
 import { failure } from '../support/results.js';
 import { expectAgentToLearn } from './support.js';
 
@@ -26,14 +26,16 @@ describeOnServer('withTenant with a database for each tenant', () => {
   });
   afterAll(() => Promise.all([main, ...Object.values(databases)].map(({ drop }) => drop())));
 
-  it('serves every kind of call', async () => {
+  async function expectEveryCallToReachAcme(app) {
     await expectEverythingToWork(app, 'acme');
     for (const { name, send } of everyCall()) {
       const { error } = await send(app, { scope: 'acme' });
       expect([name, error?.code]).not.toEqual([name, expect.stringMatching(/^Un/)]);
     }
     unwrap(await app.store.eraseScope({ scope: 'acme' }));
-  });
+  }
+
+  it('serves every kind of call', () => expectEveryCallToReachAcme(app));
 
   it('serves an agent and its background captures', () =>
     expectAgentToLearn(main.dataSource, { withTenant }, 'globex'));
@@ -45,6 +47,43 @@ describeOnServer('withTenant with a database for each tenant', () => {
 
     expect(unwrap(await app.store.prune({ executionsEndedBefore: soon() })).executions).toBe(3);
     expect([await runsIn('acme'), await runsIn('globex')]).toEqual([0, 0]);
+  });
+
+  describe('inside an ambient transaction', () => {
+    /** Gives `work` an instance whose transaction in progress is on `dataSource`, and undoes that. */
+    async function inside(dataSource, work) {
+      const runner = dataSource.createQueryRunner();
+      await runner.startTransaction();
+      const options = { withTenant, scopes: () => Object.keys(databases) };
+      const instance = await boot(main.dataSource, {
+        ...options,
+        currentManager: () => runner.manager,
+      });
+      try {
+        await work(instance);
+      } finally {
+        await runner.rollbackTransaction();
+        await runner.release();
+      }
+    }
+
+    it("sends every call to its scope's database", () =>
+      inside(main.dataSource, expectEveryCallToReachAcme));
+
+    it('joins it only for the scopes that live in its database', async () => {
+      await inside(databases['acme'].dataSource, async ({ store }) => {
+        const captures = ['acme', 'globex'].map((scope) => capture(scope, by('ada')));
+        (await store.rememberMany(captures)).map(unwrap);
+      });
+      expect([await runsIn('acme'), await runsIn('globex')]).toEqual([0, 1]);
+
+      await inside(databases['acme'].dataSource, async ({ store }) => {
+        const due = unwrap(await store.prune({ executionsEndedBefore: soon(), dryRun: true }));
+        expect(due.executions).toBe(1);
+        unwrap(await store.eraseSubject({ scope: 'globex', subjectId: 'ada' }));
+      });
+      expect(await runsIn('globex')).toBe(0);
+    });
   });
 
   it('prunes the other tenants when one fails, and says so', async () => {

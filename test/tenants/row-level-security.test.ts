@@ -2,7 +2,7 @@ import { beforeAll, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { documented } from '../deployment/documented-sql.js';
 import { boot } from '../support/app.js';
-import { asAdministrator } from '../support/database.js';
+import { asAdministrator, connect } from '../support/database.js';
 import { expectEverythingToWork } from '../support/every-call.js';
 import { capture, DIMENSIONS, newScope, wordEmbedder } from '../support/fixtures.js';
 import { soon, tenant } from '../support/lifecycle.js';
@@ -54,6 +54,42 @@ describeWith('MNEMOSYNE_TEST_PG_BIN', 'withTenant under the documented row-level
     expect(unwrap(await store.prune({ ...policy, dryRun: true })).executions).toBe(2);
     expect(unwrap(await store.prune(policy)).executions).toBe(2);
     expect(await tenants[1].records('execution')).toEqual([]);
+  });
+
+  it.each([
+    ['eraseSubject', { subjectId: 'ada' }],
+    ['eraseScope', {}],
+  ])('refuses %s in a transaction that cannot see the scope', async (method, subject) => {
+    const erasing = withTenant(newScope(), (manager) =>
+      app.store[method]({ scope: newScope(), ...subject }, { manager }),
+    );
+
+    await expect(erasing).rejects.toThrow('row-level security');
+  });
+
+  it('joins the ambient transaction, also when that holds the last connection', async () => {
+    const dataSource = await connect(withUrl(owner.url, { username: 'app_user' }), { poolSize: 1 });
+    const asTenant = (scope, work) =>
+      dataSource.transaction(async (manager) => {
+        await manager.query(`SELECT set_config('app.tenant', $1, true)`, [scope]);
+        return work(manager);
+      });
+    let ambient;
+    const acme = tenant(
+      await boot(dataSource, { withTenant: asTenant, currentManager: () => ambient }),
+    );
+    await acme.remember('kept');
+
+    const rolledBack = asTenant(acme.scope, async (manager) => {
+      ambient = manager;
+      await acme.remember('undone');
+      throw new Error('roll back');
+    });
+    await expect(rolledBack).rejects.toThrow('roll back');
+    ambient = undefined;
+
+    expect(await acme.records('reasonlet')).toMatchObject([{ name: 'kept' }]);
+    await dataSource.destroy();
   });
 
   it('refuses maintenance that would take hidden rows for absent ones', async () => {

@@ -18,7 +18,7 @@ export interface Query {
   text: string;
   values?: unknown[];
   /** It runs in the host's transaction with no savepoint, and reports a failure as its value. */
-  guarded?: boolean;
+  wrapped?: boolean;
   /** It changes nothing, so another session's rollback would take nothing from it. */
   reads?: boolean;
   /** Called just before it goes to the server. */
@@ -78,7 +78,7 @@ export class Channel {
 
   private async exchange(query: Query, deadline: Deadline, asJson: boolean) {
     const { client, manager, shared } = this;
-    const { text, values, guarded = false, reads, onSent } = query;
+    const { text, values, wrapped = false, reads, onSent } = query;
     deadline.signal?.throwIfAborted();
     if (manager.queryRunner) requireOpen(manager.queryRunner);
 
@@ -93,20 +93,20 @@ export class Channel {
       this.discard = true;
       interruption = { reason };
       if (!statement.sent) return statement.withdraw(reason);
-      // A guarded statement can catch a cancel only once it is under way, so it gets time for that.
-      const how = { stream: poolOptions(manager.connection).stream, waitFirst: guarded };
+      // A wrapped statement can catch a cancel only once it is under way, so it gets time for that.
+      const how = { stream: poolOptions(manager.connection).stream, waitFirst: wrapped };
       interruption.over = stopQuery(client, statement.result, how);
     });
 
     let failure: unknown;
     try {
       const result = await statement.result;
-      failure = guarded && reportedFailure(firstValue(result));
+      failure = wrapped && reportedFailure(firstValue(result));
       if (!failure) return result;
     } catch (error) {
       failure = error;
       this.discard ||= breaksConnection(error);
-      if (guarded && abortsTransaction(error)) this.failHostTransaction();
+      if (wrapped && abortsTransaction(error)) this.failHostTransaction();
     } finally {
       stopWatching();
       // A cancel that is still on its way would hit the connection's next query.

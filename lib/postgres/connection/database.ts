@@ -19,7 +19,7 @@ import * as result from './result.js';
 import type { Arguments, Expectations, Parameters, Routine } from './routine.js';
 import { Session } from './session.js';
 import { sql } from './sql.js';
-import { listScopes, runAsTenant } from './tenants.js';
+import { listScopes, runAsTenant, TenantLocator } from './tenants.js';
 import type { Scopes, WithTenant } from './tenants.js';
 
 export interface DatabaseSettings {
@@ -47,6 +47,7 @@ type Work<T> = (session: Session) => Promise<T>;
 /** Decides which connection a call runs on. Operations know nothing of it. */
 export class Database {
   private waits: LockWaits | undefined;
+  private readonly locator = new TenantLocator();
 
   constructor(private readonly settings: DatabaseSettings) {}
 
@@ -62,7 +63,7 @@ export class Database {
   ): Promise<R> {
     const scope = options.scope ?? (args.scope as string | null | undefined) ?? undefined;
     const { signal, replica, startedAt } = options;
-    const target = { signal, replica, startedAt, scope, manager: this.managerFor(options) };
+    const target = await this.bind({ signal, replica, startedAt, scope, manager: options.manager });
     const once = (lockTimeoutMs?: () => number) =>
       this.onTarget(target, (manager) =>
         this.callOn(manager, routine, args, target, lockTimeoutMs),
@@ -89,8 +90,8 @@ export class Database {
   }
 
   /** A session that keeps its connection for long. Only a few run at once, and one in a scope. */
-  withImportSession<T>(options: SessionOptions, work: Work<T>): Promise<T> {
-    const target = { ...options, manager: this.managerFor(options) };
+  async withImportSession<T>(options: SessionOptions, work: Work<T>): Promise<T> {
+    const target = await this.bind(options);
     const run = () => this.withSession(target, work);
     if (target.manager?.queryRunner) return run();
     return this.lockWaits.import(options.scope, this.deadline(options, true), run);
@@ -128,7 +129,22 @@ export class Database {
 
   /** Whether `withTenant` chooses the connection, so that it may differ from scope to scope. */
   goesByTenant(options?: CallOptions): boolean {
-    return this.settings.withTenant !== undefined && !this.managerFor(options);
+    return this.settings.withTenant !== undefined && !options?.manager;
+  }
+
+  /**
+   * Settles a call's manager. The ambient transaction is joined only if the scope lives in its
+   * database. Otherwise the manager is null, which leaves the call to `withTenant`.
+   */
+  async bind(options: SessionOptions): Promise<SessionOptions> {
+    const { withTenant } = this.settings;
+    const { scope } = options;
+    const manager = this.managerFor(options);
+    if (!manager || options.manager || !withTenant) return { ...options, manager };
+
+    const deadline = this.deadline(options);
+    const home = scope !== undefined && (await this.locator.locate(withTenant, scope, deadline));
+    return { ...options, manager: home === manager.connection ? manager : null };
   }
 
   managerFor(options?: CallOptions): EntityManager | null {
@@ -167,16 +183,19 @@ export class Database {
   ): Promise<T> {
     const { defaultManager } = this;
     const { withTenant } = this.settings;
-    const manager = this.managerFor(options);
+    const { manager, scope } = await this.bind(options);
     options.signal?.throwIfAborted();
     if (manager || !withTenant) return work(manager ?? defaultManager);
-    if (options.scope === undefined) {
+    if (scope === undefined) {
       throw new MnemosyneException(
         'Unsupported',
         'with withTenant, this needs a scope or a manager',
       );
     }
-    return runAsTenant(withTenant, options.scope, this.deadline(options), work);
+    return runAsTenant(withTenant, scope, this.deadline(options), (given) => {
+      if (this.settings.currentManager) this.locator.note(scope, given);
+      return work(given);
+    });
   }
 
   private callOn<P extends Parameters, R>(

@@ -18,7 +18,7 @@ export const RAISED_STATES = {
 /** The SQLSTATE of {@link ErasedSince}. Its message holds the two times, and no other number. */
 export const ERASED_STATE = 'MN005';
 
-/** The key under which a routine's guard returns the error that it caught. */
+/** The key under which a routine's wrapper returns the error that it caught. */
 export const FAILURE_KEY = 'mnemosyne_failure';
 
 const CONFLICT = /^(40001|40P01|55P03|23503)$/;
@@ -65,7 +65,7 @@ export function isLockNotAvailable(error: unknown): boolean {
   return error instanceof MnemosyneException && error.detail?.sqlState === '55P03';
 }
 
-/** The error that a routine's guard caught, in the shape that pg gives one. */
+/** The error that a routine's wrapper caught, in the shape that pg gives one. */
 export function reportedFailure(value: unknown): object | undefined {
   const failure = (value as { [FAILURE_KEY]?: object } | null | undefined)?.[FAILURE_KEY];
   return failure && { ...failure, severity: 'ERROR', reported: true };

@@ -87,10 +87,10 @@ export interface CallSettings {
 const EXPECTATIONS = ['_version integer', '_dimensions integer', '_model text'];
 
 /**
- * Calls a routine with a lock time-out, and returns a failure instead of raising it. That leaves the
+ * `try_<name>` calls a routine with a lock time-out, and returns a failure instead of raising it. That leaves the
  * host's transaction usable with no savepoint, which would undo its concurrent statements too.
  */
-const guard = (name: string, signature: string, names: string, searchPath: string) => sql`
+const wrapper = (name: string, signature: string, names: string, searchPath: string) => sql`
   CREATE OR REPLACE FUNCTION mnemosyne.try_${name}(_lock_timeout text, ${signature})
   RETURNS json LANGUAGE plpgsql AS $$
   DECLARE
@@ -112,7 +112,7 @@ const guard = (name: string, signature: string, names: string, searchPath: strin
   SET search_path = ${searchPath};`;
 
 // No operator and no unqualified name in a query that Node sends, so that the host's search_path plays no part.
-const GUARD_PARAMETERS = sql`
+const WRAPPER_PARAMETERS = sql`
   SELECT pg_catalog.to_json(pg_catalog.pg_get_function_identity_arguments(pg_catalog.to_regproc($1)))`;
 
 /**
@@ -127,8 +127,8 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
   readonly erases: boolean;
   /** It may wait behind a long transaction in its scope, and sets no limit of its own on that. */
   readonly waitsForLocks: boolean;
-  /** Gives what `isGuard` reads. */
-  readonly guardLookup: { text: string; values: string[] };
+  /** Gives what `isWrapper` reads. */
+  readonly wrapperLookup: { text: string; values: string[] };
   private readonly parameters: [string, ParameterType][];
   /** Each as `_name type`. */
   private readonly declarations: string[];
@@ -144,7 +144,7 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
     this.reads = access === 'read';
     this.erases = access === 'erase';
     this.waitsForLocks = access in SCOPE_LOCKS && !settings?.lock_timeout;
-    this.guardLookup = { text: GUARD_PARAMETERS, values: [`mnemosyne.try_${name}`] };
+    this.wrapperLookup = { text: WRAPPER_PARAMETERS, values: [`mnemosyne.try_${name}`] };
     this.parameters = Object.entries(spec.parameters);
     const own = this.parameters.map(([key, type]) => `_${snakeCase(key)} ${type}`);
     this.declarations = [...EXPECTATIONS, ...own, ...(dated ? START_PARAMETERS : [])];
@@ -155,8 +155,8 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
       .join(', ');
   }
 
-  /** Whether the installed guard, of which `guardLookup` gave the parameters, takes our arguments. */
-  isGuard(parameters: unknown): boolean {
+  /** Whether the installed wrapper, of which `wrapperLookup` gave the parameters, takes our arguments. */
+  isWrapper(parameters: unknown): boolean {
     return (
       typeof parameters === 'string' && namesIn(parameters.split(', ').slice(1)) === this.names
     );
@@ -166,14 +166,14 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
     expected: Expectations,
     args: Arguments<P>,
     { lockTimeoutMs, start }: CallSettings = {},
-    guarded = false,
+    wrapped = false,
   ): { text: string; values: unknown[] } {
     const { name, placeholders } = this;
     const own = this.parameters.map(([key, type]) => encodeParameter(type, args[key]));
     const values = [ROUTINES_VERSION, expected.dimensions, expected.model ?? null, ...own];
     if (this.dated) values.push(start?.ageMs ?? null, start?.beganAtMs ?? null);
     const timeout = lockTimeoutMs === undefined ? 'NULL' : `'${lockTimeoutMs}'`;
-    if (guarded)
+    if (wrapped)
       return { text: `SELECT mnemosyne.try_${name}(${timeout}, $1, ${placeholders})`, values };
 
     if (lockTimeoutMs === undefined) {
@@ -190,7 +190,7 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
     return this.spec.returns.parse(json);
   }
 
-  /** The SQL of the function, and that of its guard. */
+  /** The SQL of the function, and that of its wrapper. */
   definition(searchPath: string): string {
     const { name, access, usesVectors = false, settings, declare = '', body } = this.spec;
     const signature = this.declarations.join(', ');
@@ -207,7 +207,7 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
         ${body}
       END $$
       ${clauses.map(([setting, value]) => `SET ${setting} = ${value}`).join('\n')};`;
-    return routine + guard(name, signature, this.names, searchPath);
+    return routine + wrapper(name, signature, this.names, searchPath);
   }
 }
 

@@ -41,21 +41,21 @@ export class Session {
   ): Promise<R> {
     const { expected, joined, signal, timeoutMs, maintenanceTimeoutMs } = this.settings;
     const deadline = { signal, timeoutMs: routine.slow ? maintenanceTimeoutMs : timeoutMs };
-    const guarded = joined && !this.inOwnTransaction;
-    if (guarded) {
+    const wrapped = joined && !this.inOwnTransaction;
+    if (wrapped) {
       // Calling a function that is not there would abort the transaction.
       const installed = await this.channel.send(
-        { ...routine.guardLookup, guarded, reads: true },
+        { ...routine.wrapperLookup, wrapped, reads: true },
         deadline,
       );
-      if (!routine.isGuard(installed)) throw new MissingRoutine();
+      if (!routine.isWrapper(installed)) throw new MissingRoutine();
     }
 
-    const { text, values } = routine.invocation(expected, args, how, guarded);
+    const { text, values } = routine.invocation(expected, args, how, wrapped);
     const { reads } = routine;
     const began = performance.now();
     try {
-      return routine.parse(await this.channel.send({ text, values, guarded, reads }, deadline));
+      return routine.parse(await this.channel.send({ text, values, wrapped, reads }, deadline));
     } catch (error) {
       // NOWAIT gives the same SQLSTATE, but at once.
       const waited = performance.now() - began >= (how.lockTimeoutMs ?? Infinity);

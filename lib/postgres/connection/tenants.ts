@@ -1,4 +1,5 @@
-import type { EntityManager } from 'typeorm';
+import { setTimeout } from 'node:timers/promises';
+import type { DataSource, EntityManager } from 'typeorm';
 import { identifier } from '../../model/fields.js';
 import { MnemosyneException } from '../../model/result.js';
 import { waitFor } from '../../store/deadline.js';
@@ -59,6 +60,42 @@ export async function runAsTenant<T>(
   const value = await outcome;
   await ending;
   return value;
+}
+
+/** How long `withTenant` gets to give a fresh answer, where an earlier one is known. */
+const LOCATE_PATIENCE_MS = 100;
+const MOST_LOCATED_SCOPES = 100_000;
+
+/**
+ * Asks `withTenant` which `DataSource` a scope lives in. That may take a connection, while the
+ * callers' transactions hold the whole pool. So a late answer gives way to the one before it.
+ */
+export class TenantLocator {
+  private readonly known = new Map<string, DataSource>();
+  private readonly asking = new Map<string, Promise<DataSource>>();
+
+  locate(withTenant: WithTenant, scope: string, deadline: Deadline): Promise<DataSource> {
+    const fresh = this.asking.get(scope) ?? this.ask(withTenant, scope, deadline.timeoutMs);
+    const known = this.known.get(scope);
+    if (!known) return waitFor(fresh, deadline, 'connection from withTenant');
+    return Promise.race([fresh, setTimeout(LOCATE_PATIENCE_MS, known)]);
+  }
+
+  /** Call it with each manager that `withTenant` gives. */
+  note(scope: string, { connection }: EntityManager): void {
+    if (this.known.size >= MOST_LOCATED_SCOPES) this.known.clear();
+    this.known.set(scope, connection);
+  }
+
+  /** Callers share it, so it takes no signal. */
+  private ask(withTenant: WithTenant, scope: string, timeoutMs: number): Promise<DataSource> {
+    const answer = runAsTenant(withTenant, scope, { signal: undefined, timeoutMs }, (manager) => {
+      this.note(scope, manager);
+      return Promise.resolve(manager.connection);
+    }).finally(() => this.asking.delete(scope));
+    this.asking.set(scope, answer);
+    return answer;
+  }
 }
 
 export async function listScopes(scopes: Scopes | undefined): Promise<string[]> {

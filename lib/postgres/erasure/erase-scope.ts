@@ -15,6 +15,8 @@ const eraseScopeRoutine = new Routine({
     executions bigint;`,
   body: sql`
     PERFORM mnemosyne.require_read_committed();
+    -- Row-level security would let the deletes find nothing, but it refuses this trial insert.
+    PERFORM mnemosyne.fail_on_hidden_marker(_scope, '');
     DELETE FROM mnemosyne.executions WHERE scope = _scope;
     GET DIAGNOSTICS executions = ROW_COUNT;
     DELETE FROM mnemosyne.reasonlets WHERE scope = _scope;

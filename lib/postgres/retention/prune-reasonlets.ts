@@ -11,8 +11,8 @@ const isDue = (r: string, cutoff: string) => sql`
       IS NULL`;
 
 /** Locks a Reasonlet's counters and cues without waiting. False if any is held. */
-const tryLockCues = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.try_lock_cues(_scope text, _id uuid) RETURNS boolean
+const lockCuesIfFree = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.lock_cues_if_free(_scope text, _id uuid) RETURNS boolean
   LANGUAGE plpgsql AS $$
   BEGIN
     RETURN ${lockedAll('mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, _id)')}
@@ -21,8 +21,8 @@ const tryLockCues = sql`
   END $$;`;
 
 /** Gives the cues of a locked version to one that stays in use, if any. False if that one is held. */
-const tryHandOverCues = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.try_hand_over_cues(_leaving mnemosyne.reasonlets)
+const handOverCuesIfFree = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.hand_over_cues_if_free(_leaving mnemosyne.reasonlets)
   RETURNS boolean LANGUAGE plpgsql AS $$
   DECLARE
     successor uuid;
@@ -40,7 +40,7 @@ const tryHandOverCues = sql`
     PERFORM FROM mnemosyne.reasonlets
     WHERE (scope, id) = (_leaving.scope, successor) AND status::text = 'active'
     FOR KEY SHARE SKIP LOCKED;
-    IF NOT FOUND OR NOT mnemosyne.try_lock_cues(_leaving.scope, successor) THEN
+    IF NOT FOUND OR NOT mnemosyne.lock_cues_if_free(_leaving.scope, successor) THEN
       RETURN false;
     END IF;
     PERFORM mnemosyne.hand_over_cues(_leaving.scope, _leaving.id, successor);
@@ -73,7 +73,7 @@ const pruneReasonlet = sql`
       AND cardinality(locked) = (
         SELECT count(*) FROM mnemosyne.executions WHERE (reasonlet_id, scope) = (_id, _scope));
 
-    IF FOUND AND mnemosyne.try_lock_cues(_scope, _id) AND mnemosyne.try_hand_over_cues(leaving) THEN
+    IF FOUND AND mnemosyne.lock_cues_if_free(_scope, _id) AND mnemosyne.hand_over_cues_if_free(leaving) THEN
       PERFORM mnemosyne.delete_executions(locked);
       DELETE FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _id);
       deleted := true;
@@ -119,4 +119,4 @@ const pruneReasonlets = sql`
     END LOOP;
   END $$;`;
 
-export const routines = [tryLockCues, tryHandOverCues, pruneReasonlet, pruneReasonlets];
+export const routines = [lockCuesIfFree, handOverCuesIfFree, pruneReasonlet, pruneReasonlets];

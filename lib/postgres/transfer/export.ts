@@ -128,7 +128,7 @@ export async function exportRecords(
   options?: CallOptions,
 ): Promise<Readable> {
   // Resolved now, as the stream may be read outside the caller's async context.
-  const bound = { ...options, scope: owner.scope, manager: context.database.managerFor(options) };
+  const bound = await context.database.bind({ ...options, scope: owner.scope });
   await ping(context, bound);
   const made = new Export(context, owner, bound);
   exportsByStream.set(made.stream, made);
