@@ -5,6 +5,12 @@ DECLARE
 BEGIN
   erased := 0;
   run.scope := _scope;
+  -- An agent's run, which has a record, is dated by its turns and may reuse its key.
+  INSERT INTO mnemosyne.spent_keys (scope, key_digest)
+  SELECT _scope, encode(mnemosyne.marker_digest('erased key', key_digest), 'hex') FROM mnemosyne.executions
+  WHERE (subject_id, scope) = (_subject_id, _scope) AND key_digest IS NOT NULL AND record IS NULL
+  ON CONFLICT DO NOTHING;
+
   -- Runs that are among the recent verdicts are counted out singly, the rest together.
   FOR alike IN
     WITH gone AS (

@@ -6,6 +6,8 @@ DECLARE
 BEGIN
   PERFORM pg_advisory_xact_lock(mnemosyne.scope_lock_key(_scope));
   PERFORM mnemosyne.require_read_committed();
+  -- Row-level security would let the deletes find nothing, but it refuses this trial insert.
+  PERFORM mnemosyne.fail_on_hidden_marker(_scope, '');
   DELETE FROM mnemosyne.executions WHERE scope = _scope;
   GET DIAGNOSTICS executions = ROW_COUNT;
   DELETE FROM mnemosyne.reasonlets WHERE scope = _scope;

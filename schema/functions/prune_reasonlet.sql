@@ -79,7 +79,7 @@ BEGIN
     AND cardinality(locked) = (
       SELECT count(*) FROM mnemosyne.executions WHERE (reasonlet_id, scope) = (_id, _scope));
 
-  IF FOUND AND mnemosyne.try_lock_cues(_scope, _id) AND mnemosyne.try_hand_over_cues(leaving) THEN
+  IF FOUND AND mnemosyne.lock_cues_if_free(_scope, _id) AND mnemosyne.hand_over_cues_if_free(leaving) THEN
     PERFORM mnemosyne.delete_executions(locked);
     DELETE FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _id);
     deleted := true;

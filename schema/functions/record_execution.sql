@@ -7,7 +7,7 @@ DECLARE
   reasonlet record;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
-  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
+  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at, run.key_digest);
   reasonlet := mnemosyne.hold_reasonlet(_scope, run.reasonlet_id, 'reasonletId');
   RETURN mnemosyne.add_run(
     run, reasonlet.status, false, jsonb_build_object('intent', reasonlet.intent) || _phrasing,

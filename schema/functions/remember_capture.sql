@@ -7,7 +7,7 @@ BEGIN
   IF earlier IS NOT NULL THEN
     RETURN earlier;
   END IF;
-  PERFORM mnemosyne.refuse_if_erased(run.scope, run.subject_id, _began_at);
+  PERFORM mnemosyne.refuse_if_erased(run.scope, run.subject_id, _began_at, run.key_digest);
   reasonlet := mnemosyne.find_or_create_reasonlet(
     mnemosyne.to_reasonlet_row(run.scope, _capture -> 'reasonlet'), _generation, _embedding);
   run.reasonlet_id := reasonlet.id;

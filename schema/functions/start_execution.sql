@@ -7,7 +7,7 @@ DECLARE
   earlier record;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
-  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
+  PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at, run.key_digest);
 
   -- Goes round again when a concurrent start took the key.
   LOOP

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
@@ -127,6 +128,19 @@ describe('an export from before an erase', () => {
     const [{ runs, lastRunSubject, lastExecutedAt }] = await copy.records('reasonlet');
     expect([runs, lastRunSubject]).toEqual([2, undefined]);
     expect(lastExecutedAt).toContain('T00:00:00');
+  });
+
+  it('restores the person once their marker is deleted as documented', async () => {
+    const { acme, shared } = await scopeWithAda();
+    const [old, metrics] = [await acme.lines(), await acme.metrics(shared)];
+    await acme.erase('ada');
+    const statement = /```sql\n(DELETE FROM mnemosyne.erased_subjects[^`]+)```/.exec(
+      readFileSync('docs/data-lifecycle.md', 'utf8'),
+    )![1];
+    await app.dataSource.query(statement.replace("'acme'", `'${acme.scope}'`));
+
+    expect(await importInto(acme, old)).toMatchObject({ reasonlets: 2, executions: 6 });
+    expect(await acme.metrics(shared)).toEqual(metrics);
   });
 
   it('restores the person once the scope is erased', async () => {

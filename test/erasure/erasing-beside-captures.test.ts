@@ -141,6 +141,31 @@ it.each([
   );
 });
 
+it('refuses a retry of an erased run by its key, also in a copy, and takes a new key', async () => {
+  const [acme, copy] = [tenant(app), tenant(app)];
+  const { reasonletId } = await acme.define('ship');
+  async function captureAll({ scope }, key) {
+    const keyed = (kind) => ({ ...by('ada'), idempotencyKey: `${key} ${kind}` });
+    const run = { scope, reasonletId };
+    return [
+      ...(await app.store.rememberMany([capture(scope, keyed('many'))])),
+      await app.store.remember(capture(scope, keyed('one'))),
+      await app.store.recordExecution({ ...run, ...keyed('run'), outcome: { success: true } }),
+      await app.executions.start({ ...run, ...keyed('start'), position: 0 }),
+    ];
+  }
+  (await captureAll(acme, 'first')).map(unwrap);
+  await acme.erase('ada');
+  unwrap(await app.store.importScope({ scope: copy.scope, source: await acme.lines() }));
+
+  for (const each of [acme, copy]) {
+    expect(await captureAll(each, 'first')).toEqual(
+      Array(4).fill(failure('InvalidState', 'erased')),
+    );
+    expect(await captureAll(each, 'second')).toMatchObject(Array(4).fill({ ok: true }));
+  }
+});
+
 it('leaves markers by which one person cannot be linked across scopes', async () => {
   const tenants = [tenant(app), tenant(app)];
   for (const each of tenants) await each.erase('ada');

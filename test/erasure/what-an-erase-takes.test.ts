@@ -36,6 +36,15 @@ it('eraseScope leaves no row of the scope, and every row of another', async () =
     // Only a codec makes one.
     await app.dataSource.query(`INSERT INTO mnemosyne.hash_keys VALUES ($1, 'key')`, [each.scope]);
     await each.start({ parentExecutionId: (await each.start({ reasonletId }, 1)).executionId });
+    // Only an agent makes these.
+    await app.dataSource.query(
+      `WITH run AS (
+         INSERT INTO mnemosyne.open_runs (scope, execution_id, saved_at)
+         SELECT scope, id, now() FROM mnemosyne.executions WHERE scope = $1 LIMIT 1 RETURNING *)
+       INSERT INTO mnemosyne.turns (scope, execution_id, id, ordinal, content)
+       SELECT scope, execution_id, 'turn', 0, '{}' FROM run`,
+      [each.scope],
+    );
   }
   const before = await other.lines();
 

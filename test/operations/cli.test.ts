@@ -6,6 +6,7 @@ import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot } from '../support/app.js';
 import { describeOnServer } from '../support/database.js';
+import { by, tenant } from '../support/lifecycle.js';
 import { freePort } from '../support/processes.js';
 import {
   expectServed,
@@ -224,6 +225,19 @@ describeOnServer('the CLI on a database in use', () => {
     expect(await readFile(inFolder('acme.jsonl'), 'utf8')).toBe(stdout);
     expect((await stat(inFolder('acme.jsonl'))).mode & 0o077).toBe(0);
     expect((await nearest(app, OLD, 'question 1', 'piped'))?.similarity).toBeCloseTo(1, 4);
+  });
+
+  it('says what an import left out or erased', async () => {
+    await tenant(app, 'acme').remember('refund', by('ada'));
+    const exported = async () => (await run(app.url, 'export acme')).stdout;
+    const old = await exported();
+    await run(app.url, 'import copy -', old);
+    await tenant(app, 'acme').erase('ada');
+
+    expect((await run(app.url, 'import copy -', await exported())).stdout).toContain(
+      'Erased 1 Reasonlet and 1 execution',
+    );
+    expect((await run(app.url, 'import copy -', old)).stdout).toContain('Left out 3 records');
   });
 
   it('replaces a file only with --force, and only with a whole export', async () => {

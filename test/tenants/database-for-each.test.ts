@@ -27,6 +27,7 @@ describeOnServer('withTenant with a database for each tenant', () => {
   afterAll(() => Promise.all([main, ...Object.values(databases)].map(({ drop }) => drop())));
 
   async function expectEveryCallToReachAcme(app) {
+    unwrap(await app.store.eraseScope({ scope: 'acme' }));
     await expectEverythingToWork(app, 'acme');
     for (const { name, send } of everyCall()) {
       const { error } = await send(app, { scope: 'acme' });

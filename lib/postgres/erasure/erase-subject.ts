@@ -4,6 +4,7 @@ import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { routines as eraseEarlier } from './erase-earlier.js';
 import { eraseReport } from './isolation.js';
+import { erasedKey } from './markers.js';
 
 /** Deletes the subject's executions, and takes their runs out of the counters. */
 const eraseExecutions = sql`
@@ -16,6 +17,12 @@ const eraseExecutions = sql`
   BEGIN
     erased := 0;
     run.scope := _scope;
+    -- An agent's run, which has a record, is dated by its turns and may reuse its key.
+    INSERT INTO mnemosyne.spent_keys (scope, key_digest)
+    SELECT _scope, ${erasedKey('key_digest')} FROM mnemosyne.executions
+    WHERE (subject_id, scope) = (_subject_id, _scope) AND key_digest IS NOT NULL AND record IS NULL
+    ON CONFLICT DO NOTHING;
+
     -- Runs that are among the recent verdicts are counted out singly, the rest together.
     FOR alike IN
       WITH gone AS (

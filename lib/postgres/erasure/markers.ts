@@ -1,6 +1,7 @@
 import { ERASED_STATE } from '../connection/errors.js';
 import * as result from '../connection/result.js';
-import { Routine, sql } from '../connection/routine.js';
+import { raise, Routine, sql } from '../connection/routine.js';
+import { isSpent } from '../shared/execution-rows.js';
 import { SNAPSHOT_IS_FIXED } from './isolation.js';
 
 /*
@@ -111,10 +112,17 @@ const failOnHiddenMarker = sql`
   EXCEPTION WHEN raise_exception THEN
   END $$;`;
 
-/** Call it with the scope's lock held, so that no erase can pass between this and the write. */
+/** How `spent_keys` holds the key of an erased run. It tells nothing of the subject. */
+export const erasedKey = (keyDigest: string) =>
+  sql`encode(mnemosyne.marker_digest('erased key', ${keyDigest}), 'hex')`;
+
+/**
+ * Call it with the scope's lock held, so that no erase can pass between this and the write. A capture
+ * with an erased run's idempotency key is a retry of that, whenever it says that it began.
+ */
 const refuseIfErased = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.refuse_if_erased(
-    _scope text, _subject_id text, _began_at timestamptz
+    _scope text, _subject_id text, _began_at timestamptz, _key_digest text DEFAULT NULL
   ) RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
     latest timestamptz;
@@ -123,7 +131,14 @@ const refuseIfErased = sql`
       PERFORM mnemosyne.fail_on_hidden_marker(_scope, _subject_id);
     END IF;
 
-    latest := greatest(mnemosyne.subject_erased_at(_scope, _subject_id), (
+    latest := mnemosyne.subject_erased_at(_scope, _subject_id);
+    IF latest IS NOT NULL AND _key_digest IS NOT NULL THEN
+      IF ${isSpent('_scope', erasedKey('_key_digest'))} THEN
+        ${raise('InvalidState', 'idempotencyKey: its run was erased with its subject')};
+      END IF;
+    END IF;
+
+    latest := greatest(latest, (
       SELECT erased_at FROM mnemosyne.erasure_markers
       WHERE digest = mnemosyne.marker_digest(_scope, NULL)
         AND erased_at >= statement_timestamp() - ${SCOPE_MARKER_LIFETIME}));

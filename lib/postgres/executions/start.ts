@@ -31,7 +31,7 @@ const startRoutine = new Routine({
     run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
     earlier record;`,
   body: sql`
-    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at, run.key_digest);
 
     -- Goes round again when a concurrent start took the key.
     LOOP

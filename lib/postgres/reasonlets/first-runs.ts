@@ -51,8 +51,8 @@ const rememberFirstRuns = sql`
       receipts[places[i]] := mnemosyne.run_receipt(run);
     END LOOP;
 
-    PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _began_at)
-    FROM (SELECT DISTINCT subject_id FROM unnest(runs)) subjects;
+    PERFORM mnemosyne.refuse_if_erased(_scope, subject_id, _began_at, key_digest)
+    FROM (SELECT DISTINCT subject_id, key_digest FROM unnest(runs)) captures;
     IF mnemosyne.insert_reasonlets(reasonlets, metrics) < cardinality(places) THEN
       RAISE serialization_failure;
     ELSIF mnemosyne.insert_executions(VARIADIC runs) < cardinality(places) THEN

@@ -21,7 +21,7 @@ const recordExecutionRoutine = new Routine({
     run mnemosyne.executions := jsonb_populate_record(NULL::mnemosyne.executions, _run);
     reasonlet record;`,
   body: sql`
-    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
+    PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at, run.key_digest);
     reasonlet := mnemosyne.hold_reasonlet(_scope, run.reasonlet_id, 'reasonletId');
     RETURN mnemosyne.add_run(
       run, reasonlet.status, false, jsonb_build_object('intent', reasonlet.intent) || _phrasing,

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_lock_cues(_scope text, _id uuid) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.lock_cues_if_free(_scope text, _id uuid) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   RETURN (
     SELECT count(*) = 0 OR count(*) = (

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_hand_over_cues(_leaving mnemosyne.reasonlets) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.hand_over_cues_if_free(_leaving mnemosyne.reasonlets) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   successor uuid;
 BEGIN
@@ -15,7 +15,7 @@ BEGIN
   PERFORM FROM mnemosyne.reasonlets
   WHERE (scope, id) = (_leaving.scope, successor) AND status::text = 'active'
   FOR KEY SHARE SKIP LOCKED;
-  IF NOT FOUND OR NOT mnemosyne.try_lock_cues(_leaving.scope, successor) THEN
+  IF NOT FOUND OR NOT mnemosyne.lock_cues_if_free(_leaving.scope, successor) THEN
     RETURN false;
   END IF;
   PERFORM mnemosyne.hand_over_cues(_leaving.scope, _leaving.id, successor);
