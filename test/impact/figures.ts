@@ -1,4 +1,4 @@
-// Prints the figures of docs/impact.md: npx tsx test/impact/figures.ts
+// Prints the figures of docs/impact.md: node --import tsx test/impact/figures.ts
 import { seededRandom } from '../support/fixtures.js';
 import { Experiment, FALSE_CLAIMS, PROMISES, shareOf } from './simulation.js';
 

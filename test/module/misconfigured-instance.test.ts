@@ -8,6 +8,8 @@ import { startProxy } from '../support/proxy.js';
 
 const scope = 'acme';
 const OTHER_MODEL = { dimensions: DIMENSIONS, embedder: wordEmbedder(DIMENSIONS, 'other') };
+/** These retries would outlast the test. */
+const SLOW_RETRIES = { retries: 100, retryDelayMs: 30_000 };
 const instances = [];
 let database, first, migrator;
 
@@ -36,9 +38,9 @@ describe.each([
   ['other dimensions', { dimensions: 8, embedder: wordEmbedder(8) }, 'has dimensions 8'],
   ['a release that is locked out', {}, 'too old', lockOut],
 ])('an instance with %s', (_, options, cause, prepare = async () => undefined) => {
-  it('says so at boot and on a call', async () => {
+  it('says so at boot and on a call, and retries no capture', async () => {
     await prepare();
-    const instance = await boot(options);
+    const instance = await boot(options, SLOW_RETRIES);
     expect(instance.logs).toEqual([expect.stringMatching(`cannot use the database: .*${cause}`)]);
     expect(await instance.memory.recall({ scope, question: QUESTION })).toMatchObject({
       error: {
@@ -47,12 +49,23 @@ describe.each([
         detail: { misconfigured: true },
       },
     });
+    expect(await play(instance, { scope }, ['refund'])).toMatchObject({ status: 'dropped' });
+    expect(instance.logs.at(-1)).toMatch(new RegExp(`Dropped a capture.*${cause}`));
   });
 });
 
-it('says on a call that the embedder does not give the dimensions', async () => {
-  const { memory } = await boot({ embedder: wordEmbedder(8) });
-  expect(await memory.recall({ scope, question: QUESTION })).toMatchObject({
+it('says that the embedder does not give the dimensions, and leaves the run to another instance', async () => {
+  const evaluator = () => ({ success: true });
+  instances.push(
+    await bootAgent(
+      database.dataSource,
+      { success: 'evaluator', queue: SLOW_RETRIES },
+      { embedder: wordEmbedder(8), evaluator },
+    ),
+  );
+  const instance = instances.at(-1);
+  expect(await play(instance, { scope }, ['refund'])).toMatchObject({ status: 'deferred' });
+  expect(await instance.memory.recall({ scope, question: QUESTION })).toMatchObject({
     error: { message: expect.stringContaining('but has 8'), detail: { misconfigured: true } },
   });
 });

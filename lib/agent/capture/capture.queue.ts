@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { isRetryable, unwrap } from '../../model/result.js';
+import { isMisconfigured, isRetryable, unwrap } from '../../model/result.js';
 import { Semaphore } from '../../postgres/connection/semaphore.js';
 import type { CaptureOptions } from '../../store/call-options.js';
 import { waitFor } from '../../store/deadline.js';
@@ -121,7 +121,7 @@ export class CaptureQueue {
         signal.throwIfAborted();
         return await attempt({ signal, manager: null });
       } catch (error) {
-        if (retry === retries || !isRetryable(error)) throw error;
+        if (retry === retries || !isRetryable(error) || isMisconfigured(error)) throw error;
       }
       const longest = Math.min(this.options.retryDelayMs * 2 ** retry, LONGEST_RETRY_DELAY_MS);
       await setTimeout(longest * (0.5 + Math.random() / 2), undefined, { signal });
