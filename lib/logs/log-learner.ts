@@ -133,7 +133,7 @@ const blockedOr =
     if (codeOf(error) === 'Blocked') return { status: 'dropped', reason: 'Blocked' };
     const message = `line ${line}: ${describe(error)}`;
     throw error instanceof MnemosyneException
-      ? new MnemosyneException(error.code, message)
+      ? new MnemosyneException(error.code, message, error.detail)
       : new Error(message);
   };
 
