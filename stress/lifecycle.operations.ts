@@ -88,17 +88,25 @@ export async function mergeScope(client: Client) {
     await client.call((options) => store[decision]({ scope, reasonletId }, options));
   }
   const subjectId = client.pick(ERASED_SUBJECTS);
-  await Promise.all([
+  const erasedAfter = new Date();
+  const [, erased] = await Promise.all([
     copy(client, VOLATILE_SCOPE, scope),
     client.call((options) => store.eraseSubject({ scope, subjectId }, options)),
     ...(page?.items ?? []).map(({ reasonlet }) => change(reasonlet.id)),
   ]);
 
-  // This fails only while the server is down.
+  // These fail only while the server is down.
   const rivals = await dataSource
     .query(`${RIVAL_DEFINITIONS} AND scope = $1`, [scope])
+    .catch(() => []);
+  const earlierRuns = await dataSource
+    .query(
+      'SELECT FROM mnemosyne.executions WHERE (scope, subject_id) = ($1, $2) AND started_at < $3',
+      [scope, subjectId, erasedAfter],
+    )
     .catch(() => []);
   await copyScope(client, scope);
   await client.call((options) => store.eraseScope({ scope }, options));
   if (rivals.length > 0) throw new Error('left a definition with two active versions');
+  if (erased && earlierRuns.length > 0) throw new Error('brought back an erased run');
 }

@@ -28,7 +28,7 @@ export interface MnemosyneOptions extends Ports {
   dataSource?: DataSource | InjectionToken;
   /** Gives the ambient `EntityManager`, so that calls join the transaction in progress. */
   currentManager?: () => EntityManager | null | undefined;
-  /** Chooses the connection for each call that has no manager, by its scope. */
+  /** Chooses the connection by scope, for each call that is given no `manager`. */
   withTenant?: WithTenant;
   /** Goes with `withTenant`. Lists the scopes for work that spans them all, such as a prune. */
   scopes?: Scopes;

@@ -5,6 +5,7 @@ import { routines as revisions } from './agent-runs/revision.js';
 import { routines as saveAgentRuns } from './agent-runs/save.js';
 import { routines as secret } from './agent-runs/secret.js';
 import { routines as startAgentRuns } from './agent-runs/start.js';
+import { routines as eraseEarlier } from './erasure/erase-earlier.js';
 import { routines as eraseFromReasonlet } from './erasure/erase-from-reasonlet.js';
 import { routines as eraseScope } from './erasure/erase-scope.js';
 import { routines as eraseSubject } from './erasure/erase-subject.js';
@@ -74,6 +75,7 @@ import { routines as reasonletRows } from './shared/reasonlet-rows.js';
 import { routines as recentRuns } from './shared/recent-runs.js';
 import { routines as exportRecords } from './transfer/export-routines.js';
 import { routines as importEachRecord } from './transfer/import-each-record.js';
+import { routines as importErasures } from './transfer/import-erasures.js';
 import { routines as importExecutions } from './transfer/import-executions.js';
 import { routines as importLessons } from './transfer/import-lessons.js';
 import { routines as importNewRecords } from './transfer/import-new-records.js';
@@ -81,6 +83,7 @@ import { routines as importOpenRuns } from './transfer/import-open-runs.js';
 import { routines as importReasonlets } from './transfer/import-reasonlets.js';
 import { routines as importRecords } from './transfer/import-routines.js';
 import { routines as mergeReasonlets } from './transfer/merge-reasonlets.js';
+import { routines as runOrigins } from './transfer/run-origins.js';
 
 const ROUTINES = [
   [compatibility, recentRuns, counters, executionRows, reasonletRows, locks, paging],
@@ -107,7 +110,7 @@ const ROUTINES = [
   [lessonRows, lessonHashing, lessonSummary, learnLessons, reviewLessons],
   [lessonCandidates, listLessons, forgetLessons, importLessons, agentErrors],
   [abandonedRuns, pruneExecutions, pruneCues, pruneReasonlets, prune],
-  [isolation, markers, eraseScope, eraseFromReasonlet, eraseSubject],
+  [isolation, markers, eraseScope, eraseFromReasonlet, eraseSubject, eraseEarlier],
   [
     exportRecords,
     importRecords,
@@ -116,7 +119,9 @@ const ROUTINES = [
     importReasonlets,
     importExecutions,
     importOpenRuns,
+    importErasures,
     mergeReasonlets,
+    runOrigins,
   ],
   [generations, reembedBatches, staleVectors],
 ].flat(2);

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.end_import(_version integer, _dimensions integer, _model text, _scope text, _line integer, _format integer) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.end_import(_version integer, _dimensions integer, _model text, _scope text, _line integer) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   culprit uuid;
@@ -19,10 +19,6 @@ BEGIN
     ) runs (stored, counted));
   IF FOUND THEN
     RAISE EXCEPTION 'line %: the Reasonlet % counts fewer runs than it has', _line, culprit USING ERRCODE = 'MN001';
-  END IF;
-
-  IF _format = 1 THEN
-    PERFORM mnemosyne.upgrade_definitions(_scope);
   END IF;
   RETURN NULL;
 END $$

@@ -2,7 +2,6 @@ import type { CallOptions } from '../../store/call-options.js';
 import type { EraseReport, SubjectRef } from '../../store/store.types.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
-import { routines as eraseEarlier } from './erase-earlier.js';
 import { eraseReport } from './isolation.js';
 import { erasedKey } from './markers.js';
 
@@ -91,7 +90,7 @@ const eraseSubjectRoutine = new Routine({
     RETURN ${eraseReport.of({ reasonlets: 'taken.reasonlets', executions: 'taken.executions' })};`,
 });
 
-export const routines = [eraseExecutions, eraseSubjectRows, eraseSubjectRoutine, ...eraseEarlier];
+export const routines = [eraseExecutions, eraseSubjectRows, eraseSubjectRoutine];
 
 export function eraseSubject(
   context: Context,

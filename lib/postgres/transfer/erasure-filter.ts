@@ -117,7 +117,8 @@ export class ErasureFilter {
     const changed: Row = { ...record, ...changes, leftOut: true };
     if (!changes.subjectId) return changed;
     const intent = record.authored ? record.intent : undefined;
-    if (record.impersonal) return { ...changed, source: undefined, intent };
+    // In format 1, having no source marks a definition.
+    if (record.impersonal) return { ...changed, source: record.source && ERASED, intent };
 
     for (const name of PERSONAL_IN_A_REASONLET) delete changed[name];
     const digest = record.graphDigest ?? graphDigest(record.graph as Graph);

@@ -3,7 +3,6 @@ import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import { SNAPSHOT_IS_FIXED } from '../erasure/isolation.js';
 import { heldRecord } from './import-each-record.js';
-import { routines as erasures } from './import-erasures.js';
 
 /** Gives whether any subject may have a marker in this scope. */
 export const beginImportRoutine = new Routine({
@@ -83,10 +82,21 @@ export const mergeRoutine = new Routine({
     RETURN NULL;`,
 });
 
-/** Checks what no single record shows, and brings an older format's data up to date. */
+export const upgradeFormat1Routine = new Routine({
+  name: 'upgrade_format_1',
+  parameters: { scope: 'text' },
+  returns: result.nothing,
+  access: 'write',
+  slow: true,
+  body: sql`
+    PERFORM mnemosyne.upgrade_definitions(_scope);
+    RETURN NULL;`,
+});
+
+/** Checks what no single record shows. */
 export const endImportRoutine = new Routine({
   name: 'end_import',
-  parameters: { scope: 'text', line: 'integer', format: 'integer' },
+  parameters: { scope: 'text', line: 'integer' },
   returns: result.nothing,
   access: 'write',
   slow: true,
@@ -108,10 +118,6 @@ export const endImportRoutine = new Routine({
     IF FOUND THEN
       ${raise('Validation', 'line %: the Reasonlet % counts fewer runs than it has', '_line', 'culprit')};
     END IF;
-
-    IF _format = 1 THEN
-      PERFORM mnemosyne.upgrade_definitions(_scope);
-    END IF;
     RETURN NULL;`,
 });
 
@@ -120,6 +126,6 @@ export const routines = [
   beginImportRoutine,
   importRoutine,
   mergeRoutine,
+  upgradeFormat1Routine,
   endImportRoutine,
-  ...erasures,
 ];

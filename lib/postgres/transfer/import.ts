@@ -41,12 +41,12 @@ async function importLines(context: Context, session: Session, scope: string, so
       if (!begun) {
         begun = await begin(context, session, scope, line);
       } else if (record.type === 'end') {
-        report = await begun.importer.finish();
+        report = await begun.importer.finish(begun.format);
         const written = onLine(number, () => check(endRecord, record)).records;
         if (written !== records) {
           throw badLine(number, `the export had ${written} records, but the source has ${records}`);
         }
-        await session.call(endImportRoutine, { scope, line: number, format: begun.format });
+        await session.call(endImportRoutine, { scope, line: number });
       } else {
         for (const current of begun.format === 2 ? upgrade(record) : [record]) {
           await begun.importer.add({ ...line, record: current });

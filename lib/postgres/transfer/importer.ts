@@ -13,7 +13,7 @@ import { sketchOf } from '../search/sketch.js';
 import { graphColumns } from '../shared/reasonlet-rows.js';
 import { ErasureFilter } from './erasure-filter.js';
 import { carryErasesRoutine } from './import-erasures.js';
-import { importRoutine, mergeRoutine } from './import-routines.js';
+import { importRoutine, mergeRoutine, upgradeFormat1Routine } from './import-routines.js';
 import { Merge } from './merge.js';
 import { badLine, onLine } from './read-lines.js';
 import type { Line } from './read-lines.js';
@@ -93,7 +93,7 @@ export class Importer {
   }
 
   /** Call it after the last record. */
-  async finish(): Promise<ImportReport> {
+  async finish(format: number): Promise<ImportReport> {
     await this.flush();
     const held = this.merge.heldReasonlets;
     for (let start = 0; start < held.length; start += BATCH_RECORDS) {
@@ -101,6 +101,8 @@ export class Importer {
       await this.session.call(mergeRoutine, { scope: this.scope, rows });
     }
 
+    // Before the erase, which must know a definition when it sees one.
+    if (format === 1) await this.session.call(upgradeFormat1Routine, { scope: this.scope });
     const gone = await this.erasures.eraseStandIns();
     for (const counter of ['reasonlets', 'cues'] as const) {
       const count = Math.min(gone[counter], this.report[counter]);

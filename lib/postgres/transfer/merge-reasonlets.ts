@@ -1,5 +1,5 @@
 import { raise, sql } from '../connection/routine.js';
-import { IMPORTING_ORIGIN, routines as runOrigins } from './run-origins.js';
+import { IMPORTING_ORIGIN } from './run-origins.js';
 
 /*
  * Counters include runs that were pruned, here or at the source, so they cannot simply be added up.
@@ -148,5 +148,4 @@ export const routines = [
   storedByVerdict,
   mergeOrigins,
   mergeReasonlet,
-  ...runOrigins,
 ];
