@@ -29,3 +29,11 @@ export type {
   Transcript,
   Turn,
 } from '../transcript/transcript.js';
+
+// The kit for an adapter.
+export { TranscriptBuilder } from '../transcript/transcript.builder.js';
+export { renderRun, requireRun, statusAfter } from './framework.js';
+export { sumOfKnown } from './holdout/to-record.js';
+export { appendText, METADATA_KEY, placeAdvice } from './turn/advice-placement.js';
+export type { CallRequest, CallResult } from '../transcript/transcript.builder.js';
+export type { Briefing, MessageFormat, Pin } from './turn/advice-placement.js';

@@ -1,6 +1,6 @@
 import { embedMany } from 'ai';
 import type { EmbeddingModel } from 'ai';
-import type { Embedder } from '../../memory/ports.js';
+import type { Embedder } from '../../index.js';
 
 type EmbedSettings = Omit<Parameters<typeof embedMany>[0], 'model' | 'values' | 'abortSignal'> &
   Pick<Embedder, 'maxCharacters'>;

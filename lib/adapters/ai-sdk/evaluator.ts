@@ -1,9 +1,8 @@
 import { generateText, Output } from 'ai';
 import type { CallSettings, LanguageModel } from 'ai';
 import * as z from 'zod';
-import { toInertJson } from '../../advice/prompt.js';
-import type { Evaluator } from '../../memory/ports.js';
-import { toolsOf } from '../../model/graph.js';
+import { renderRun } from '../../agent/index.js';
+import type { Evaluator } from '../../index.js';
 
 export interface EvaluatorSettings extends Omit<CallSettings, 'abortSignal'> {
   /** What success means for your agent, such as its policies. */
@@ -36,16 +35,13 @@ export function aiSdkEvaluator(
   model: LanguageModel,
   { criteria, ...settings }: EvaluatorSettings = {},
 ): Evaluator {
-  return async ({ question, graph, calls, answer }, { signal }) => {
-    if (question === undefined) return undefined;
-    // A capture that the host made itself has only its graph.
-    const made = calls ?? (graph && toolsOf(graph).map((tool) => ({ tool })));
-    const run = { request: question, calls: made, answer };
+  return async (run, { signal }) => {
+    if (run.question === undefined) return undefined;
     const { output } = await generateText({
       ...settings,
       model,
       system: criteria ? `${INSTRUCTIONS}\n\n${criteria}` : INSTRUCTIONS,
-      prompt: `<run>\n${toInertJson(run)}\n</run>`,
+      prompt: renderRun(run),
       output: Output.object({ schema: verdictSchema }),
       abortSignal: signal,
     });

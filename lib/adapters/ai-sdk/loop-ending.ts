@@ -1,5 +1,5 @@
 import type { StepResult, StopCondition, ToolChoice, ToolSet } from 'ai';
-import type { Ending } from '../../agent/agent.types.js';
+import type { Ending } from '../../agent/index.js';
 import { isApprovalResponse } from './messages.js';
 
 type Step = StepResult<ToolSet>;

@@ -6,7 +6,7 @@ import type {
   ToolSet,
   UserContent,
 } from 'ai';
-import { TranscriptBuilder } from '../../transcript/transcript.builder.js';
+import { TranscriptBuilder } from '../../agent/index.js';
 import { isMarkedAsFailed } from './tools.js';
 
 const FAILED_OUTPUTS = ['error-text', 'error-json'];

@@ -1,10 +1,8 @@
 import type { Transformer } from 'node:stream/web';
 import type { ModelMessage, StepResult, streamText, StreamTextTransform } from 'ai';
 import type { TextStreamPart, ToolSet } from 'ai';
-import type { AgentRun } from '../../agent/agent.run.js';
-import type { Ending } from '../../agent/agent.types.js';
-import { statusAfter } from '../../agent/framework.js';
-import { sumOfKnown } from '../../agent/holdout/to-record.js';
+import { statusAfter, sumOfKnown } from '../../agent/index.js';
+import type { AgentRun, Ending } from '../../agent/index.js';
 import { advisedModel } from './advised-model.js';
 import { whyLoopEnded } from './loop-ending.js';
 import { transcriptOf } from './messages.js';

@@ -1,11 +1,9 @@
 import { asSchema, tool } from 'ai';
 import type { Tool, ToolResultPart, ToolSet } from 'ai';
 import * as z from 'zod';
-import type { AgentRun } from '../../agent/agent.run.js';
-import { METADATA_KEY } from '../../agent/turn/advice-placement.js';
-import { MnemosyneException } from '../../model/result.js';
-import { declaredArguments } from '../../transcript/declared-arguments.js';
-import type { DeclaredTools } from '../../transcript/transcript.js';
+import { declaredArguments, METADATA_KEY } from '../../agent/index.js';
+import type { AgentRun, DeclaredTools } from '../../agent/index.js';
+import { MnemosyneException } from '../../index.js';
 
 /**
  * Lets the model look procedures up by itself. List it among the tools as `find_procedure`:

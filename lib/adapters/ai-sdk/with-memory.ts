@@ -1,7 +1,7 @@
 import { generateText, streamText } from 'ai';
 import type { Agent, ToolLoopAgent, ToolSet } from 'ai';
-import type { AgentRun } from '../../agent/agent.run.js';
-import { requireRun } from '../../agent/framework.js';
+import { requireRun } from '../../agent/index.js';
+import type { AgentRun } from '../../agent/index.js';
 import { afterPrepareCall } from './agent-settings.js';
 import { ObservedCall } from './observed-call.js';
 import type { Settings } from './observed-call.js';

@@ -1,5 +1,5 @@
 import type { EmbeddingsInterface } from '@langchain/core/embeddings';
-import type { Embedder } from '../../memory/ports.js';
+import type { Embedder } from '../../index.js';
 
 /**
  * LangChain `Embeddings`, for the `embedder` option. Give `model` if they have no `model` field.

@@ -1,6 +1,6 @@
 import { AIMessage, HumanMessage, ToolMessage } from '@langchain/core/messages';
 import type { BaseMessage } from '@langchain/core/messages';
-import { TranscriptBuilder } from '../../transcript/transcript.builder.js';
+import { TranscriptBuilder } from '../../agent/index.js';
 
 /** Middleware marks what it writes in the user's role, such as a summary, with `lc_source`. */
 export function isFromUser(message: BaseMessage): boolean {

@@ -1,8 +1,8 @@
 import { isStructuredTool } from '@langchain/core/tools';
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
-import { declaredArguments } from '../../transcript/declared-arguments.js';
-import type { DeclaredTools } from '../../transcript/transcript.js';
+import { declaredArguments } from '../../agent/index.js';
+import type { DeclaredTools } from '../../agent/index.js';
 
 /** Leaves out tools that the provider runs, whose calls are not among a message's `tool_calls`. */
 export function clientTools(tools: unknown[]): StructuredToolInterface[] {
