@@ -31,18 +31,25 @@ export const scriptedModel: Model = {
 };
 
 function reply(prompt: Prompt): Content {
-  const [question = '', advice = ''] = prompt.flatMap(({ role, content }) =>
-    role === 'user' ? content.map((part) => (part.type === 'text' ? part.text : '')).join('') : [],
-  );
+  const asked = prompt
+    .flatMap((message) => (message.role === 'user' ? message.content : []))
+    .flatMap((part) => (part.type === 'text' ? [split(part.text)] : []));
+  const question = asked[0]?.own ?? '';
   const orderId = /\d{4}/.exec(question)?.[0];
   if (!orderId) return { type: 'text', text: 'What is your order number?' };
 
   const results = prompt
     .flatMap((message) => (message.role === 'tool' ? message.content : []))
-    .filter((part) => part.type === 'tool-result');
+    .filter((part) => part.type === 'tool-result')
+    .map(({ toolName, output }) => {
+      const value = 'value' in output ? output.value : '';
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      return { toolName, failed: output.type === 'error-text', ...split(text) };
+    });
+  const advice = [...asked, ...results].findLast((message) => message.advice)?.advice ?? '';
   const orderFrom = (tool: string) =>
-    results.flatMap(({ toolName, output }) =>
-      toolName === tool && output.type === 'json' ? [output.value as unknown as Order] : [],
+    results.flatMap(({ toolName, failed, own }) =>
+      toolName === tool && !failed ? [JSON.parse(own) as Order] : [],
     )[0];
   const call = (toolName: string, more = {}): Content => ({
     type: 'tool-call',
@@ -51,8 +58,8 @@ function reply(prompt: Prompt): Content {
     input: JSON.stringify({ orderId, ...more }),
   });
 
-  const latest = results.at(-1)?.output;
-  const error = latest?.type === 'error-text' ? latest.value : '';
+  const latest = results.at(-1);
+  const error = latest?.failed ? latest.own : '';
   const required = /Call (\w+) first/.exec(error)?.[1];
   if (required) return call(required);
   if (error && !error.includes('in cents')) return { type: 'text', text: `Sorry. ${error}` };
@@ -67,4 +74,10 @@ function reply(prompt: Prompt): Content {
   if (advised && advised !== 'refund') return call(advised);
   const isWarned = (error + advice).includes('in cents');
   return call('refund', { amount: isWarned ? order.price * 100 : order.price });
+}
+
+/** Memory appends its text to a message, after an empty line. */
+function split(text: string) {
+  const [own = '', ...added] = text.split('\n\n');
+  return { own, advice: added.join('\n') };
 }

@@ -44,7 +44,9 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
 
     expect(nextTools(run)).toEqual(['find_order', 'check_policy', 'check_policy', 'refund', '']);
     const told = (text) => prompts.map((prompt) => Number(prompt.includes(text)));
-    expect(told('<next>')).toEqual([1, 1, 1, 1, 0]);
+    // A text that has not changed is not added again.
+    const copies = prompts.map((prompt) => prompt.split('record of other runs').length - 1);
+    expect(copies).toEqual([1, 2, 2, 3, 3]);
     expect(told('Never complain.')).toEqual([1, 1, 1, 1, 1]);
     expect(calls.map(({ mock }) => mock.calls.length)).toEqual([1, 1]);
   });

@@ -48,8 +48,7 @@ describe("the caller's own settings", () => {
     expect(onFinish).toHaveBeenCalledTimes(1);
     expect(JSON.parse(prompts[1])).toMatchObject([
       { role: 'system', content: 'Be brief.' },
-      { role: 'user', content: [{ text: QUESTION }] },
-      { role: 'user', content: [{ text: expect.stringContaining('<procedures>') }] },
+      { role: 'user', content: [{ text: expect.stringMatching(/kettle\n\n[^]*other runs/) }] },
     ]);
     expect(JSON.stringify(await responseMessagesOf(result))).not.toContain('<procedures>');
   });

@@ -30,9 +30,8 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
     const recall = jest.spyOn(app.store, 'findAdviceSources');
     const second = await ask(app, { scope, subjectId: 'bob' }, REFUND);
     expect(recall).toHaveBeenCalledTimes(1);
-    expect(second.prompts.map((prompt) => prompt.split('<procedures>').length - 1)).toEqual([
-      1, 1, 0,
-    ]);
+    const isAdvised = (prompt) => JSON.stringify(JSON.parse(prompt).at(-1)).includes('other runs');
+    expect(second.prompts.map(isAdvised)).toEqual([true, true, false]);
     expect(second.prompts[0]).toContain(QUESTION);
     expect(second.prompts[0]).not.toMatch(/zanzibar|A-1001/);
     expect(second.report).toMatchObject({
@@ -70,21 +69,15 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
     expect(calls[3]).toMatchObject({ input: { orderId: 'A-1001' }, output: 'found' });
   });
 
-  it("adds memory's text as the last message, so each request begins with the one before", async () => {
+  it('adds no message, and begins each request with the one before', async () => {
     const app = await boot();
     const scope = newScope();
     await ask(app, { scope }, REFUND);
-    const first = await ask(app, { scope }, ['Which order?']);
-    const history = turn(QUESTION, [], 'Which order?');
-    const second = await ask(app, { scope }, REFUND, { history, question: QUESTION });
+    const requests = (await ask(app, { scope }, REFUND)).prompts.map((it) => JSON.parse(it));
 
-    const requests = [...first.prompts, ...second.prompts].map((prompt) => JSON.parse(prompt));
-    expect(requests.map(({ length }) => length)).toEqual([2, 4, 6, 7]);
-    for (const [index, request] of requests.entries()) {
-      if (index < 3) expect(JSON.stringify(request.pop())).toContain('<next>');
-      const before = requests[index - 1] ?? [];
-      expect(request.slice(0, before.length)).toEqual(before);
-    }
+    expect(requests.map(({ length }) => length)).toEqual([1, 3, 5]);
+    expect(requests[2].slice(0, 3)).toEqual(requests[1]);
+    expect(requests[1].slice(0, 1)).toEqual(requests[0]);
   });
 
   it('stores no password that the agent has just asked for', async () => {

@@ -95,7 +95,7 @@ it('uses an OpenAI-compatible endpoint when one is configured', async () => {
     authorization: 'Bearer key',
     body: { model: 'mock' },
   });
-  expect(received[2].body.messages.at(-1).content).toBe(second.advice[0]);
+  expect(received[2].body.messages.at(-1).content).toContain(second.advice[0]);
   expect(second.advice[0]).toMatch(/<next>.*find_order/s);
   expect(received[3].body.messages.at(-1).content).toContain('kettle');
 });
