@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll } from '@jest/globals';
 
@@ -46,34 +46,45 @@ const DROP_EVERYTHING = `
     CREATE SCHEMA public;
   END $$`;
 
+/** The worker's engines that this file has taken, by the directory that stands for each. */
+const taken = new Map();
+let startEngine;
+
+/** Opens a data source as the product does, but on an engine that is running already. */
 async function start() {
-  const directory = await newEmbeddedDirectory();
-  const dataSource = await open(directory);
-  async function stop() {
-    if (dataSource.isInitialized) await dataSource.destroy();
-    rmSync(directory, { recursive: true });
-  }
-  return { dataSource, stop };
+  const { Engine } = await import('../../lib/embedded/engine.js');
+  startEngine ??= Engine.start;
+  Engine.start = async (directory) => taken.get(directory) ?? startEngine(directory);
+  const engine = await globalThis.spareEngines.take(newEmbeddedDirectory);
+  const directory = newFolder();
+  taken.set(directory, { exchange: (messages) => engine.exchange(messages), stop() {} });
+  return { engine, dataSource: await open(directory) };
 }
 
-/** Emptied databases, which this test file reuses because starting one takes far longer. */
+async function giveBack({ engine, dataSource }) {
+  await dataSource.destroy();
+  await globalThis.spareEngines.giveBack(engine);
+}
+
+/** Emptied databases, which this file reuses. */
 let spares: Awaited<ReturnType<typeof start>>[] | undefined = [];
 
 afterAll(async () => {
-  const stopping = spares!.map(({ stop }) => stop());
+  const returning = spares!.map(giveBack);
   // The file's own `afterAll` hooks run after this one.
   spares = undefined;
-  await Promise.all(stopping);
+  await Promise.all(returning);
 });
 
 export async function createEmbeddedDatabase() {
   const database = spares?.pop() ?? (await start());
-  const { dataSource } = database;
+  const { engine, dataSource } = database;
   async function drop() {
-    if (!spares || !dataSource.isInitialized) return database.stop();
+    if (!dataSource.isInitialized) return engine.stop();
     await dataSource.query('DISCARD ALL');
     await dataSource.query(DROP_EVERYTHING);
-    spares.push(database);
+    if (spares) spares.push(database);
+    else await giveBack(database);
   }
   return { dataSource, drop };
 }
