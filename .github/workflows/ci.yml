@@ -3,7 +3,9 @@ name: CI
 on:
   push:
     branches: [main]
+    tags: ['v*']
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -12,10 +14,13 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
+env:
+  RELEASE: ${{ github.ref_type == 'tag' || github.event_name == 'workflow_dispatch' }}
+
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
@@ -28,6 +33,9 @@ jobs:
           cache: npm
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
+        if: env.RELEASE == 'false'
+      - run: bash .ci/run --release
+        if: env.RELEASE == 'true'
 
   # The test command of the README, which finds Docker here and uses testcontainers.
   # PostgreSQL 15 is tested only here: neither Debian 12 nor conda-forge has pgvector 0.8 for it.
@@ -49,3 +57,5 @@ jobs:
           node-version: '24'
           cache: npm
       - run: npm ci && npm test
+      - run: MNEMOSYNE_TEST_SUITE=slow npm test
+        if: env.RELEASE == 'true'

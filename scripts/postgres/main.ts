@@ -3,6 +3,7 @@
 //   npm run postgres
 //   npm run postgres -- npm test
 //   npm run postgres -- --pooled npm test    through PgBouncer in transaction mode
+//   npm run postgres -- --older npm test     with the older versions that some tests start
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -12,7 +13,8 @@ import { TestServer } from '../../test/support/server.js';
 import { installPostgres } from './install.js';
 
 const pooled = process.argv[2] === '--pooled';
-const [program, ...args] = process.argv.slice(pooled ? 3 : 2);
+const older = process.argv[2] === '--older';
+const [program, ...args] = process.argv.slice(pooled || older ? 3 : 2);
 
 const bin = installPostgres();
 // Debian puts it in a folder that only root has on PATH.
@@ -26,8 +28,8 @@ const programs = pooled
   ? {}
   : {
       MNEMOSYNE_TEST_PG_BIN: bin,
-      MNEMOSYNE_TEST_PG17_BIN: installPostgres(17),
-      MNEMOSYNE_TEST_PG16_BIN: installPostgres(16),
+      MNEMOSYNE_TEST_PG17_BIN: older ? installPostgres(17) : undefined,
+      MNEMOSYNE_TEST_PG16_BIN: older ? installPostgres(16) : undefined,
       MNEMOSYNE_TEST_PGBOUNCER: pgbouncer,
     };
 
