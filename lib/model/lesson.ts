@@ -98,7 +98,8 @@ export function describeError(tool: string, error: string, next?: NextStep): str
   if (!next) return warning;
   if (next.tool !== tool) return `${warning} What worked next: ${next.tool}.`;
   const changed = next.changedArguments?.join(', ');
-  if (changed && next.fromUser)
-    return `${warning} What worked next: asking the user for ${changed}.`;
-  return `${warning} What worked next: calling it again${changed ? `, changing ${changed}` : ''}.`;
+  const fix = next.fromUser
+    ? `asking the user${changed ? ` for ${changed}` : ''}`
+    : `calling it again${changed ? `, changing ${changed}` : ''}`;
+  return `${warning} What worked next: ${fix}.`;
 }

@@ -49,6 +49,14 @@ it.each([
   expect(await lessonsFrom(...turns)).toEqual([`${WARNING} What worked next: ${fix}.`]);
 });
 
+it('does not take a change of an undeclared argument for a plain retry', async () => {
+  const retry = { tool: 'find_user', input: { ...FAILED.input, country: 'US' } };
+  expect(await lessonsFrom(['find me', FAILED, retry])).toEqual([WARNING]);
+  expect(await lessonsFrom(['find me', FAILED], ['in the US', retry])).toEqual([
+    `${WARNING} What worked next: asking the user.`,
+  ]);
+});
+
 it('names nothing where the call never worked', async () => {
   expect(await lessonsFrom(['find me', FAILED, 'send_sms'])).toEqual([WARNING]);
 });

@@ -33,17 +33,18 @@ export function findFix(failed: PlacedCall, conversation: Conversation): NextSte
 
   const between = worked.filter((call) => call.response < retry.response && call.tool !== tool);
   const hasAsked = retry.turn > failed.turn;
-  const changedArguments = tools[tool]!.filter(
-    (name) => !isDeepStrictEqual(argumentOf(failed, name), argumentOf(retry, name)),
-  ).slice(0, LIMITS.changedArguments);
-  if (changedArguments.length === 0) {
+  // Providers with strict schemas send `null` for an optional argument that is left out.
+  const changed = Object.keys({ ...argumentsOf(failed), ...argumentsOf(retry) }).filter(
+    (name) => !isDeepStrictEqual(argumentsOf(failed)[name] ?? null, argumentsOf(retry)[name] ?? null),
+  );
+  if (changed.length === 0) {
     const enabling = between.at(-1);
     if (enabling) return { tool: enabling.tool };
     return hasAsked ? undefined : { tool };
   }
 
   const phrasesOf = (call: ToolCall) =>
-    valuesIn(changedArguments.map((name) => argumentOf(call, name))).map(toPhrase);
+    valuesIn(changed.map((name) => argumentsOf(call)[name])).map(toPhrase);
   const old = new Set(phrasesOf(failed));
   const added = phrasesOf(retry).filter((phrase) => !old.has(phrase) && phrase.trim());
   const supplies = (source: unknown) => {
@@ -59,12 +60,17 @@ export function findFix(failed: PlacedCall, conversation: Conversation): NextSte
   );
   const supplier = isTyped ? undefined : between.find(({ output }) => supplies(output));
   if (supplier) return { tool: supplier.tool };
-  return { tool, changedArguments, ...((isTyped || hasAsked) && { fromUser: true }) };
+
+  // The model wrote any name that the tool does not declare.
+  const changedArguments = tools[tool]!
+    .filter((name) => changed.includes(name))
+    .slice(0, LIMITS.changedArguments);
+  if (isTyped || hasAsked) return { tool, changedArguments, fromUser: true };
+  return changedArguments.length > 0 ? { tool, changedArguments } : undefined;
 }
 
-/** Providers with strict schemas send `null` for an optional argument that is left out. */
-function argumentOf({ input }: ToolCall, name: string): unknown {
-  return (isJsonObject(input) ? input[name] : undefined) ?? null;
+function argumentsOf({ input }: ToolCall): Record<string, unknown> {
+  return isJsonObject(input) ? input : { '': input };
 }
 
 /** The words between spaces, so that one phrase includes another only as whole words. */
