@@ -141,7 +141,14 @@ export type {
 } from './model/impact/impact.types.js';
 export type { Interval } from './model/impact/intervals.js';
 export type { Json, JsonObject } from './model/json.js';
-export type { Lesson, LessonOrigin, LessonStatus, NextStep, ToolError } from './model/lesson.js';
+export type {
+  Lesson,
+  LessonOrigin,
+  LessonStatus,
+  NextStep,
+  RunPoint,
+  ToolError,
+} from './model/lesson.js';
 export type {
   Metrics,
   Reasonlet,

@@ -11,6 +11,12 @@ export class LessonEvidence0014 extends Migration {
       ALTER TABLE mnemosyne.lesson_reports ADD COLUMN arguments_bucket smallint;
       ALTER TABLE mnemosyne.lesson_reports ALTER arguments_bucket SET STATISTICS 0;
 
+      -- Where in the run the error was met, and the points at which several subjects met it.
+      ALTER TABLE mnemosyne.lesson_reports ADD COLUMN met_at jsonb;
+      ALTER TABLE mnemosyne.lessons ADD COLUMN usual_points jsonb;
+      ALTER TABLE mnemosyne.lesson_reports ALTER met_at SET STATISTICS 0;
+      ALTER TABLE mnemosyne.lessons ALTER usual_points SET STATISTICS 0;
+
       -- The calls of its tool that have worked since its error was last met.
       ALTER TABLE mnemosyne.lessons ADD COLUMN good_calls integer NOT NULL DEFAULT 0;
 

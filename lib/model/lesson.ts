@@ -19,6 +19,14 @@ export type NextStep = {
   fromUser?: true;
 };
 
+/** Where in a run a call was made. */
+export type RunPoint = {
+  /** The tool that had last worked. */
+  after: string;
+  /** The model was answering a tool's result, and not a message of the user's. */
+  followsResult: boolean;
+};
+
 /** So few that an `argumentsBucket` gives no value away, and enough that three calls rarely share one. */
 const ARGUMENTS_BUCKETS = 4_096;
 
@@ -33,6 +41,8 @@ export interface ToolError {
   impersonal?: boolean;
   /** 0 to 4,095, from a hash of the call's arguments. Default: from a hash of the subject. */
   argumentsBucket?: number;
+  /** Where the run first met it. */
+  metAt?: RunPoint;
   next?: NextStep;
 }
 
@@ -67,6 +77,8 @@ export const nextStepSchema = z.strictObject({
   fromUser: z.literal(true).optional(),
 });
 
+export const runPoint = z.strictObject({ after: identifier, followsResult: z.boolean() });
+
 export const argumentsBucket = z.int().min(0).lt(ARGUMENTS_BUCKETS);
 
 export const toolErrorSchema = z
@@ -76,6 +88,7 @@ export const toolErrorSchema = z
     hash: z.hash('sha256').optional(),
     impersonal: z.boolean().optional(),
     argumentsBucket: argumentsBucket.optional(),
+    metAt: runPoint.optional(),
     next: nextStepSchema.optional(),
   })
   .refine(

@@ -1,4 +1,4 @@
-import type { LessonOrigin, LessonStatus } from '../model/lesson.js';
+import type { LessonOrigin, LessonStatus, RunPoint } from '../model/lesson.js';
 import type { Candidate, PageInput, ScopeRef } from './store.types.js';
 
 export interface LessonDecisionInput extends ScopeRef {
@@ -29,6 +29,8 @@ export interface LessonCandidate {
   tool?: string;
   /** The lineage of its procedure. */
   lineageId?: string;
+  /** Where several subjects met its error. */
+  usualPoints?: RunPoint[];
   /** Decodes it at the first call. Gives `undefined` if the `payloadCodec` cannot. */
   readText(): Promise<string | undefined>;
 }

@@ -9,7 +9,7 @@ BEGIN
   END IF;
   UPDATE mnemosyne.lessons
   SET text = NULL, terms = NULL, subject_id = NULL, next_step = NULL, subjects = 0, good_calls = 0,
-      last_seen_on = NULL, tool = NULL, reasonlet_id = NULL, lineage_id = NULL,
+      usual_points = NULL, last_seen_on = NULL, tool = NULL, reasonlet_id = NULL, lineage_id = NULL,
       created_at = date_trunc('day', created_at, 'UTC')
   WHERE (scope, id) = (_lesson.scope, _lesson.id) AND text IS NOT NULL;
 END $$;

@@ -1,7 +1,7 @@
 CREATE OR REPLACE FUNCTION mnemosyne.lesson_candidates(_scope text, _tools text[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN array_to_json(ARRAY(
-    SELECT json_build_array(l.id, l.lineage_id, json_build_array(l.origin, l.tool, l.text, l.subject_id, CASE WHEN (_tools IS NULL OR l.next_step ->> 'tool' IS NULL OR l.next_step ->> 'tool' = ANY (_tools)) THEN l.next_step END))
+    SELECT json_build_array(l.id, l.lineage_id, coalesce(l.usual_points, '[]'), json_build_array(l.origin, l.tool, l.text, l.subject_id, CASE WHEN (_tools IS NULL OR l.next_step ->> 'tool' IS NULL OR l.next_step ->> 'tool' = ANY (_tools)) THEN l.next_step END))
     FROM (
       SELECT *, row_number() OVER (
         PARTITION BY origin = 'person'

@@ -51,7 +51,7 @@ BEGIN
       UNION ALL
       SELECT json_build_object('type', 'spentKey', 'keyDigest', t.key_digest) FROM (SELECT * FROM mnemosyne.spent_keys WHERE scope = _scope) t
       UNION ALL
-      SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id
+      SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'metAt', t.met_at, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, met_at, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id
         FROM mnemosyne.lesson_reports WHERE scope = _scope) t
       UNION ALL
       SELECT json_build_object('type', 'lesson', 'id', t.id, 'digest', t.digest, 'origin', t.origin, 'status', t.status, 'createdAt', t.created_at, 'decidedAt', t.decided_at, 'tool', t.tool, 'reasonletId', t.reasonlet_id, 'lineageId', t.lineage_id, 'subjectId', t.subject_id, 'text', t.text, 'nextStep', t.next_step, 'goodCalls', t.good_calls, 'encodedDigest', t.encoded_digest) FROM (SELECT * FROM mnemosyne.lessons WHERE scope = _scope) t;
@@ -92,7 +92,7 @@ BEGIN
             ORDER BY ordinal OFFSET 0
           ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) turn) t
       UNION ALL
-      SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id
+      SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'metAt', t.met_at, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, met_at, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id
         FROM mnemosyne.lesson_reports WHERE (subject_id, scope) = (_subject_id, _scope)) t
       UNION ALL
       SELECT json_build_object('type', 'lesson', 'id', t.id, 'digest', t.digest, 'origin', t.origin, 'status', t.status, 'createdAt', t.created_at, 'decidedAt', t.decided_at, 'tool', t.tool, 'reasonletId', t.reasonlet_id, 'lineageId', t.lineage_id, 'subjectId', t.subject_id, 'text', t.text, 'nextStep', t.next_step, 'goodCalls', t.good_calls, 'encodedDigest', t.encoded_digest) FROM (SELECT * FROM mnemosyne.lessons WHERE (subject_id, scope) = (_subject_id, _scope)) t;

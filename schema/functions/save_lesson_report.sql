@@ -3,8 +3,8 @@ DECLARE
   held mnemosyne.lesson_reports;
 BEGIN
   IF NOT mnemosyne.has_reported(_report.scope, _report.digest, _report.subject_id) THEN
-    INSERT INTO mnemosyne.lesson_reports (scope, encoded_digest, digest, subject_id, seen_at, trusted, arguments_bucket, execution_id, succeeded, next_step)
-    VALUES (_report.scope, _report.encoded_digest, _report.digest, _report.subject_id, _report.seen_at, _report.trusted, _report.arguments_bucket, _report.execution_id, _report.succeeded, _report.next_step)
+    INSERT INTO mnemosyne.lesson_reports (scope, encoded_digest, digest, subject_id, seen_at, trusted, arguments_bucket, met_at, execution_id, succeeded, next_step)
+    VALUES (_report.scope, _report.encoded_digest, _report.digest, _report.subject_id, _report.seen_at, _report.trusted, _report.arguments_bucket, _report.met_at, _report.execution_id, _report.succeeded, _report.next_step)
     ON CONFLICT DO NOTHING;
     IF FOUND THEN
       RETURN true;
@@ -35,7 +35,7 @@ BEGIN
   END IF;
   UPDATE mnemosyne.lesson_reports
   SET seen_at = greatest(seen_at, _report.seen_at), trusted = held.trusted,
-      arguments_bucket = held.arguments_bucket,
+      arguments_bucket = held.arguments_bucket, met_at = coalesce(_report.met_at, met_at),
       execution_id = held.execution_id, succeeded = held.succeeded, next_step = held.next_step
   WHERE (scope, digest, subject_id) = (held.scope, held.digest, held.subject_id);
   RETURN false;

@@ -11,6 +11,7 @@ BEGIN
 
   SELECT count(*) AS subjects, count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') AS cases, count(arguments_bucket) AS checked,
          date_trunc('day', max(seen_at), 'UTC') AS seen_on,
+         array_agg(met_at) FILTER (WHERE met_at IS NOT NULL) AS points,
          array_agg(next_step) FILTER (
            WHERE succeeded AND next_step IS NOT NULL AND arguments_bucket IS NOT NULL) AS steps
   INTO latest FROM (
@@ -38,10 +39,13 @@ BEGIN
       ELSE 'pending_review' END;
   END IF;
 
+  SELECT jsonb_agg(met_at ORDER BY met_at) INTO lesson.usual_points
+  FROM (SELECT met_at FROM unnest(latest.points) met_at GROUP BY 1 HAVING count(*) >= 2) usual;
+
   UPDATE mnemosyne.lessons
-  SET (subjects, last_seen_on, next_step, status)
-    = (latest.subjects, latest.seen_on, lesson.next_step, lesson.status)
+  SET (subjects, last_seen_on, usual_points, next_step, status)
+    = (latest.subjects, latest.seen_on, lesson.usual_points, lesson.next_step, lesson.status)
   WHERE (scope, id) = (_scope, lesson.id)
-    AND (subjects, last_seen_on, next_step, status) IS DISTINCT FROM
-        (latest.subjects, latest.seen_on, lesson.next_step, lesson.status);
+    AND (subjects, last_seen_on, usual_points, next_step, status) IS DISTINCT FROM
+        (latest.subjects, latest.seen_on, lesson.usual_points, lesson.next_step, lesson.status);
 END $$;

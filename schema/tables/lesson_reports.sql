@@ -9,6 +9,7 @@ CREATE TABLE mnemosyne.lesson_reports (
   succeeded boolean NOT NULL,
   next_step jsonb,
   arguments_bucket smallint,
+  met_at jsonb,
   CONSTRAINT lesson_reports_pkey PRIMARY KEY (scope, digest, subject_id)
 );
 
@@ -21,3 +22,4 @@ ALTER TABLE mnemosyne.lesson_reports ALTER subject_id SET STATISTICS 0;
 ALTER TABLE mnemosyne.lesson_reports ALTER encoded_digest SET STATISTICS 0;
 ALTER TABLE mnemosyne.lesson_reports ALTER next_step SET STATISTICS 0;
 ALTER TABLE mnemosyne.lesson_reports ALTER arguments_bucket SET STATISTICS 0;
+ALTER TABLE mnemosyne.lesson_reports ALTER met_at SET STATISTICS 0;

@@ -16,6 +16,7 @@ CREATE TABLE mnemosyne.lessons (
   subjects integer NOT NULL DEFAULT 0,
   last_seen_on timestamp with time zone,
   next_step jsonb,
+  usual_points jsonb,
   good_calls integer NOT NULL DEFAULT 0,
   CONSTRAINT lessons_digest_check CHECK ((digest IS NOT NULL)),
   CONSTRAINT lessons_origin_check CHECK ((origin = ANY (ARRAY['error'::text, 'evaluator'::text, 'person'::text]))),
@@ -33,3 +34,4 @@ ALTER TABLE mnemosyne.lessons ALTER subject_id SET STATISTICS 0;
 ALTER TABLE mnemosyne.lessons ALTER text SET STATISTICS 0;
 ALTER TABLE mnemosyne.lessons ALTER terms SET STATISTICS 0;
 ALTER TABLE mnemosyne.lessons ALTER next_step SET STATISTICS 0;
+ALTER TABLE mnemosyne.lessons ALTER usual_points SET STATISTICS 0;

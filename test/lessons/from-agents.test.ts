@@ -170,6 +170,19 @@ it("gives an anonymous turn's error to the subject that its task names later", a
   expect(await acme.stored()).not.toContain('declined');
 });
 
+it("stops teaching an outage's error after good calls, of lone runs and of tasks", async () => {
+  const { app, acme, run } = await setUp();
+  for (const subject of THREE)
+    await run(subject, [refund('Error: timed out', { orderId: subject })]);
+  await run('di', Array(30).fill('refund'));
+  await run('ed', Array(19).fill('refund'), { task: 'T' });
+  await app.agent.finishTask({ scope: acme.scope, task: 'T', outcome: { success: false } });
+  expect(await acme.lessons()).toMatchObject([{ status: 'active', faded: false }]);
+
+  await run('flo', ['refund']);
+  expect(await acme.lessons()).toMatchObject([{ faded: true }]);
+});
+
 it('keeps nothing of a run that was under way when its subject was erased', async () => {
   const { app, acme } = await setUp();
   const run = app.agent.run({ scope: acme.scope, subjectId: 'ada' });

@@ -1,5 +1,5 @@
 import { bucketOf, errorHash } from '../../model/lesson.js';
-import type { ToolError } from '../../model/lesson.js';
+import type { RunPoint, ToolError } from '../../model/lesson.js';
 import { LIMITS } from '../../model/limits.js';
 import { isImpersonal } from '../../privacy/impersonal-error.js';
 import { maskError } from '../../privacy/mask-error.js';
@@ -41,11 +41,18 @@ export function findToolErrors(
       text,
       impersonal: isImpersonal(text, names),
       argumentsBucket: bucketOf(text, valuesIn(call.input).sort()),
+      metAt: pointOf(call, calls),
       next: findFix(call, { turns, calls, tools, options }),
     };
     return [call.turn < history.length ? withoutText(error) : error];
   });
-  return errors.length > 0 ? lastOfEach(errors) : undefined;
+  return errors.length > 0 ? onePerError(errors) : undefined;
+}
+
+function pointOf({ turn, response }: PlacedCall, calls: PlacedCall[]): RunPoint | undefined {
+  const earlier = calls.filter((call) => call.response < response);
+  const after = earlier.findLast(({ failed }) => !failed)?.tool;
+  return after === undefined ? undefined : { after, followsResult: earlier.at(-1)!.turn === turn };
 }
 
 /** The form in which a saved run keeps an error. */
@@ -59,7 +66,7 @@ export function errorsOf(turns: { errors?: ToolError[]; outline?: Outline }[]): 
     const later = successfulCalls(turns.slice(index + 1).flatMap(({ outline = [] }) => outline));
     return errors.map((error) => ({ ...error, next: error.next ?? stepBefore(error.tool, later) }));
   });
-  return lastOfEach(errors).slice(-LIMITS.toolErrors);
+  return onePerError(errors).slice(-LIMITS.toolErrors);
 }
 
 /** With no values to go by, the step after which the tool worked. */
@@ -70,6 +77,11 @@ function stepBefore(tool: string, worked: Outline) {
 }
 
 /** Where an error came again, what followed it the first time did not help. */
-function lastOfEach(errors: ToolError[]): ToolError[] {
-  return [...new Map(errors.map((error) => [withoutText(error).hash, error])).values()];
+function onePerError(errors: ToolError[]): ToolError[] {
+  const byHash = new Map<string | undefined, ToolError>();
+  for (const error of errors) {
+    const { hash } = withoutText(error);
+    byHash.set(hash, { ...error, metAt: (byHash.get(hash) ?? error).metAt });
+  }
+  return [...byHash.values()];
 }

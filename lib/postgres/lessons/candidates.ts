@@ -1,3 +1,4 @@
+import type { RunPoint } from '../../model/lesson.js';
 import type { LessonCandidate } from '../../store/lessons.types.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
@@ -10,6 +11,7 @@ const MOST_LEARNED = 200;
 const candidate = result.row({
   id: result.text,
   lineageId: result.optional(result.text),
+  usualPoints: result.document<RunPoint[]>(),
   stored: storedText,
 });
 
@@ -31,6 +33,7 @@ const lessonCandidates = sql`
       SELECT ${candidate.of({
         id: 'l.id',
         lineageId: 'l.lineage_id',
+        usualPoints: sql`coalesce(l.usual_points, '[]')`,
         stored: storedTextJson(
           'l',
           sql`CASE WHEN ${isAvailable(`l.next_step ->> 'tool'`, '_tools')} THEN l.next_step END`,
@@ -55,10 +58,10 @@ export function toLessonCandidates(
   scope: string,
   rows: result.Parsed<typeof lessonCandidatesResult>,
 ): LessonCandidate[] {
-  return rows.map(({ id, lineageId, stored }) => {
+  return rows.map(({ id, lineageId, usualPoints, stored }) => {
     let text: Promise<string | undefined> | undefined;
     const readText = () =>
       (text ??= openText(payloads, scope, stored).then((opened) => opened?.text));
-    return { id, origin: stored.origin, tool: stored.tool, lineageId, readText };
+    return { id, origin: stored.origin, tool: stored.tool, lineageId, usualPoints, readText };
   });
 }

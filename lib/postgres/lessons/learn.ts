@@ -229,9 +229,10 @@ export async function lessonsArgument(
   const hasher = await LessonHasher.forCall(context, scope, options);
   const trusted = !(context.requireReview || options.requireReview || options.reviewLessons);
 
-  const evidenceOf = (text: string, { tool, impersonal, argumentsBucket }: ToolError) => ({
+  const evidenceOf = (text: string, { tool, impersonal, argumentsBucket, metAt }: ToolError) => ({
     trusted: trusted && (impersonal ?? isImpersonal(text, [tool])),
     arguments_bucket: argumentsBucket ?? bucketOf(text, provenance.subjectId),
+    met_at: metAt,
   });
   const fromError = async (error: ToolError) => {
     const { tool, text, hash, next } = error;

@@ -6,6 +6,7 @@ import {
   LESSON_STATUSES,
   lessonText,
   nextStepSchema,
+  runPoint,
 } from '../../model/lesson.js';
 import { sql } from '../connection/routine.js';
 import { columnsOf, digest, subjectId, time } from '../shared/stored-fields.js';
@@ -34,6 +35,7 @@ export const REPORT_FIELDS = {
   seenAt: time,
   trusted: z.boolean(),
   argumentsBucket: argumentsBucket.optional(),
+  metAt: runPoint.optional(),
   executionId: id,
   succeeded: z.boolean(),
   nextStep: nextStepSchema.optional(),
@@ -96,7 +98,7 @@ const saveReport = sql`
     END IF;
     UPDATE mnemosyne.lesson_reports
     SET seen_at = greatest(seen_at, _report.seen_at), trusted = held.trusted,
-        arguments_bucket = held.arguments_bucket,
+        arguments_bucket = held.arguments_bucket, met_at = coalesce(_report.met_at, met_at),
         execution_id = held.execution_id, succeeded = held.succeeded, next_step = held.next_step
     WHERE (scope, digest, subject_id) = (held.scope, held.digest, held.subject_id);
     RETURN false;

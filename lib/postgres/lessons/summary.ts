@@ -55,6 +55,7 @@ const settleLesson = sql`
 
     SELECT count(*) AS subjects, ${CASES} AS cases, count(arguments_bucket) AS checked,
            date_trunc('day', max(seen_at), 'UTC') AS seen_on,
+           array_agg(met_at) FILTER (WHERE met_at IS NOT NULL) AS points,
            array_agg(next_step) FILTER (
              WHERE succeeded AND next_step IS NOT NULL AND arguments_bucket IS NOT NULL) AS steps
     INTO latest FROM (
@@ -82,12 +83,15 @@ const settleLesson = sql`
         ELSE 'pending_review' END;
     END IF;
 
+    SELECT jsonb_agg(met_at ORDER BY met_at) INTO lesson.usual_points
+    FROM (SELECT met_at FROM unnest(latest.points) met_at GROUP BY 1 HAVING count(*) >= 2) usual;
+
     UPDATE mnemosyne.lessons
-    SET (subjects, last_seen_on, next_step, status)
-      = (latest.subjects, latest.seen_on, lesson.next_step, lesson.status)
+    SET (subjects, last_seen_on, usual_points, next_step, status)
+      = (latest.subjects, latest.seen_on, lesson.usual_points, lesson.next_step, lesson.status)
     WHERE (scope, id) = (_scope, lesson.id)
-      AND (subjects, last_seen_on, next_step, status) IS DISTINCT FROM
-          (latest.subjects, latest.seen_on, lesson.next_step, lesson.status);
+      AND (subjects, last_seen_on, usual_points, next_step, status) IS DISTINCT FROM
+          (latest.subjects, latest.seen_on, lesson.usual_points, lesson.next_step, lesson.status);
   END $$;`;
 
 /** A retired lesson leaves its digest, so that it does not come back. */
@@ -104,7 +108,7 @@ const dropLesson = sql`
     END IF;
     UPDATE mnemosyne.lessons
     SET text = NULL, terms = NULL, subject_id = NULL, next_step = NULL, subjects = 0, good_calls = 0,
-        last_seen_on = NULL, tool = NULL, reasonlet_id = NULL, lineage_id = NULL,
+        usual_points = NULL, last_seen_on = NULL, tool = NULL, reasonlet_id = NULL, lineage_id = NULL,
         created_at = date_trunc('day', created_at, 'UTC')
     WHERE (scope, id) = (_lesson.scope, _lesson.id) AND text IS NOT NULL;
   END $$;`;
