@@ -58,9 +58,5 @@ BEGIN
       PERFORM mnemosyne.drop_weakest_lessons(lesson);
     END IF;
   END LOOP;
-
-  IF _run.ended_at IS NOT NULL THEN
-    PERFORM mnemosyne.count_good_calls(
-      _run.scope, _run.ended_at, _run.record, CASE WHEN succeeded THEN _run.reasonlet_id END, met);
-  END IF;
+  PERFORM mnemosyne.count_good_calls(_run.scope, _run.id, met);
 END $$;

@@ -3,38 +3,44 @@ import { CALLS_TO_FADE } from './rules.js';
 
 /*
  * A lesson counts the calls of its tool that have worked since its error was last met. Both functions
- * skip a lesson that another run is updating, so runs never queue on it, and the count is an
- * estimate. A run from an old log, which ended before the error was last met, changes nothing.
+ * skip a lesson that another run is updating, so runs never queue on it, and the count is an estimate.
+ * A run from an old log, which ended before the day on which the error was last met, changes nothing.
  */
 
+const IS_COUNTING = sql`(scope, origin, status) = (_scope, 'error', 'active')
+  AND good_calls < ${CALLS_TO_FADE}`;
+
 /**
- * Counts a finished run's calls, for the errors that it has not `_met`. With no record of them, each
- * tool of the procedure that it completed counts once.
+ * Counts the calls of a stored run that has ended, for the errors that it has not `_met`. If it has
+ * no record of them and succeeded, each tool of its procedure counts once.
  */
 const countGoodCalls = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.count_good_calls(
-    _scope text, _ended_at timestamptz, _record jsonb, _reasonlet_id uuid, _met text[]
-  ) RETURNS void LANGUAGE plpgsql AS $$
+  CREATE OR REPLACE FUNCTION mnemosyne.count_good_calls(_scope text, _execution_id uuid, _met text[])
+  RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
+    run record;
     called text[];
     counting uuid[];
   BEGIN
-    IF _record IS NULL THEN
-      SELECT tools INTO called FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _reasonlet_id);
-    ELSE
+    IF NOT EXISTS (SELECT FROM mnemosyne.lessons WHERE ${IS_COUNTING}) THEN
+      RETURN;
+    END IF;
+    SELECT ended_at, record -> 'steps' AS steps, reasonlet_id, effective_success INTO run
+    FROM mnemosyne.executions WHERE (scope, id) = (_scope, _execution_id);
+    IF run.steps IS NOT NULL THEN
       SELECT array_agg(tool) INTO called
-      FROM jsonb_to_recordset(_record -> 'steps') step (tool text, failed boolean) WHERE NOT failed;
+      FROM jsonb_to_recordset(run.steps) step (tool text, failed boolean) WHERE NOT failed;
+    ELSIF run.effective_success THEN
+      SELECT tools INTO called FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, run.reasonlet_id);
     END IF;
 
     counting := ARRAY(
       SELECT id FROM mnemosyne.lessons
-      WHERE (scope, origin, status) = (_scope, 'error', 'active') AND tool = ANY (called)
-        AND good_calls < ${CALLS_TO_FADE} AND last_seen_on <= _ended_at AND digest <> ALL (_met)
+      WHERE ${IS_COUNTING} AND tool = ANY (called) AND last_seen_on <= run.ended_at
+        AND digest <> ALL (_met)
       FOR NO KEY UPDATE SKIP LOCKED);
-    IF counting <> '{}' THEN
-      UPDATE mnemosyne.lessons SET good_calls = good_calls + cardinality(array_positions(called, tool))
-      WHERE scope = _scope AND id = ANY (counting);
-    END IF;
+    UPDATE mnemosyne.lessons SET good_calls = good_calls + cardinality(array_positions(called, tool))
+    WHERE scope = _scope AND id = ANY (counting);
   END $$;`;
 
 const resetGoodCalls = sql`

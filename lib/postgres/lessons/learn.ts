@@ -172,11 +172,7 @@ const learnLessons = sql`
         PERFORM mnemosyne.drop_weakest_lessons(lesson);
       END IF;
     END LOOP;
-
-    IF _run.ended_at IS NOT NULL THEN
-      PERFORM mnemosyne.count_good_calls(
-        _run.scope, _run.ended_at, _run.record, CASE WHEN succeeded THEN _run.reasonlet_id END, met);
-    END IF;
+    PERFORM mnemosyne.count_good_calls(_run.scope, _run.id, met);
   END $$;`;
 
 /** After feedback changed a run's verdict: what it did next counts only if it succeeded. */

@@ -61,9 +61,7 @@ const rememberFirstRuns = sql`
     PERFORM mnemosyne.insert_cues(cues, _generation, array_agg(_embeddings[place]), array_agg(_sketches[place]))
     FROM unnest(places) place;
     PERFORM mnemosyne.limit_waiting_cues(_scope, _generation, cardinality(places));
-    FOREACH run IN ARRAY runs LOOP
-      PERFORM mnemosyne.learn_lessons(run, NULL);
-    END LOOP;
+    PERFORM mnemosyne.count_good_calls(_scope, id, '{}') FROM unnest(runs);
     RETURN receipts;
   END $$;`;
 
