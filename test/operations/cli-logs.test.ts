@@ -179,36 +179,40 @@ describeOnServer('learn', () => {
 });
 
 describe('backtest', () => {
-  const tracking = (task) => ({
-    task,
-    success: true,
-    messages: chat('where is that parcel now', 'find_order', 'track_parcel'),
+  /** Lines with the same words, calls and results would be copies, and so of one task. */
+  const distinct = ({ messages, ...line }) => ({
+    ...line,
+    messages: messages.map((it, index) => (index === 2 ? { ...it, content: line.task } : it)),
   });
+  const tracking = (task) =>
+    distinct({
+      task,
+      success: true,
+      messages: chat('where is that parcel now', 'find_order', 'track_parcel'),
+    });
   const tasks = ['a', 'b', 'c', 'd', 'e', 'f'];
 
   it('scores memory beside the last-tool baseline, with no database', async () => {
-    const log = tasks.flatMap((task) => [declined({ task }), tracking(task)]);
+    const log = tasks.flatMap((task) => [distinct(declined({ task })), tracking(task)]);
     const command = 'backtest log.jsonl --folds 2 --subject-per-line --changing refund';
     const report = await valueOf(undefined, command, log);
 
-    // Each refund makes three calls that are advised, and each tracking two. Both have two steps.
+    // Each refund makes three calls that are advised, of which one fails, and each tracking two.
     expect(report).toMatchObject({
       ...{ conversations: 12, succeeded: 12, tasks: 6, folds: 2 },
       allTools: {
-        memory: { advised: 30, right: 1, steps: 24, foreseen: 1 },
+        memory: { advised: 30, right: 0.8, steps: 24, foreseen: 1 },
         lastTool: { advised: 12, right: 1, steps: 24, foreseen: 0.5 },
       },
       changingTools: {
-        memory: { advised: 12, right: 1, steps: 6, foreseen: 1 },
+        memory: { advised: 12, right: 0.5, steps: 6, foreseen: 1 },
         lastTool: { advised: 0, right: null, steps: 6, foreseen: 0 },
       },
       toolErrors: { all: 6, withLesson: 6, warned: 6, warnedShareOfAll: 1 },
       requests: { all: 42 },
       note: expect.stringContaining('not a gain'),
     });
-    expect(report.confidence).toEqual(
-      expect.arrayContaining([expect.objectContaining({ observed: 1 })]),
-    );
+    expect(report.confidence.reduce((sum, { cases }) => sum + cases, 0)).toBe(30);
     expect(report.requests.meanLessons).toBeGreaterThan(0);
     expect(report.requests.medianCharacters).toBeGreaterThan(100);
   });
@@ -242,10 +246,31 @@ describe('backtest', () => {
       expect(allTools.memory).toMatchObject({ right: 0, steps: 4, foreseen: 0 });
     });
 
-    it('counts advice after the last step as wrong', async () => {
-      const longer = refund({ task: 'a' });
-      const { allTools } = await backtest([longer, same('b', 'find_order')]);
-      expect(allTools.lastTool).toEqual({ advised: 3, right: 2 / 3, steps: 3, foreseen: 2 / 3 });
+    it.each([
+      ['ends', []],
+      ['first asks the user', [user('yes'), ...called('refund'), reply()]],
+    ])('counts advice as wrong where the agent %s', async (_, later) => {
+      const { messages } = distinct(same('b', 'find_order'));
+      const other = { task: 'b', success: true, messages: [...messages, ...later] };
+      const { allTools } = await backtest([refund({ task: 'a' }), other]);
+      expect(allTools.memory).toMatchObject({ advised: 3, right: 2 / 3 });
+    });
+
+    it.each([
+      ['a copy', (messages) => messages],
+      ['an earlier state', (messages) => messages.slice(0, 5)],
+      ['a state that awaits a result', (messages) => messages.slice(0, 4)],
+    ])('tries no conversation on %s of itself', async (_, stateOf) => {
+      const log = ['kettle', 'parcel', 'invoice'].flatMap((topic) => {
+        const tools = [1, 2, 3].map((step) => `${topic}_${step}`);
+        const line = { success: true, messages: chat(`about my ${topic}`, ...tools) };
+        const other = { ...line, loggedAt: 2, messages: stateOf(line.messages) };
+        return topic === 'parcel' ? [line, other] : [other, line];
+      });
+      expect(await backtest(log)).toMatchObject({
+        ...{ conversations: 6, tasks: 3 },
+        allTools: { memory: { foreseen: 0 } },
+      });
     });
 
     it("leaves nothing in the application's database, or beside it", async () => {

@@ -1,5 +1,5 @@
 import { count, table } from '../format.js';
-import type { Agreement, BacktestReport, Comparison } from './backtest.types.js';
+import type { Agreement, BacktestReport, Comparison } from '../../logs/backtest/backtest.types.js';
 
 const number = (value: number) => value.toLocaleString('en');
 const percent = (share: number | null) => (share === null ? '-' : `${(100 * share).toFixed(1)}%`);
@@ -48,6 +48,7 @@ export function describeBacktest(report: BacktestReport): string[] {
         `${number(toolErrors.warned)} (${percent(toolErrors.warnedShareOfAll)} of all)`,
       ],
       ['Model requests', number(requests.all)],
+      ['  with a lesson', number(requests.withLessons)],
       ['  lessons in each, on average', requests.meanLessons?.toFixed(2) ?? '-'],
       ['  with text added', number(requests.withText)],
       [

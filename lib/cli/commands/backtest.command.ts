@@ -1,16 +1,20 @@
+import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { DataSource } from 'typeorm';
+import { requireEmbedder } from '../../logs/agent-core.js';
+import { backtest } from '../../logs/backtest/backtest.js';
+import { FoldedLog } from '../../logs/backtest/folded-log.js';
+import { readLog } from '../../logs/read-log.js';
+import type { LogOptions } from '../../logs/read-log.js';
 import { numberOption } from '../arguments.js';
-import { backtest } from '../backtest/backtest.js';
 import { describeBacktest } from '../backtest/describe-backtest.js';
-import { FoldedLog } from '../backtest/folded-log.js';
 import { inMemory, onServer } from '../backtest/scratch-database.js';
 import { invalid } from '../failure.js';
-import { quoted } from '../format.js';
+import { count, quoted, share } from '../format.js';
 import type { Invocation } from '../invocation.js';
-import { requireEmbedder } from '../../logs/agent-core.js';
 import { toLogOptions, withLogOptions } from '../logs/log-options.js';
 import type { LogFlags } from '../logs/log-options.js';
+import { openSource } from '../source.js';
 
 const MOST_FOLDS = 20;
 
@@ -22,6 +26,18 @@ interface Flags extends LogFlags {
 
 function addNames(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').flatMap((name) => name.trim() || [])];
+}
+
+async function openLog(file: string, options: LogOptions, folds: number, signal: AbortSignal) {
+  if (file === '-' || statSync(file, { throwIfNoEntry: false })?.isFile() === false) {
+    throw invalid('backtest reads its input more than once, so that must be a regular file');
+  }
+  const log = await FoldedLog.open(async function* () {
+    yield* readLog(await openSource(file, signal), options);
+  }, folds);
+  const { tasks } = log.size;
+  if (tasks >= folds) return log;
+  throw invalid(`${file} has ${count(tasks, 'task')}, too few for ${folds} folds`);
 }
 
 export function addBacktest(program: Command, cli: Invocation): void {
@@ -37,13 +53,21 @@ export function addBacktest(program: Command, cli: Invocation): void {
       requireEmbedder(user);
       const options = await toLogOptions(flags);
       cli.terminal.progress('reading');
-      const log = await FoldedLog.open(file, options, folds, cli.call.signal);
+      const { signal } = cli.call;
+      const log = await openLog(file, options, folds, signal);
       // With `stepName`, a name may be a step's and not a tool's.
       const unknown = !user.agent?.stepName && changing?.find((it) => !log.toolNames.includes(it));
       if (unknown) throw invalid(`--changing: the log has no tool ${quoted(unknown)}`);
 
       const run = (dataSource: DataSource) =>
-        backtest(cli, dataSource, log, { ...options, changingTools: changing });
+        backtest(dataSource, log, {
+          user,
+          signal,
+          batchSize: options.batchSize,
+          changingTools: changing,
+          onProgress: (phase, done) =>
+            cli.terminal.progress(phase, share({ done, total: log.size.conversations })),
+        });
       const report = await (flags.onServer
         ? onServer(process.env.DATABASE_URL, run)
         : inMemory(run));

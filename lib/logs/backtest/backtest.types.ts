@@ -2,11 +2,11 @@
 export interface Agreement {
   /** The model calls that were advised a step. */
   advised: number;
-  /** The share of those whose step was the next one that worked. */
+  /** The share of those in which the step advised first was made, and worked. */
   right: number | null;
   /** The steps that worked, less immediate repeats. */
   steps: number;
-  /** The share of those that were made by a model call with right advice. */
+  /** The share of those that the model call which made them had been advised. */
   foreseen: number | null;
 }
 
@@ -32,7 +32,7 @@ export interface BacktestReport {
   tasks: number;
   folds: number;
   allTools: Comparison;
-  /** For the tools that `--changing` names. */
+  /** For the tools that `changingTools` names. */
   changingTools?: Comparison;
   confidence: ConfidenceBand[];
   /** Of all held-out conversations, as is `requests`. */
@@ -46,6 +46,7 @@ export interface BacktestReport {
   };
   requests: {
     all: number;
+    withLessons: number;
     meanLessons: number | null;
     /** Requests that memory added text to. */
     withText: number;

@@ -1,17 +1,16 @@
 import type { Advice } from '../../advice/advice.types.js';
-import { keyOf, stepOf } from '../../model/step.js';
+import { keyOf } from '../../model/step.js';
 import type { Step } from '../../model/step.js';
 import type { Agreement, BacktestReport, ConfidenceBand } from './backtest.types.js';
 import type { LastToolBaseline } from './last-tool.js';
+import type { ModelResponse } from './responses.js';
 
 const BANDS = 10;
 
 /** A model call of a held-out conversation, without anyone's words. */
-export interface ScoredCall {
+export interface ScoredCall extends ModelResponse {
   advice: Advice;
   addedCharacters: number;
-  /** Its steps that worked, less immediate repeats. */
-  steps: Step[];
   /** For each of its calls that failed, the lesson that memory has on that error. */
   errors: { lessonId: string | undefined }[];
 }
@@ -20,24 +19,21 @@ const shareOf = (part: number, whole: number) => (whole === 0 ? null : part / wh
 
 /** Counts advice and steps of the tools that `counts` accepts. */
 class AgreementTally {
-  private readonly totals = { advised: 0, right: 0, steps: 0, foreseen: 0 };
+  private readonly totals = { advised: 0, right: 0, steps: 0 };
 
   constructor(private readonly counts: (step: Step) => boolean) {}
 
-  add(advised: Step | undefined, isRight: boolean, made: Step[]): void {
+  add(advised: Step | undefined, { newSteps }: ModelResponse): void {
     const { totals } = this;
-    const steps = made.filter(this.counts).length;
-    totals.steps += steps;
+    totals.steps += [...newSteps.values()].filter(this.counts).length;
     if (!advised || !this.counts(advised)) return;
     totals.advised++;
-    if (!isRight) return;
-    totals.right++;
-    totals.foreseen += steps;
+    if (newSteps.has(keyOf(advised))) totals.right++;
   }
 
   get agreement(): Agreement {
-    const { advised, right, steps, foreseen } = this.totals;
-    return { advised, right: shareOf(right, advised), steps, foreseen: shareOf(foreseen, steps) };
+    const { advised, right, steps } = this.totals;
+    return { advised, right: shareOf(right, advised), steps, foreseen: shareOf(right, steps) };
   }
 }
 
@@ -46,7 +42,7 @@ export class Scorecard {
   private readonly tallies: Record<'memory' | 'lastTool', AgreementTally>[];
   private readonly bands = Array.from({ length: BANDS }, () => ({ cases: 0, stated: 0, right: 0 }));
   private readonly errors = { all: 0, withLesson: 0, warned: 0 };
-  private readonly requests = { all: 0, lessons: 0 };
+  private readonly requests = { all: 0, lessons: 0, withLessons: 0 };
   /** How many requests had each number of characters added. */
   private readonly lengths = new Map<number, number>();
 
@@ -63,6 +59,7 @@ export class Scorecard {
     for (const { advice, addedCharacters: length, errors } of calls) {
       this.requests.all++;
       this.requests.lessons += advice.lessons.length;
+      if (advice.lessons.length > 0) this.requests.withLessons++;
       if (length > 0) this.lengths.set(length, (this.lengths.get(length) ?? 0) + 1);
       for (const { lessonId } of errors) {
         this.errors.all++;
@@ -74,19 +71,13 @@ export class Scorecard {
 
   /** Only a run that succeeded shows what the right step was. */
   addSuccess(calls: ScoredCall[], baseline: LastToolBaseline): void {
-    const done: Step[] = [];
-    for (const [index, { advice, steps }] of calls.entries()) {
-      // Any of several parallel calls is the next one.
-      const next = calls.find((call, at) => at >= index && call.steps.length > 0)?.steps ?? [];
-      const isRight = (advised: Step | undefined) => next.some((step) => isTaken(advised, step));
-      const advised = { memory: advisedStep(advice, done), lastTool: baseline.advise(done.at(-1)) };
+    for (const call of calls.filter(({ isAside }) => !isAside)) {
+      const [likeliest] = call.advice.next;
       for (const { memory, lastTool } of this.tallies) {
-        memory.add(advised.memory, isRight(advised.memory), steps);
-        lastTool.add(advised.lastTool, isRight(advised.lastTool), steps);
+        memory.add(likeliest, call);
+        lastTool.add(baseline.advise(call), call);
       }
-      const [first] = advice.next;
-      if (first) this.addConfidence(first.confidence, isRight(first));
-      done.push(...steps);
+      if (likeliest) this.addConfidence(likeliest.confidence, call.newSteps.has(keyOf(likeliest)));
     }
   }
 
@@ -106,6 +97,7 @@ export class Scorecard {
       toolErrors: { ...errors, warnedShareOfAll: shareOf(errors.warned, errors.all) },
       requests: {
         all: requests.all,
+        withLessons: requests.withLessons,
         meanLessons: shareOf(requests.lessons, requests.all),
         ...this.characters,
       },
@@ -142,14 +134,4 @@ export class Scorecard {
       mostCharacters: lengths.at(-1)?.[0] ?? 0,
     };
   }
-}
-
-/** The likeliest next step, or else the first procedure's first step that has yet to work. */
-function advisedStep({ next: [likeliest], procedures: [first] }: Advice, done: Step[]) {
-  const steps = first?.reasonlet.graph.nodes.flatMap((node) => stepOf(node) ?? []);
-  return likeliest ?? steps?.find((step) => !done.some((taken) => isTaken(step, taken)));
-}
-
-function isTaken(advised: Step | undefined, taken: Step): boolean {
-  return advised !== undefined && keyOf(advised) === keyOf(taken);
 }

@@ -1,23 +1,20 @@
 import type { DataSource } from 'typeorm';
 import type { AgentContext } from '../../agent/agent.context.js';
-import { isStep, markFailures, toOutline } from '../../agent/steps/outline.js';
+import { isStep, markFailures } from '../../agent/steps/outline.js';
 import { findToolErrors, withoutText } from '../../agent/steps/tool-errors.js';
 import type { Embedder } from '../../memory/ports.js';
 import { errorHash } from '../../model/lesson.js';
 import { unwrap } from '../../model/result.js';
-import { keyOf } from '../../model/step.js';
-import type { Step } from '../../model/step.js';
 import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
-import { share } from '../format.js';
-import type { Invocation } from '../invocation.js';
-import { createAgentCore, requireEmbedder } from '../../logs/agent-core.js';
-import type { UserOptions } from '../../logs/agent-core.js';
-import { LogLearner } from '../../logs/log-learner.js';
-import type { LoggedConversation } from '../../logs/read-log.js';
+import { createAgentCore, requireEmbedder } from '../agent-core.js';
+import type { UserOptions } from '../agent-core.js';
+import { LogLearner } from '../log-learner.js';
+import type { LoggedConversation } from '../read-log.js';
 import type { BacktestReport } from './backtest.types.js';
 import type { FoldedLog } from './folded-log.js';
 import { LastToolBaseline } from './last-tool.js';
 import { replay, requestsIn } from './replay.js';
+import { responsesOf } from './responses.js';
 import { Scorecard } from './scorecard.js';
 
 const NOTE =
@@ -31,8 +28,14 @@ const STAND_IN_CODEC: UserOptions['payloadCodec'] = {
 };
 
 export interface BacktestOptions {
+  /** The application's options, with its embedder. */
+  user: UserOptions;
+  /** Texts to one call of the embedder. */
   batchSize: number;
+  /** The tools that change something, to score them apart. */
   changingTools?: string[];
+  signal: AbortSignal;
+  onProgress?: (phase: 'learning' | 'replaying', done: number) => void;
 }
 
 /** What was learned without one fold's conversations, to be tried on them. */
@@ -45,28 +48,30 @@ interface Fold {
 
 /** Cross-validates the advice on a log. `dataSource` must be an empty database of its own. */
 export async function backtest(
-  cli: Invocation,
   dataSource: DataSource,
   log: FoldedLog,
   options: BacktestOptions,
 ): Promise<BacktestReport> {
-  const user = await cli.userOptions();
+  const { user, signal, onProgress } = options;
   const embedder = withCache(requireEmbedder(user));
   const scratchOptions = {
     ...user,
     embedder,
-    dimensions: user.dimensions ?? (await embedder.embed(['backtest'], cli.call))[0]?.length ?? 0,
+    dimensions: user.dimensions ?? (await embedder.embed(['backtest'], { signal }))[0]?.length ?? 0,
     payloadCodec: user.payloadCodec && STAND_IN_CODEC,
     requireReview: false,
   };
-  const { context, services } = createAgentCore(scratchOptions, dataSource, cli.call.signal);
-  unwrap(await services.migrator.migrate({}, cli.call));
+  const { context, services } = createAgentCore(scratchOptions, dataSource, signal);
+  unwrap(await services.migrator.migrate({}, { signal }));
 
-  const trial = new Trial(context, log, options, cli.call.signal);
-  async function forEachBatch(phase: string, work: (batch: LoggedConversation[]) => Promise<void>) {
+  const trial = new Trial(context, log, options);
+  async function forEachBatch(
+    phase: 'learning' | 'replaying',
+    work: (batch: LoggedConversation[]) => Promise<void>,
+  ) {
     let done = 0;
     for await (const batch of log.read()) {
-      cli.terminal.progress(phase, share({ done, total: log.size.conversations }));
+      onProgress?.(phase, done);
       await work(batch);
       embedder.cache.clear();
       done += batch.length;
@@ -94,13 +99,14 @@ class Trial {
   readonly scorecard: Scorecard;
   private readonly folds: Fold[];
   private readonly learner: LogLearner;
+  private readonly signal: AbortSignal;
 
   constructor(
     private readonly context: AgentContext,
     private readonly log: FoldedLog,
     options: BacktestOptions,
-    private readonly signal: AbortSignal,
   ) {
+    this.signal = options.signal;
     this.scorecard = new Scorecard(options.changingTools);
     this.learner = new LogLearner(context, { batchSize: options.batchSize, inOrder: true });
     this.folds = Array.from({ length: log.size.folds }, (_, index) => ({
@@ -115,11 +121,8 @@ class Trial {
     const assignments = batch.flatMap((conversation) => {
       const { turns, tools, success } = conversation;
       const others = this.folds.filter((_, index) => index !== this.log.foldOf(conversation));
-      const path = this.stepsOf(
-        turns.flatMap(({ steps }) => steps),
-        tools,
-      ).flat();
-      if (success) for (const { baseline } of others) baseline.learn(path);
+      const responses = responsesOf(turns, tools, this.context.settings);
+      if (success) for (const { baseline } of others) baseline.learn(responses);
       return others.map(({ scope }) => ({ ...conversation, scope, endedAt: undefined }));
     });
     await this.learner.learn(assignments);
@@ -147,13 +150,10 @@ class Trial {
       const tools = log.toolsOf(conversation);
       const { turns, success } = conversation;
       const modelCalls = await replay(context, { scope: fold.scope, turns, tools }, signal);
-      const steps = this.stepsOf(
-        modelCalls.map(({ calls }) => calls),
-        tools,
-      );
+      const responses = responsesOf(turns, tools, this.context.settings);
       const scored = modelCalls.map(({ calls, ...told }, index) => ({
         ...told,
-        steps: steps[index]!,
+        ...responses[index]!,
         errors: this.errorsOf(calls, tools, fold),
       }));
       scorecard.addRequests(scored);
@@ -161,30 +161,14 @@ class Trial {
     }
   }
 
-  /** For each model response, its steps that worked, less immediate repeats. */
-  private stepsOf(responses: ToolCall[][], tools: DeclaredTools): Step[][] {
-    const { settings } = this.context;
-    let previous: Step[] = [];
-    return markFailures(responses, settings).map((calls) => {
-      const worked = toOutline([calls], tools, settings)
-        .flat()
-        .filter(({ failed }) => !failed);
-      const steps = new Map(
-        worked.map(({ tool, stepName }) => [keyOf({ tool, stepName }), { tool, stepName }]),
-      );
-      for (const step of previous) steps.delete(keyOf(step));
-      if (worked.length > 0) previous = worked;
-      return [...steps.values()];
-    });
-  }
-
   private errorsOf(calls: ToolCall[], tools: DeclaredTools, { lessonIds }: Fold) {
     const { settings } = this.context;
     const [marked] = markFailures([calls], settings);
     return marked!
-      .filter((call) => call.failed && isStep(call, tools, settings))
+      .filter((call) => call.failed && !call.refused && isStep(call, tools, settings))
       .map((call) => {
-        const [error] = findToolErrors([], [[call]], tools, settings) ?? [];
+        const [error] =
+          findToolErrors([], [{ question: '', steps: [[call]] }], tools, settings) ?? [];
         return { lessonId: error && lessonIds.get(withoutText(error).hash!) };
       });
   }
