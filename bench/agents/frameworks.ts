@@ -10,7 +10,7 @@ import { aiSdkModel, LangChainModel, toolInput } from './mocks.js';
 export type Turn = (question: string, run?: AgentRun) => PromiseLike<unknown>;
 
 /** In the prompt when Mnemosyne advises a step. */
-export const ADVISED = '<next>';
+export const ADVISED = 'At this point, similar runs';
 
 const aiSdkTools = Object.fromEntries(
   TOOLS.map((name) => [name, ai.tool({ inputSchema: toolInput, execute: () => 'ok' })]),

@@ -14,9 +14,9 @@ export interface AdviseInput extends RecallInput {
 export interface AdvisedStep extends Step {
   /** The names of the arguments that recent runs passed. */
   arguments: string[];
-  /** The chance that this is the next step that works: 0.9 is right about nine times in ten. */
+  /** The chance that a successful run makes this call now. */
   confidence: number;
-  /** How many successful runs took it from a like point. A person's repeats count little. */
+  /** How many successful runs took it from a similar point. A person's repeats count little. */
   runs: number;
 }
 
@@ -27,11 +27,18 @@ export interface AdvisedLesson {
   origin: LessonOrigin;
 }
 
+export interface AdvisedProcedure extends Match {
+  /** The tools of a definition that the agent lacks. The branches that need them are not shown. */
+  missingTools?: string[];
+  /** Similar runs had the user's answer before they took this learned procedure's next step. */
+  waitedForUser?: true;
+}
+
 /** What is worth telling a model before one call. */
 export interface Advice {
-  /** Definitions that match, and a learned procedure that like runs agree on. Best first. */
-  procedures: Match[];
-  /** What successful runs did from a like point. Empty when memory is unsure, or they stopped. */
+  /** The definitions that match, best first, or else a learned procedure that similar runs agree on. */
+  procedures: AdvisedProcedure[];
+  /** Each step that similar runs made in this call, likeliest first. Empty when memory is unsure. */
   next: AdvisedStep[];
   lessons: AdvisedLesson[];
 }

@@ -3,6 +3,7 @@ import type { ChainLink } from '../model/step.js';
 import type { Likeness } from '../recall/likeness.js';
 import { ridgeWeights } from '../recall/ridge.js';
 import type { Moment } from './moments.js';
+import { visitsOf } from './progress.js';
 
 // Two moments with the same latest step are alike by
 // `exp(REQUEST × (likeness of the requests - 1) + STEPS × (cosine of the sets of steps - 1))`.
@@ -29,12 +30,11 @@ export interface WeighedMoment {
   rest: ChainLink[];
   /** The chance that this run goes on as that one did. Single weights can be negative. */
   weight: number;
-}
-
-interface Example extends Omit<WeighedMoment, 'weight'> {
   /** The kernel between it and the present moment. */
   toPresent: number;
 }
+
+type Example = Omit<WeighedMoment, 'weight'>;
 
 function kernel(requests: number, a: Set<string>, b: Set<string>): number {
   let shared = 0;
@@ -44,7 +44,10 @@ function kernel(requests: number, a: Set<string>, b: Set<string>): number {
 }
 
 function restOf({ rest, taken: takenThen }: Moment, taken: Set<string>): ChainLink[] {
-  const first = rest.findIndex((link) => !taken.has(keyOf(link)) || takenThen.has(keyOf(link)));
+  const first = rest.findIndex((link) => {
+    const [visit] = visitsOf([link]);
+    return !taken.has(visit!) || takenThen.has(visit!);
+  });
   return first === -1 ? [] : rest.slice(first);
 }
 
@@ -79,7 +82,7 @@ function limitSubjects(nearestFirst: Example[]): Example[] {
   return counted.filter((example) => !isOverruled(example));
 }
 
-/** Weighs moments against each other, for a run that has `taken` these steps. */
+/** Weighs moments against each other, for a run that has `taken` these steps, from `visitsOf`. */
 export function weighMoments(
   moments: Moment[],
   taken: Set<string>,
@@ -124,9 +127,8 @@ export function weighMoments(
   const left = Math.max(0, 1 - sum(weights));
   const votes = examples.map(({ moment, toPresent }) => moment.runs * toPresent ** 2);
   const allVotes = sum(votes) + VOTES_FOR_UNSEEN;
-  return examples.map(({ moment, rest }, index) => ({
-    moment,
-    rest,
+  return examples.map((example, index) => ({
+    ...example,
     weight: weights[index]! + (left * votes[index]!) / allVotes,
   }));
 }

@@ -55,7 +55,8 @@ export class Recaller {
           .flatMap(({ versions }) => outlooksOf(versions, this.ports.ranking))
           .flatMap(({ broken, version }) => (broken ? [] : version));
     const usableIds = new Set(usable.map(({ reasonlet }) => reasonlet.id));
-    return new Advisor({ ...weighed, usableIds, lessons, top: query.top });
+    const { top, availableTools } = query;
+    return new Advisor({ ...weighed, usableIds, lessons, top, availableTools });
   }
 
   private async toSearch(query: Query, cues: number, options: EmbeddingOptions | undefined) {

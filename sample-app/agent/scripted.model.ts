@@ -70,7 +70,7 @@ function reply(prompt: Prompt): Content {
     return { type: 'text', text: `Your ${order.item} has been ${order.status}.` };
   }
 
-  const advised = /<next>\n\{"tool":"(\w+)"/.exec(advice)?.[1];
+  const advised = /similar runs called (\w+)/.exec(advice)?.[1];
   if (advised && advised !== 'refund') return call(advised);
   const isWarned = (error + advice).includes('in cents');
   return call('refund', { amount: isWarned ? order.price * 100 : order.price });

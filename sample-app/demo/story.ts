@@ -10,14 +10,14 @@ const REQUESTS = [
 /** Four customers ask for a refund, one after another. Gives what to print. */
 export async function tellStory(agent: SupportAgent, tenant: string): Promise<string> {
   const lines = [];
-  let midTask;
+  let beforeRefund;
   for (const [index, request] of REQUESTS.entries()) {
     const customerId = `customer-${index + 1}`;
     const { calls, advice } = await agent.answer({ tenant, customerId }, request);
     const path = calls.map(({ tool, failed }) => (failed ? `${tool} ✗` : tool));
     lines.push(`${request.padEnd(31)} ${path.join(' → ')}`);
-    midTask = advice[1];
+    beforeRefund = advice[2];
   }
-  const heading = 'What the model was told for the last customer, after its first call:';
-  return [...lines, '', heading, '', midTask ?? 'Nothing.'].join('\n');
+  const heading = 'What the model was told for the last customer, before its refund:';
+  return [...lines, '', heading, '', beforeRefund ?? 'Nothing.'].join('\n');
 }

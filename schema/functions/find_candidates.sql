@@ -6,7 +6,9 @@ DECLARE
 BEGIN
   FOREACH size IN ARRAY ARRAY[_limit, 4 * _limit] LOOP
     nearest := mnemosyne.read_candidates(
-      _scope, _generation, _embedding, _sketch, _intent, size, _min_similarity, _available_tools);
+      _scope, _generation, _embedding, _sketch, _intent, size, _min_similarity,
+      -- Advice also weighs the ways that the agent has no tool for.
+      CASE WHEN NOT _with_lessons THEN _available_tools END);
     EXIT WHEN NOT nearest.crowded;
   END LOOP;
   RETURN json_build_array(nearest.lineages, CASE WHEN _with_lessons

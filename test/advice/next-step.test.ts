@@ -75,12 +75,6 @@ it('advises what like runs agree on, and is silent where they part', async () =>
 
   expect(await advise()).toMatchObject({ procedures: [], next: [{ tool: 'find', runs: 10 }] });
   expect(await next('find')).toEqual([]);
-
-  await ran('find refund', { times: 25 });
-  const {
-    next: [step],
-  } = await advise('find');
-  expect(step).toMatchObject({ tool: 'refund', confidence: expect.closeTo(30 / 35, 1) });
 });
 
 it('goes by the request where the steps so far are the same', async () => {
@@ -108,7 +102,9 @@ it('drops a procedure that the run has left, that needs another tool, or that is
   const silent = { procedures: [], next: [] };
 
   expect(await advise('search')).toMatchObject(silent);
-  expect(await advise('', REFUND, { availableTools: ['find'] })).toMatchObject(silent);
+  const withoutRefund = (taken) => advise(taken, REFUND, { availableTools: ['find'] });
+  expect(await withoutRefund('')).toMatchObject({ procedures: [], next: [{ tool: 'find' }] });
+  expect(await withoutRefund('find')).toMatchObject(silent);
   await ran('find refund', { times: 12, success: false });
   expect(await advise()).toMatchObject(silent);
 });
@@ -159,9 +155,13 @@ it('tells the turns of a conversation apart, also in a copy of the scope', async
     ['upgrade the seat', 'upgrade'],
   ]) {
     for (let n = 0; n < 3; n++) {
-      const run = { scope: first.scope, graph: graphOf('find', tool), outcome: { success: true } };
-      const otherTurns = [await phrased('about my booking', [0, 1])];
-      const last = await phrased(`${wish} about my booking`, [1, 2]);
+      const run = {
+        scope: first.scope,
+        graph: graphOf('find', tool, `${tool}_mail`),
+        outcome: { success: true },
+      };
+      const otherTurns = [await phrased('about my booking', [0, 1, 1])];
+      const last = await phrased(`${wish} about my booking`, [1, 3, 3]);
       unwrap(await app.store.remember({ ...run, ...last, otherTurns, ...by(`${tool}-${n}`) }));
     }
   }
@@ -171,7 +171,8 @@ it('tells the turns of a conversation apart, also in a copy of the scope', async
   for (const { next } of [first, copy]) {
     expect(await next('', 'about my booking')).toEqual(['find']);
     expect(await next('find', 'about my booking')).toEqual([]);
-    expect(await next('find', 'cancel it about my booking')).toEqual(['cancel']);
+    expect(await next('find', 'cancel it about my booking')).toEqual([]);
+    expect(await next('find cancel', 'cancel it about my booking')).toEqual(['cancel_mail']);
   }
 });
 

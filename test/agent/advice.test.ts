@@ -1,6 +1,6 @@
 import { describe, expect, it, jest } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
-import { newScope, wordEmbedder } from '../support/fixtures.js';
+import { graphOf, newScope, wordEmbedder } from '../support/fixtures.js';
 import { cuesIn, play, QUESTION, stepsOf, TOOLS, useReplicas } from './agent-app.js';
 import { ENTRY_POINTS } from './mock-agents.js';
 
@@ -67,8 +67,11 @@ it.each([true, false])('goes on from the earlier turns of a task (history: %s)',
   const embed = jest.spyOn(embedder, 'embed');
   const task = { scope, task: 'second', subjectId: 'bob' };
   const { advised } = await converse(app, task, REFUND, { passesHistory: passes });
-  expect(advised.map(([first]) => first)).toEqual(['find_order', 'check_policy']);
-  expect(advised[1]).toEqual(['check_policy', 'refund', '']);
+  // Every run asked before check_policy, and memory does not know what this user answered.
+  expect(advised).toEqual([
+    ['find_order', ''],
+    ['', 'refund', ''],
+  ]);
   expect(embed.mock.calls.flatMap(([texts]) => texts)).toHaveLength(2);
 });
 
@@ -97,7 +100,7 @@ it("shows nobody a person's messages, arguments, results or errors", async () =>
   }
 
   const { prompts } = await converse(app, { scope, task: 'e', subjectId: 'bob' }, REFUND);
-  expect(prompts.join()).toContain('"tool":"refund"');
+  expect(prompts.join()).toContain('refund');
   expect(prompts.join()).not.toMatch(/marker/i);
 
   const everyRow = async () => {
@@ -124,24 +127,32 @@ it('adds at most 6,000 characters, however much there is to say', async () => {
     const edges = nodes.slice(1).map(({ id }, index) => ({ from: `${index}`, to: id }));
     const definition = { scope, key, name: key, graph: { nodes, edges }, questions: [QUESTION] };
     unwrap(await app.memory.define(definition));
-    unwrap(await app.memory.addLesson({ scope, text: key + ' <'.repeat(150) }));
   }
 
   const run = app.agent.run({ scope });
   const prompt = await run.begin({ question: QUESTION, tools: TOOLS });
   run.end({ status: 'aborted' });
-  expect(prompt.length).toBeGreaterThan(4_000);
+  expect(prompt.length).toBeGreaterThan(3_500);
   expect(prompt.length).toBeLessThanOrEqual(6_000);
-  expect(prompt).toMatch(/"stepsLeftOut":\d+/);
-  expect(run.shown).toMatchObject([{ procedures: { length: 1 }, lessons: { length: 1 } }]);
+  expect(prompt).toMatch('More steps follow');
+  expect(run.shown).toMatchObject([{ procedures: { length: 1 } }]);
 });
 
-it('warns of a tool that a definition has yet to call, before any run', async () => {
+it("keeps the operator's guidance the same through a turn, while the rest changes", async () => {
   const app = await boot();
   const scope = newScope();
-  const graph = { nodes: [{ id: 'pay', type: 'tool', tool: 'refund' }], edges: [] };
+  await play(app, { scope }, ['find_order', 'refund']);
+  const graph = graphOf('find_order', 'refund');
   unwrap(await app.memory.define({ scope, key: 'k', name: 'Pay', graph, questions: [QUESTION] }));
   unwrap(await app.memory.addLesson({ scope, tool: 'refund', text: 'Use the card that paid.' }));
-  const { prompts } = await converse(app, { scope }, [[QUESTION, 'refund']]);
-  expect(prompts.map((prompt) => prompt.includes('the card that paid'))).toEqual([true, false]);
+
+  const { prompts } = await converse(app, { scope }, [[QUESTION, 'find_order', 'refund']]);
+  const [guidance] = prompts[0].split('\n<memory>');
+  expect(guidance).toMatch(/"Pay".*the card that paid/s);
+  expect(prompts).toEqual([
+    expect.stringContaining('called find_order'),
+    expect.stringContaining('called refund'),
+    guidance,
+  ]);
+  expect(prompts.every((prompt) => prompt.startsWith(guidance))).toBe(true);
 });

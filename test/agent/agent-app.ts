@@ -126,11 +126,6 @@ export async function cuesIn({ dataSource }, scope) {
   return (await dataSource.query(query, [scope])).map(({ question }) => JSON.parse(question));
 }
 
-/** The steps of the first procedure in a prompt. */
-export function stepsShown(prompt) {
-  return JSON.parse(prompt.split('<procedures>\n')[1].split('\n')[0]).steps;
-}
-
 /** Intercepts the calls of one database function, whose results are `query()`'s to give. */
 export function intercept({ module }, routine, handle) {
   const { database } = module.get(PostgresReasonletStore).operations.context;

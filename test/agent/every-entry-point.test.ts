@@ -25,7 +25,7 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
       answer: 'Refunded.',
       report: { status: 'stored', kind: 'new_reasonlet' },
     });
-    expect(first.prompts.join()).not.toContain('<procedures>');
+    expect(first.prompts.join()).not.toContain('<memory>');
 
     const recall = jest.spyOn(app.store, 'findAdviceSources');
     const second = await ask(app, { scope, subjectId: 'bob' }, REFUND);
@@ -109,8 +109,8 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
     expect(await proceduresIn(app, scope)).toMatchObject([{ tools: 'find_order refund' }]);
 
     const [unrelated] = (await converse('close the account for good', ['Sorry.'])).prompts;
-    expect(unrelated).not.toContain('<procedures>');
-    expect((await converse(QUESTION, ['Sorry.'])).prompts[0]).toContain('<procedures>');
+    expect(unrelated).not.toContain('<memory>');
+    expect((await converse(QUESTION, ['Sorry.'])).prompts[0]).toContain('<memory>');
   });
 
   it('takes errors as values for failed calls, among parallel and repeated ones', async () => {
@@ -141,7 +141,7 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
     const scope = newScope();
     await ask(app, { scope }, REFUND);
     const { prompts, report } = await ask(app, { scope }, ['Sorry.'], { without: ['refund'] });
-    expect(prompts[0]).not.toContain('<procedures>');
+    expect(prompts[0]).not.toContain('refund(');
     expect(report).toEqual({ status: 'skipped', reason: 'no_tools' });
   });
 
@@ -191,7 +191,7 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
     const results = await askAll();
     for (const [index, { scope, tool }] of tenants.entries()) {
       const [prompt] = results[index].prompts;
-      expect([...new Set(prompt.match(/find_order|check_policy|refund(?=\\)/g))]).toEqual([tool]);
+      expect([...new Set(prompt.match(/find_order|check_policy|refund(?=\()/g))]).toEqual([tool]);
       expect(await proceduresIn(app, scope)).toEqual([{ tools: tool, runs: 2, successes: 2 }]);
     }
   });

@@ -60,9 +60,9 @@ it("keeps the caller's callbacks, and keeps the procedures out of the state", as
     .agent(agent)
     .stream(INPUT, config));
   expect(handleToolEnd).toHaveBeenCalledTimes(1);
-  expect(prompts[0]).toContain('<procedures>');
+  expect(prompts[0]).toContain('<memory>');
   expect(state.messages).toHaveLength(4);
-  expect(JSON.stringify(state)).not.toContain('<procedures>');
+  expect(JSON.stringify(state)).not.toContain('<memory>');
 });
 
 it('counts a stop by modelCallLimitMiddleware as a failure', async () => {
@@ -185,6 +185,6 @@ it('embeds with LangChain Embeddings, which must name their model', async () => 
   );
   const scope = newScope();
   await play(app, { scope }, ['refund']);
-  expect((await play(app, { scope }, [])).prompt).toContain('"tool":"refund"');
+  expect((await play(app, { scope }, [])).prompt).toContain('refund');
   expect(embeddings.embedDocuments).toHaveBeenLastCalledWith([QUESTION.slice(0, 20)]);
 });

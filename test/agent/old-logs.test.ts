@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { newScope, seededRandom } from '../support/fixtures.js';
-import { play, QUESTION, stepsShown, TOOLS, useReplicas } from './agent-app.js';
+import { play, QUESTION, TOOLS, useReplicas } from './agent-app.js';
 import { called, chat, user } from './chat-logs.js';
 
 const boot = useReplicas();
@@ -75,5 +75,5 @@ it("shows today's arguments, and not those of old runs", async () => {
   await learnMany(2, { success: true, messages: passing({ orderId: 'A' }) });
   await learnMany(5, { success: true, messages: passing({ reason: 'B' }), endedAt: onDay(0) });
   const { prompt } = await play(app, { scope }, []);
-  expect(stepsShown(prompt)[0].arguments).toEqual(['orderId']);
+  expect(prompt).toMatch(/called \w+\(orderId\)\./);
 });

@@ -1,15 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { newScope } from '../support/fixtures.js';
-import {
-  copyScope,
-  play,
-  proceduresIn,
-  QUESTION,
-  stepsShown,
-  storedText,
-  useReplicas,
-} from './agent-app.js';
+import { copyScope, play, proceduresIn, QUESTION, storedText, useReplicas } from './agent-app.js';
 
 const boot = useReplicas();
 
@@ -18,8 +10,8 @@ it('offers no step whose tool returned an error', async () => {
   const scope = newScope();
   const missed = { tool: 'track_parcel', output: 'Error: no such parcel' };
   await play(app, { scope }, [missed, 'find_order', 'refund']);
-  const shown = stepsShown((await play(app, { scope }, [])).prompt);
-  expect(shown.map(({ tool }) => tool)).toEqual(['find_order', 'refund']);
+  const { prompt } = await play(app, { scope }, []);
+  expect(prompt).toContain(': find_order(orderId), then refund(orderId).');
 });
 
 it('shows a return as a step, and a repeat as a mark on the same procedure', async () => {
@@ -27,12 +19,9 @@ it('shows a return as a step, and a repeat as a mark on the same procedure', asy
   const scope = newScope();
   await play(app, { scope }, ['find_order', 'refund', 'find_order']);
   await play(app, { scope }, ['find_order', 'find_order', 'refund', 'find_order']);
-  const shown = stepsShown((await play(app, { scope }, [])).prompt);
-  expect(shown.map(({ tool, repeated }) => [tool, repeated])).toEqual([
-    ['find_order', true],
-    ['refund', undefined],
-    ['find_order', undefined],
-  ]);
+  expect((await play(app, { scope }, [])).prompt).toContain(
+    ': find_order(orderId) (as often as needed), then refund(orderId), then find_order(orderId).',
+  );
   expect(await proceduresIn(app, scope)).toMatchObject([{ runs: 2 }]);
 });
 
@@ -48,10 +37,9 @@ it('splits a generic tool by stepName, and offers its steps to an agent that has
   const second = await play(app, { scope }, refund(2002), { tools });
   const other = await play(app, { scope }, [http('DELETE', '/accounts')], { tools });
 
-  expect(stepsShown(second.prompt)).toMatchObject([
-    { tool: 'http_request', name: 'GET /orders/*', arguments: ['method', 'path'] },
-    { tool: 'http_request', name: 'POST /refunds' },
-  ]);
+  expect(second.prompt).toContain(
+    ': http_request(method, path) for "GET /orders/*", then http_request(method, path) for "POST /refunds".',
+  );
   expect(second.reasonletId).toBe(first.reasonletId);
   expect(other.kind).toBe('new_reasonlet');
   expect((await play(app, { scope }, [])).prompt).toBeUndefined();
@@ -90,7 +78,9 @@ it.each([true, false])(
     await play(app, { scope }, [{ tool: 'refund', input: { orderId: 1, reason: 'broken' } }]);
     const tools = { refund: ['order_id', 'reason'] };
     const shownIn = async (scope) =>
-      stepsShown((await play(reader, { scope }, [], { tools })).prompt)[0].arguments;
+      /called refund\((.*)\)/
+        .exec((await play(reader, { scope }, [], { tools })).prompt)[1]
+        .split(', ');
 
     const shown = [];
     for (let run = 0; run < 5; run++) {

@@ -59,7 +59,7 @@ it('recalls by the request in later turns, and versions what it adapts', async (
   await play(app, { scope: ticket.scope }, ['find_order', 'refund']);
   await play(app, ticket, ['find_order']);
   const { prompt } = await play(app, ticket, ['check_policy', 'refund'], { question: 'yes' });
-  expect(prompt).toContain('<next>\n{"tool":"refund"');
+  expect(prompt).toContain('find_order(orderId), then refund(orderId)');
   expect(await app.agent.finishTask({ ...ticket, outcome: { success: false } })).toMatchObject({
     kind: 'new_version',
     verdict: { success: false },

@@ -309,7 +309,7 @@ describeInChromium('a supervisor', () => {
     const page = await open(host, scope, `recall?question=${question}`);
     const text = await page.getByRole('figure', { name: 'The text' }).locator('pre').textContent();
     expect(text).toBe(renderAdvice(advice, { find_order: ['orderId'], refund: [] }));
-    expect(text).toMatch(/<next>.*orderId.*<lessons>.*sorry/s);
+    expect(text).toMatch(/<guidance>.*sorry.*<memory>.*called find_order\(orderId\)/s);
   });
 
   it('is told when an option of Recall filters or is invalid, or the question is blank', async () => {

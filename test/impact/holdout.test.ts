@@ -41,7 +41,7 @@ describe.each(ENTRY_POINTS)('%s', (_, start) => {
       const { prompts, answer } = start(run, [['find_order'], ['decline'], ['refund'], 'Done.']);
       await answer;
 
-      expect(prompts.join().includes('<procedures>')).toBe(holdout === 0);
+      expect(prompts.join().includes('<memory>')).toBe(holdout === 0);
       const record = await recordOf(app, scope, await run.captured);
       expect(record).toMatchObject({
         draw: { group, holdout, by: 'subject' },

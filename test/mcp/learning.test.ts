@@ -124,9 +124,10 @@ it('learns by the request, and not by a greeting or a bare yes', async () => {
   await report([], { conversation: [...opening, turn(['refund'], 'yes'), turn([], 'thanks')] });
 
   expect(new Set(await cuesIn(server, scope))).toEqual(new Set([QUESTION]));
-  expect((await advise([], { conversation: [...opening, turn([], 'yes')] })).next).toMatchObject([
-    { tool: 'refund' },
-  ]);
+  expect(await advise([], { conversation: [...opening, turn([], 'yes')] })).toMatchObject({
+    procedures: [{ steps: [{ tool: 'find_order' }, { tool: 'refund' }], waitedForUser: true }],
+    next: [],
+  });
   expect(await advise([], { conversation: [turn([], 'yes')] })).toMatchObject(NO_ADVICE);
 });
 

@@ -44,7 +44,7 @@ it('stumbles until it is advised and warned, as the README shows', async () => {
   expect(first).toMatch(/ find_order → refund ✗ → check_policy → refund ✗ → refund$/);
   expect(third).toMatch(/ find_order → check_policy → refund ✗ → refund$/);
   expect(fourth).toMatch(/ find_order → check_policy → refund$/);
-  expect(story).toMatch(/<next>.*check_policy.*<lessons>.*in cents, not \*/s);
+  expect(story).toMatch(/runs called refund.*in cents, not \*/s);
   expect(await readFile('README.md', 'utf8')).toContain(story);
 
   // The model itself has learned nothing: in another scope it stumbles as before.
@@ -96,7 +96,7 @@ it('uses an OpenAI-compatible endpoint when one is configured', async () => {
     body: { model: 'mock' },
   });
   expect(received[2].body.messages.at(-1).content).toContain(second.advice[0]);
-  expect(second.advice[0]).toMatch(/<next>.*find_order/s);
+  expect(second.advice[0]).toMatch(/runs called find_order/);
   expect(received[3].body.messages.at(-1).content).toContain('kettle');
 });
 

@@ -1,5 +1,6 @@
 import type { Reasonlet } from '../../model/reasonlet.js';
 import type { KnownVectors } from '../../store/call-options.js';
+import { isSmallTalk } from '../../transcript/small-talk.js';
 import type { DeclaredTools, Turn } from '../../transcript/transcript.js';
 import type { AgentContext } from '../agent.context.js';
 import type { CaptureReport } from '../agent.types.js';
@@ -47,9 +48,13 @@ export async function finishLoneCall(
     offered: [...offered.keys()],
     errors: findToolErrors(words.history, [turn], tools, settings),
   };
+  // The stop to ask has no cue of its own, and without it the steps would seem to need no answer.
+  const asked = isAnswer(turn, words.history.at(-1))
+    ? [{ id: 'asked', question: own.question }]
+    : [];
   const report = await finishRun(context, job, {
     ...run,
-    turns: [earlier, own],
+    turns: [earlier, ...asked, own],
     ending: {
       at: Date.now(),
       // A function reads tool values, which are never stored. So no other process can ask it.
@@ -63,6 +68,13 @@ export async function finishLoneCall(
     live: { calls: counted.flatMap(({ steps }) => steps.flat()), offered },
   });
   return withErasedTurns(report, words.erasedTurns);
+}
+
+/** Whether the turn is a bare reply, or follows a request for which the agent called nothing. */
+function isAnswer({ question }: Turn, previous: Turn | undefined): boolean {
+  if (!previous) return false;
+  const calledNothing = (previous.steps ?? []).flat().length === 0;
+  return isSmallTalk(question) || (calledNothing && !isSmallTalk(previous.question));
 }
 
 /** Earlier turns count if the last one continues them, or if together they follow a procedure. */

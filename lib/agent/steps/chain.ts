@@ -1,5 +1,3 @@
-import { justFailedIn } from '../../advice/progress.js';
-import type { Progress } from '../../advice/progress.js';
 import type { Graph, GraphNode } from '../../model/graph.js';
 import { canonicalJson } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
@@ -33,10 +31,6 @@ export function toGraph(outline: Outline): Graph | undefined {
 /** The steps of the chain that `toGraph` gives. */
 export function pathOf(outline: Outline): Step[] {
   return linksOf(outline);
-}
-
-export function progressAfter(outline: Outline): Progress {
-  return { path: pathOf(outline), justFailed: justFailedIn(outline.flat()) };
 }
 
 function linksOf(outline: Outline): Link[] {

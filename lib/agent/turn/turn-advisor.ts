@@ -1,5 +1,6 @@
 import type { Advice } from '../../advice/advice.types.js';
 import type { Advisor } from '../../advice/advisor.js';
+import { progressOf } from '../../advice/progress.js';
 import { toShowable } from '../../advice/prompt.js';
 import { recallInput } from '../../memory/memory.schemas.js';
 import { check } from '../../model/fields.js';
@@ -9,7 +10,7 @@ import { keyOf } from '../../model/step.js';
 import type { CaptureOptions, KnownVectors } from '../../store/call-options.js';
 import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
 import type { AgentContext } from '../agent.context.js';
-import { pathOf, progressAfter } from '../steps/chain.js';
+import { pathOf } from '../steps/chain.js';
 import { markFailures, toOutline } from '../steps/outline.js';
 import type { Outline } from '../steps/outline.js';
 import { AdviceLog } from './advice-log.js';
@@ -60,7 +61,8 @@ export class TurnAdvisor {
     for (const calls of steps.slice(this.outlines.length)) {
       this.outlines.push(toOutline(markFailures([calls], settings), situation.tools, settings));
     }
-    const advice = await adviseAfter(advisor, situation, this.outlines.flat());
+    const refused = steps.flat().flatMap((call) => (call.refused ? call.tool : []));
+    const advice = await adviseAfter(advisor, situation, this.outlines.flat(), refused);
     return this.admit(toShowable(advice, situation.tools), situation, signal);
   }
 
@@ -90,11 +92,21 @@ export class TurnAdvisor {
 }
 
 /** If nothing follows from all the earlier steps, the user may have moved on to a new request. */
-async function adviseAfter(advisor: Advisor, { earlier, ofTask }: Situation, own: Outline) {
-  const continued = await advisor.advise(progressAfter([...earlier, ...own]));
+async function adviseAfter(
+  advisor: Advisor,
+  { earlier, ofTask }: Situation,
+  own: Outline,
+  refused: string[],
+) {
+  const after = (before: Outline) => {
+    const outline = [...before, ...own];
+    const progress = { ...progressOf(outline.flat()), path: pathOf(outline) };
+    return advisor.advise({ ...progress, followsResult: own.length > 0 }, refused);
+  };
+  const continued = await after(earlier);
   if (continued.next.length > 0 || earlier.length <= ofTask.length) return continued;
 
-  const anew = await advisor.advise(progressAfter([...ofTask, ...own]));
+  const anew = await after(ofTask);
   // A request resembles its own earlier turns, so a new start takes a new step and a whole procedure.
   const done = new Set(pathOf(earlier).map(keyOf));
   const isNew = anew.next.some((step) => !done.has(keyOf(step)));

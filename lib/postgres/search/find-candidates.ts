@@ -141,7 +141,9 @@ const findCandidatesRoutine = new Routine({
   body: sql`
     FOREACH size IN ARRAY ARRAY[_limit, ${CROWDED_READ} * _limit] LOOP
       nearest := mnemosyne.read_candidates(
-        _scope, _generation, _embedding, _sketch, _intent, size, _min_similarity, _available_tools);
+        _scope, _generation, _embedding, _sketch, _intent, size, _min_similarity,
+        -- Advice also weighs the ways that the agent has no tool for.
+        CASE WHEN NOT _with_lessons THEN _available_tools END);
       EXIT WHEN NOT nearest.crowded;
     END LOOP;
     RETURN ${sourcesResult.of({
