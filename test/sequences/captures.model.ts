@@ -4,6 +4,7 @@ import { finished, refuse, ScopeModel, succeeded } from './scope.model.js';
 export class CapturesModel extends ScopeModel {
   private replay(input) {
     const { idempotencyKey: key } = input;
+    this.refuseRetryOfErased(key, input.provenance.subjectId);
     const earlier = key && this.executions.find((run) => run.key === key);
     if (earlier && earlier.request !== JSON.stringify(input)) refuse('InvalidState');
     return earlier && { executionId: earlier.id };

@@ -22,6 +22,7 @@ export class ExecutionsModel extends ReviewModel {
 
   start({ reasonletId, parentExecutionId, idempotencyKey: key, provenance, ...input }, answer) {
     const { subjectId } = provenance;
+    this.refuseRetryOfErased(key, subjectId);
     const earlier = key && this.executions.find((run) => run.key === key);
     if (earlier) {
       if (!earlier.resumable || earlier.subjectId !== subjectId) refuse('InvalidState');

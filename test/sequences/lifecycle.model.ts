@@ -57,6 +57,8 @@ export class LifecycleModel extends ExecutionsModel {
     const theirs = (row) => row.subjectId === subjectId;
     const runs = this.drop('executions', theirs);
     for (const run of runs) this.uncount(run);
+    for (const run of runs) this.erasedKeys.add(run.key);
+    this.erasedSubjects.add(subjectId);
     const touched = [...runs, ...this.drop('cues', theirs)].map(({ reasonlet }) => reasonlet);
 
     const gone = this.reasonlets.filter((each) => {

@@ -29,6 +29,13 @@ export class ScopeModel {
   cues: Row[] = [];
   definitions = new Map();
   spentKeys = new Set();
+  erasedKeys = new Set();
+  erasedSubjects = new Set();
+
+  protected refuseRetryOfErased(key, subjectId) {
+    if (key && this.erasedKeys.has(key) && this.erasedSubjects.has(subjectId))
+      refuse('InvalidState');
+  }
 
   protected reasonlet(id) {
     return this.reasonlets.find((each) => each.id === id) ?? refuse('NotFound');
