@@ -150,7 +150,6 @@ const LEDGER_INVARIANTS = {
   'runs deleted without cause': `
     SELECT FROM audit.executions e
     WHERE deleted_at IS NOT NULL AND CASE e.deleted_by
-      WHEN 'erase_in_0.1.0' THEN true -- it took other people's runs with a person's graph
       WHEN 'erase_scope' THEN e.scope = '${VOLATILE_SCOPE}'
       WHEN 'erase_subject' THEN e.subject_id IN ${listOf(ERASED_SUBJECTS)} OR starts_with(e.subject_id, '${LEAVER}')
       WHEN 'discard_agent_run' THEN ${IS_TASK}

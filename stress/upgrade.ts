@@ -1,12 +1,12 @@
-import { execFileSync, fork } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { unwrap } from 'nestjs-mnemosyne';
 import { DIMENSIONS } from '../test/support/fixtures.js';
 import { installAudit } from './audit.js';
-import { CLIENTS_PER_PROCESS, PROCESSES } from './setting.js';
-import type { App, LedgerEntry, Report } from './setting.js';
+import type { App, LedgerEntry } from './setting.js';
+import { OUT_OF_TIME, runWorkers } from './workers.js';
 
 const OPERATIONS_BEFORE = 5_000;
 /** How long the old instances get to write after the upgrade, if they can. */
@@ -18,55 +18,45 @@ const WRITTEN = `
   SELECT (SELECT count(*) FROM mnemosyne.executions) + (SELECT count(*) FROM mnemosyne.inputs) AS rows`;
 
 /**
- * Lets the stress workers of a built checkout of 0.1.0 fill the database, and migrates it while they
- * are still writing. Adds what they were promised to the ledger, and gives any problems.
+ * Lets the stress workers of a built checkout of the last release fill the database, and migrates it
+ * while they are still writing. Adds what they were promised to the ledger, and gives any problems.
  */
 export async function upgradeUnderLoad(
   { dataSource, migrator }: App,
   { checkout, url, seed }: { checkout: string; url: string; seed: number },
   ledger: LedgerEntry[],
 ): Promise<string[]> {
-  const cli = join(checkout, 'dist/esm/lib/integrations/cli/main.js');
+  const { version, bin } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
+  const migrate = [join(checkout, bin.mnemosyne), 'migrate', '--dimensions', `${DIMENSIONS}`];
   const env = { ...process.env, DATABASE_URL: url };
-  execFileSync(process.execPath, [cli, 'migrate', '--dimensions', `${DIMENSIONS}`], {
-    env,
-    stdio: 'pipe',
-  });
+  execFileSync(process.execPath, migrate, { env, stdio: 'pipe' });
   await installAudit(dataSource);
 
   const problems: string[] = [];
+  const stop = new AbortController();
   let done = 0;
-  const workers = Array.from({ length: PROCESSES }, (_, index) => {
-    const first = FIRST_CLIENT + index * CLIENTS_PER_PROCESS;
-    const quotas = Array.from({ length: CLIENTS_PER_PROCESS }, (_, n) => [first + n, 1e9]);
-    const assignment = JSON.stringify({ url, seed, quotas });
-    const worker = fork(join(checkout, 'stress/worker.ts'), [assignment], { cwd: checkout });
-    return worker.on('message', (report: 'ready' | (Report & { ledger: LedgerEntry[] })) => {
-      if (report === 'ready') return worker.send('go');
+  let isRunning = true;
+  const workers = runWorkers(
+    { direct: url, pooled: url },
+    { operations: Number.MAX_SAFE_INTEGER, seed, checkout, firstClient: FIRST_CLIENT },
+    (message) => {
+      if (!('answers' in message)) return ledger.push(message);
       done++;
-      // That release's ledger has the subject of an erase as its value.
-      ledger.push(...report.ledger.map((entry) => ({ ...entry, subject: entry.value })));
-      if (report.problem) problems.push(`in 0.1.0, ${report.problem}`);
-    });
-  });
-  const exits = workers.map((worker) => once(worker, 'close'));
+      if (message.problem) problems.push(message.problem);
+    },
+    stop.signal,
+  ).finally(() => (isRunning = false));
   try {
-    while (done < OPERATIONS_BEFORE) {
-      if (workers.some(({ connected }) => !connected)) throw new Error('a worker of 0.1.0 crashed');
-      await delay(50);
-    }
+    while (isRunning && done < OPERATIONS_BEFORE) await delay(50);
     unwrap(await migrator.migrate());
     const [before] = await dataSource.query(WRITTEN);
     await delay(LOCKED_OUT_MS);
     const [after] = await dataSource.query(WRITTEN);
-    if (after.rows !== before.rows) problems.push('0.1.0 wrote after the upgrade');
+    if (after.rows !== before.rows) problems.push('wrote after the upgrade');
   } finally {
-    for (const worker of workers) worker.kill('SIGKILL');
-    await Promise.all(exits);
+    stop.abort();
+    problems.push(...(await workers).filter((problem) => problem !== OUT_OF_TIME));
   }
-  await dataSource.query(
-    `UPDATE audit.deleted SET routine = 'erase_in_0.1.0' WHERE routine = 'erase_subject'`,
-  );
-  console.log(`upgrade     after ${done} operations of 0.1.0`);
-  return problems;
+  console.log(`upgrade     after ${done} operations of ${version}`);
+  return problems.map((problem) => `in ${version}: ${problem}`);
 }

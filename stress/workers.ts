@@ -1,18 +1,27 @@
 import { fork } from 'node:child_process';
 import type { ChildProcess } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import { CLIENTS_PER_PROCESS, PROCESSES } from './setting.js';
 import type { Assignment, LedgerEntry, Report } from './setting.js';
 
 const HOLDOUT = 0.3;
+const THIS_CHECKOUT = fileURLToPath(new URL('..', import.meta.url));
+export const OUT_OF_TIME = 'a worker ran out of time';
+
+interface Work extends Pick<Assignment, 'operations' | 'seed'> {
+  /** Whose workers and library to run. */
+  checkout?: string;
+  firstClient?: number;
+}
 
 /** Runs the workers to their end, and gives a problem for each that did not get there. */
 export async function runWorkers(
   urls: { direct: string; pooled: string },
-  { operations, seed }: Pick<Assignment, 'operations' | 'seed'>,
+  { operations, seed, checkout = THIS_CHECKOUT, firstClient = 0 }: Work,
   onMessage: (message: Report | LedgerEntry, worker: ChildProcess) => void,
   signal: AbortSignal,
 ) {
-  let clients = 0;
+  let clients = firstClient;
   function start(index: number, done: number) {
     const assignment: Assignment = {
       url: index === 0 ? urls.pooled : urls.direct,
@@ -23,7 +32,8 @@ export async function runWorkers(
       operations: Math.ceil((operations - index) / PROCESSES),
       done,
     };
-    const worker = fork(new URL('worker.ts', import.meta.url), [JSON.stringify(assignment)], {
+    const worker = fork('stress/worker.ts', [JSON.stringify(assignment)], {
+      cwd: checkout,
       signal,
       killSignal: 'SIGKILL',
     });
@@ -48,7 +58,7 @@ export async function runWorkers(
     });
     worker.send('go', () => undefined);
     const code = await exit;
-    if (signal.aborted) return ['a worker ran out of time'];
+    if (signal.aborted) return [OUT_OF_TIME];
     if (worker.killed) return supervise(start(index, done), index, done);
     return code === 0 ? [] : ['a worker crashed'];
   }
