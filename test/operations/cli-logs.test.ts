@@ -108,6 +108,15 @@ describeOnServer('learn', () => {
     expect(await ended).toMatchObject({ code: 0, stdout: 'Learned 40 conversations.\n' });
   });
 
+  it('fails for good with an embedder of another name', async () => {
+    await learn([refund()]);
+    await write('renamed.mjs', EMBEDDER.replace('model: "old"', 'model: "renamed"'));
+    expect(await run(app.url, 'learn acme -', [declined()], 'renamed.mjs')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('line 1: this instance embeds with "renamed"'),
+    });
+  });
+
   it('makes one procedure of runs in one batch that differ only in their repeats', async () => {
     await learn([
       refund(),
@@ -144,6 +153,7 @@ describeOnServer('learn', () => {
 
     expect(await learn(log, '--tools tools.json', 'guarded.mjs')).toEqual({
       ...{ learned: 1, known: 0, blocked: 1, noQuestion: 1, noTools: 1 },
+      ...{ erased: 0, partlyErased: 0 },
     });
     const [{ reasonlet }] = unwrap(await app.store.list({ scope: 'acme' })).items;
     expect(reasonlet.graph.nodes).toMatchObject([{ properties: { arguments: ['orderId'] } }]);
