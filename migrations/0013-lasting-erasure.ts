@@ -10,6 +10,9 @@ export class LastingErasure0013 extends Migration {
 
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
+      -- Locks out 0.2.0 from here on, and not only once its functions have been replaced.
+      UPDATE mnemosyne.settings SET value = '13' WHERE key = 'min_binary_schema';
+
       -- The digest covers the key and the subject. An imported marker keeps the key of its source.
       CREATE TABLE mnemosyne.erased_subjects (
         scope     text COLLATE "C" NOT NULL,

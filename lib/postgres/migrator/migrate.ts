@@ -19,6 +19,9 @@ export interface MigrationReport {
 const TAKE_LOCK = sql`
   SELECT NULL FROM pg_advisory_xact_lock(hashtextextended('mnemosyne migrate', 0))`;
 
+/** Every call reads the settings first, so after this none holds a lock that could deadlock with ours. */
+const WAIT_FOR_CALLS = sql`LOCK TABLE mnemosyne.settings IN ACCESS EXCLUSIVE MODE`;
+
 const CREATE_HISTORY = sql`
   CREATE TABLE mnemosyne.migrations (
     id         integer PRIMARY KEY,
@@ -66,6 +69,7 @@ async function advance(session: Session, settings: IndexSettings, to: number, ho
   await setSearchPath(session, searchPathWith(database.pgvector.schema));
 
   if (migration) {
+    if (schemaVersion > 0) await session.query(WAIT_FOR_CALLS);
     await session.withQueryRunner((runner) => migration.up(runner));
     const record = sql`INSERT INTO mnemosyne.migrations (id, name) VALUES ($1, $2)`;
     await session.query(record, [++schemaVersion, migration.id]);
