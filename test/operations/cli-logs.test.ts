@@ -222,6 +222,7 @@ describe('backtest', () => {
       requests: { all: 42 },
       note: expect.stringContaining('not a gain'),
     });
+    expect(report.byFold.map(({ allTools }) => allTools.memory.advised)).toEqual([15, 15]);
     expect(report.confidence.reduce((sum, { cases }) => sum + cases, 0)).toBe(30);
     expect(report.requests.meanLessons).toBeGreaterThan(0);
     expect(report.requests.medianCharacters).toBeGreaterThan(100);

@@ -44,6 +44,8 @@ interface Fold {
   baseline: LastToolBaseline;
   /** By the hash of their error. */
   lessonIds: Map<string, string>;
+  /** Of its own conversations only. */
+  scorecard: Scorecard;
 }
 
 /** Cross-validates the advice on a log. `dataSource` must be an empty database of its own. */
@@ -80,7 +82,8 @@ export async function backtest(
   await forEachBatch('learning', (batch) => trial.learn(batch));
   await trial.loadLessons();
   await forEachBatch('replaying', (batch) => trial.replay(batch));
-  return { ...log.size, ...trial.scorecard.figures, note: NOTE };
+  const byFold = trial.folds.map(({ scorecard: { figures } }) => ({ allTools: figures.allTools, changingTools: figures.changingTools }));
+  return { ...log.size, ...trial.scorecard.figures, byFold, note: NOTE };
 }
 
 /** Lets a batch of held-out requests be embedded together, before their runs ask for each. */
@@ -97,7 +100,7 @@ function withCache(embedder: Embedder) {
 
 class Trial {
   readonly scorecard: Scorecard;
-  private readonly folds: Fold[];
+  readonly folds: Fold[];
   private readonly learner: LogLearner;
   private readonly signal: AbortSignal;
 
@@ -113,6 +116,7 @@ class Trial {
       scope: `backtest-${index + 1}`,
       baseline: new LastToolBaseline(),
       lessonIds: new Map(),
+      scorecard: new Scorecard(options.changingTools),
     }));
   }
 
@@ -157,7 +161,8 @@ class Trial {
         errors: this.errorsOf(calls, tools, fold),
       }));
       scorecard.addRequests(scored);
-      if (success) scorecard.addSuccess(scored, fold.baseline);
+      if (!success) continue;
+      for (const card of [scorecard, fold.scorecard]) card.addSuccess(scored, fold.baseline);
     }
   }
 

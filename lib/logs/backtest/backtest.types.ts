@@ -34,6 +34,8 @@ export interface BacktestReport {
   allTools: Comparison;
   /** For the tools that `changingTools` names. */
   changingTools?: Comparison;
+  /** Lets settings be chosen on some folds, and checked on the others. */
+  byFold: Pick<BacktestReport, 'allTools' | 'changingTools'>[];
   confidence: ConfidenceBand[];
   /** Of all held-out conversations, as is `requests`. */
   toolErrors: {
