@@ -32,8 +32,8 @@ export const SUITES = {
 
   /** What could need a second connection, or meet PGlite's own clock, build or lack of a cancel. */
   embedded: [
-    'agent/every-entry-point',
     'agent/late-verdicts',
+    'agent/tasks',
     'erasure/capturing-right-after',
     'faults/database-errors',
     'input/content',
