@@ -3,6 +3,7 @@ import type { Step } from '../model/step.js';
 import type { Match } from '../recall/recall.types.js';
 import type { LessonCandidate } from '../store/lessons.types.js';
 import type { AdvisedLesson } from './advice.types.js';
+import { wentToUser } from './next-step.js';
 import { isDefined } from './parts.js';
 import type { Progress } from './progress.js';
 import type { WeighedMoment } from './weigh-moments.js';
@@ -19,7 +20,7 @@ const IN_DEFINITION = 0.3;
 const REPEAT_DISCOUNT = 0.6;
 
 /** Where a run stands before a model call. */
-export interface Situation extends Pick<Progress, 'path' | 'justFailed'> {
+export interface Situation extends Progress {
   /** The procedures that match the request, at whatever step. */
   matches: Match[];
   /** What similar runs did from this point. */
@@ -71,13 +72,27 @@ function relevanceOf(lesson: LessonCandidate, situation: Situation): number {
   if (tool !== undefined && situation.justFailed.has(tool)) return 2;
   // An evaluator's lesson may say what to do long before its tool.
   if ((tool === undefined || lineageId) && isForRequest(lesson, situation.matches)) return 1;
+  if (isAtUsualPoint(lesson, situation)) return 1;
   return tool === undefined ? 0 : chanceOfCalling(tool, situation);
 }
 
+/** Runs that meet an error often fail, so the successful ones nearby may not show that it is due. */
+function isAtUsualPoint({ usualPoints = [] }: LessonCandidate, now: Progress): boolean {
+  return usualPoints.some(
+    ({ after, followsResult }) =>
+      after === now.path.at(-1)?.tool && followsResult === now.followsResult,
+  );
+}
+
 /** The chance that this model call uses the tool. */
-function chanceOfCalling(tool: string, { weighed, matches, path }: Situation): number {
+function chanceOfCalling(tool: string, situation: Situation): number {
+  const { weighed, matches, path, followsResult } = situation;
   const isTool = (step: Step | undefined) => step?.tool === tool;
-  const chance = weighed.reduce((sum, { rest, weight }) => sum + (isTool(rest[0]) ? weight : 0), 0);
+  // Where similar runs first went back to the user, the call comes after the answer.
+  const calling = weighed.filter(
+    (moment) => isTool(moment.rest[0]) && !(followsResult && wentToUser(moment, situation)),
+  );
+  const chance = calling.reduce((sum, { weight }) => sum + weight, 0);
   // A definition needs no runs to say what is to come.
   const isToCome =
     !path.some(isTool) &&

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
-import { play, useReplicas } from '../agent/agent-app.js';
+import { play, stepsOf, TOOLS, useReplicas } from '../agent/agent-app.js';
 import { payloadCodec } from '../support/codec.js';
 import { classroom, THREE } from './support.js';
 
@@ -168,6 +168,28 @@ it("gives an anonymous turn's error to the subject that its task names later", a
   expect(await acme.texts()).toEqual([WARNING]);
   await acme.erase('ada');
   expect(await acme.stored()).not.toContain('declined');
+});
+
+it('warns where the error was met, although no run succeeded, and only there', async () => {
+  const { app, acme, run } = await setUp({ success: () => false });
+  const history = [{ question: 'refund my kettle', steps: [[{ tool: 'find_order' }]] }];
+  for (const subject of THREE) {
+    const call = refund(DECLINED.output, { orderId: subject });
+    await run(subject, [call, 'check_policy', call], { history, question: 'yes, refund it' });
+  }
+
+  const copy = classroom(app);
+  await acme.copyTo(copy);
+  const told = async (opening, ...steps) => {
+    const next = app.agent.run({ scope: copy.scope });
+    await next.begin({ question: 'refund my kettle', tools: TOOLS, ...opening });
+    await next.advise(stepsOf(...steps));
+    next.end({ status: 'aborted' });
+    return next.shown.at(-1).lessons.map(({ text }) => text);
+  };
+  expect(await told({ history })).toEqual([WARNING]);
+  expect(await told({}, 'find_order')).toEqual([]);
+  expect(await told({ history }, 'check_policy')).toEqual([]);
 });
 
 it("stops teaching an outage's error after good calls, of lone runs and of tasks", async () => {

@@ -84,6 +84,14 @@ it("shows a person's lesson to any agent that has its tool, the same at every st
   expect(await shown(acme, deleting)).toEqual(['on deleting']);
 });
 
+it('warns of a tool although the agent lacks another that its procedure uses', async () => {
+  const acme = classroom(app);
+  await acme.meet(THREE);
+  await teach(acme, 'find_order', 'refund', 'send_mail');
+  const query = { ...after('find_order'), availableTools: ['find_order', 'refund'] };
+  expect(await shown(acme, query)).toEqual([WARNING]);
+});
+
 it('names no tool that the agent lacks', async () => {
   const acme = classroom(app);
   await acme.meet(THREE, { ...NO_BALANCE, next: { tool: 'top_up' } });

@@ -5,7 +5,7 @@ import { isImpersonal } from '../../privacy/impersonal-error.js';
 import { maskError } from '../../privacy/mask-error.js';
 import { valuesIn } from '../../privacy/values.js';
 import { errorTextOf } from '../../transcript/error-value.js';
-import type { DeclaredTools, StepOptions, ToolCall, Turn } from '../../transcript/transcript.js';
+import type { DeclaredTools, StepOptions, Turn } from '../../transcript/transcript.js';
 import { findFix } from './error-fix.js';
 import type { PlacedCall } from './error-fix.js';
 import { isStep, markFailures, successfulCalls } from './outline.js';
@@ -17,13 +17,11 @@ import type { Outline } from './outline.js';
  */
 export function findToolErrors(
   history: Turn[],
-  own: Turn[] | ToolCall[][],
+  own: Turn[],
   tools: DeclaredTools,
   options: StepOptions,
 ): ToolError[] | undefined {
-  const turns = own.every((turn): turn is ToolCall[] => Array.isArray(turn))
-    ? [...history, { question: '', steps: own }]
-    : [...history, ...own];
+  const turns = [...history, ...own];
   const calls: PlacedCall[] = turns
     .flatMap(({ steps = [] }, turn) => markFailures(steps, options).map((made) => ({ made, turn })))
     .flatMap(({ made, turn }, response) => made.map((call) => ({ ...call, turn, response })))
