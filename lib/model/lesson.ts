@@ -27,7 +27,7 @@ export type RunPoint = {
   followsResult: boolean;
 };
 
-/** So few that an `argumentsBucket` gives no value away, and enough that three calls rarely share one. */
+/** So few that an `argumentsBucket` gives no value away, and enough that different calls rarely share one. */
 const ARGUMENTS_BUCKETS = 4_096;
 
 /** A failed call. It has either `text` or `hash`. */

@@ -9,7 +9,9 @@ BEGIN
     RETURN;
   END IF;
 
-  SELECT count(*) AS subjects, count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') AS cases, count(arguments_bucket) AS checked,
+  SELECT count(*) AS subjects, count(arguments_bucket) AS checked,
+    count(arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') >= 3
+    AND count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') > 1 AS is_general,
          date_trunc('day', max(seen_at), 'UTC') AS seen_on,
          array_agg(met_at) FILTER (WHERE met_at IS NOT NULL) AS points,
          array_agg(next_step) FILTER (
@@ -31,10 +33,12 @@ BEGIN
       lesson.next_step := mnemosyne.agreed_next_step(latest.steps);
     END IF;
     lesson.status := CASE
-      WHEN latest.cases >= 3 THEN 'active'
+      WHEN latest.is_general THEN 'active'
       -- The reports that made it active may be older than the summary.
       WHEN lesson.status = 'active' AND (
-        SELECT count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') >= 3 FROM mnemosyne.lesson_reports
+        SELECT
+          count(arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') >= 3
+          AND count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '') > 1 FROM mnemosyne.lesson_reports
         WHERE (scope, digest) = (_scope, _digest)) THEN 'active'
       ELSE 'pending_review' END;
   END IF;

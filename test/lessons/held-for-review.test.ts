@@ -75,9 +75,9 @@ it.each([
   expect(await told()).toEqual([`refund has failed with "${error}".`]);
 });
 
-it('holds an error until it was met with three different sets of arguments', async () => {
+it('holds an error until it was met with different arguments', async () => {
   const { meet, told, acme } = await setUp();
-  await meet(CENTS, [...THREE, 'di'], ['A-1001', 'A-1001', 'A-1001', 'A-1002']);
+  await meet(CENTS, [...THREE, 'di'], Array(4).fill('A-1001'));
   expect(await acme.lessons()).toMatchObject([{ status: 'pending_review', subjects: 4 }]);
 
   await meet(CENTS, ['ed'], ['A-1003']);

@@ -1,11 +1,13 @@
 import { sql } from '../connection/routine.js';
 import { REQUIRED_SUBJECTS, SUMMARISED_REPORTS } from './rules.js';
 
-/**
- * How many separate cases some reports show. Three people who ask about one order are one case. A
- * run with no subject may be any of the others' before they signed in, so it adds none.
- */
-const CASES = sql`count(DISTINCT arguments_bucket) FILTER (WHERE trusted AND subject_id <> '')`;
+/** A run with no subject may be any of the others' before they signed in, so it shows nothing. */
+const COUNTS = sql`trusted AND subject_id <> ''`;
+
+/** Whether some reports make a lesson active. Three people who ask about one order are one case. */
+const IS_GENERAL = sql`
+  count(arguments_bucket) FILTER (WHERE ${COUNTS}) >= ${REQUIRED_SUBJECTS}
+  AND count(DISTINCT arguments_bucket) FILTER (WHERE ${COUNTS}) > 1`;
 
 /**
  * What mended the error for most of these subjects, with the arguments that most of them changed.
@@ -53,7 +55,7 @@ const settleLesson = sql`
       RETURN;
     END IF;
 
-    SELECT count(*) AS subjects, ${CASES} AS cases, count(arguments_bucket) AS checked,
+    SELECT count(*) AS subjects, count(arguments_bucket) AS checked, ${IS_GENERAL} AS is_general,
            date_trunc('day', max(seen_at), 'UTC') AS seen_on,
            array_agg(met_at) FILTER (WHERE met_at IS NOT NULL) AS points,
            array_agg(next_step) FILTER (
@@ -75,10 +77,10 @@ const settleLesson = sql`
         lesson.next_step := mnemosyne.agreed_next_step(latest.steps);
       END IF;
       lesson.status := CASE
-        WHEN latest.cases >= ${REQUIRED_SUBJECTS} THEN 'active'
+        WHEN latest.is_general THEN 'active'
         -- The reports that made it active may be older than the summary.
         WHEN lesson.status = 'active' AND (
-          SELECT ${CASES} >= ${REQUIRED_SUBJECTS} FROM mnemosyne.lesson_reports
+          SELECT ${IS_GENERAL} FROM mnemosyne.lesson_reports
           WHERE (scope, digest) = (_scope, _digest)) THEN 'active'
         ELSE 'pending_review' END;
     END IF;
