@@ -80,6 +80,13 @@ export default defineConfig(
     },
   ]),
   LAYERS.map((layer, level) => layer.map((folder) => layerRules(folder, level))),
+  restrict('lib/adapters/{ai-sdk,langchain}/**', [
+    ...OUTSIDE_THE_PACKAGE,
+    {
+      regex: '^\\.\\./(?!\\.\\./(index|agent/index|module/optional-peers)\\.js$)',
+      message: "A framework's adapter uses only what the package exports, as a user's own would.",
+    },
+  ]),
   restrict('{eval,bench,stress}/**', [folders(['sample-app'], 'The sample is for readers alone.')]),
   restrict('sample-app/**', [folders(['lib'], 'Import the package by its name, as users do.')]),
 );

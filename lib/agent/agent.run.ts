@@ -17,6 +17,7 @@ import { leaveUnjudged } from './capture/unjudged.js';
 import { drawFor, isUnderHoldout } from './holdout/draw.js';
 import { sumOfKnown, toRecord } from './holdout/to-record.js';
 import type { TurnRecord } from './holdout/to-record.js';
+import { continuedTurns } from './steps/continued-turns.js';
 import { markFailures, toOutline } from './steps/outline.js';
 import { findToolErrors } from './steps/tool-errors.js';
 import type { Briefing } from './turn/advice-placement.js';
@@ -34,8 +35,6 @@ const LONGEST_HISTORY = 32;
 export class AgentRun {
   /** Settles when the run has ended and been stored, skipped or dropped. It never rejects. */
   readonly captured: Promise<CaptureReport>;
-  /** What each model call was told so far, in order. */
-  readonly shown: Advice[] = [];
 
   private settle!: (report: CaptureReport | Promise<CaptureReport>) => void;
   private readonly handle: RunHandle & { draw: Draw; startedAt: number };
@@ -65,6 +64,8 @@ export class AgentRun {
   constructor(
     private readonly context: AgentContext,
     private readonly input: RunInput,
+    /** What each model call was told so far, in order. */
+    readonly shown: Advice[] = [],
   ) {
     this.captured = new Promise((resolve) => (this.settle = resolve));
     this.advisor = new TurnAdvisor(context);
@@ -163,6 +164,22 @@ export class AgentRun {
     this.settle(this.capture(this.signal?.aborted ? { status: 'aborted' } : ending));
   }
 
+  /**
+   * Ends this turn because the user wrote again within the same call of the agent, and gives the run
+   * of the next turn. `captured` then reports on the latest turn that left an execution.
+   */
+  nextTurn(ending: Ending): AgentRun {
+    const next = new AgentRun(this.context, this.input, this.shown);
+    next.handle.draw = this.handle.draw;
+    const { settle } = this;
+    const latestOf = ([own, later]: [CaptureReport, CaptureReport]) =>
+      own.executionId && !later.executionId ? own : later;
+    this.settle = (own) => settle(Promise.all([own, next.captured]).then(latestOf));
+    // No later turn brings these steps again, and a task is judged only as a whole.
+    this.end(this.turn && ending.status === 'paused' ? { ...ending, status: 'finished' } : ending);
+    return next;
+  }
+
   private async textAfter(steps: ToolCall[][]): Promise<AdviceText> {
     this.keepAlive();
     this.stepsSoFar = steps;
@@ -203,6 +220,12 @@ export class AgentRun {
     if (status === 'error' || (own.outline!.length === 0 && !isUnderHoldout(run.draw))) {
       await this.leaveUnjudged(run);
       return skipped(status === 'error' ? status : 'no_tools');
+    }
+    const { completeTurns = Infinity } = ending;
+    const turns = [...this.words.history, latest];
+    if (completeTurns < turns.length && completeTurns < continuedTurns(turns).length) {
+      await this.leaveUnjudged(run);
+      return skipped('incomplete_history');
     }
 
     context.monitor.runEnded(run.record);

@@ -40,6 +40,11 @@ export interface Ending {
   status: 'finished' | 'cut_short' | 'error' | 'paused' | 'aborted' | 'abandoned';
   /** The calls since the user's latest message, an entry for each model response. */
   steps?: ToolCall[][];
+  /**
+   * If the history was trimmed or summarised: how many of the latest turns, counting this one, have
+   * all their calls. A run that continues an earlier one is not learned, since it lacks its start.
+   */
+  completeTurns?: number;
   /** Replaces the opening's, if the agent gained tools on the way. */
   tools?: DeclaredTools;
   answer?: string;
@@ -89,6 +94,7 @@ export type SkipReason =
   | 'already_learned'
   | 'erased'
   | 'error'
+  | 'incomplete_history'
   | 'paused'
   | 'no_question'
   | 'no_tools'

@@ -1,3 +1,5 @@
+import { parseJson } from '../model/json.js';
+
 /** Text inside JSON inside content parts is as deep as tools go. */
 const MAX_DEPTH = 4;
 
@@ -6,6 +8,7 @@ const MESSAGE_FIELDS = [
   'message',
   'error',
   'errors',
+  'stderr',
   'content',
   'text',
   'detail',
@@ -13,9 +16,19 @@ const MESSAGE_FIELDS = [
   'code',
 ];
 
+/** How frameworks and runtimes begin the text of an error that they caught. */
+const ERROR_TEXT =
+  /^\s*(?:error\b|An error occurred while (?:running the tool|parsing tool arguments)|MCP error -?\d+:|Traceback \(most recent call last\))/i;
+/** An exception as text, such as `TypeError: …`. */
+const EXCEPTION_TEXT = /^\s*(?:\w+\.)*[A-Z]\w*(?:Error|Exception): /;
+
+const EXIT_CODE_FIELDS = ['exitCode', 'exit_code', 'returncode', 'return_code'];
+const STATUS_FIELDS = ['status', 'statusCode', 'status_code'];
+
 /**
- * Whether a tool's result reports an error: MCP's `isError`, an object whose `error` is set or
- * whose `ok` or `success` is false, the same as JSON text, or text that begins with "Error".
+ * Whether a tool's result reports an error: by MCP's `isError`, a set `error`, a false `ok` or
+ * `success`, an exit code, a status of "error" or of 400 to 599, or text that begins as errors do.
+ * The same goes for JSON as text, and for content parts.
  */
 export function isErrorValue(output: unknown): boolean {
   return reportsError(output, MAX_DEPTH);
@@ -25,7 +38,7 @@ export function isErrorValue(output: unknown): boolean {
 export function errorTextOf(output: unknown, depth = 2 * MAX_DEPTH): string | undefined {
   if (depth === 0) return undefined;
   if (typeof output === 'string') {
-    const parsed = parseJson(output);
+    const parsed = parseData(output);
     return parsed === undefined ? output.trim() || undefined : errorTextOf(parsed, depth - 1);
   }
   if (Array.isArray(output)) return errorTextOf(output[0], depth - 1);
@@ -41,14 +54,28 @@ export function errorTextOf(output: unknown, depth = 2 * MAX_DEPTH): string | un
 function reportsError(value: unknown, depth: number): boolean {
   if (depth === 0) return false;
   if (typeof value === 'string') {
-    return /^\s*error\b/i.test(value) || reportsError(parseJson(value), depth - 1);
+    const isErrorText = ERROR_TEXT.test(value) || EXCEPTION_TEXT.test(value);
+    return isErrorText || reportsError(parseData(value), depth - 1);
   }
   if (Array.isArray(value)) return reportsError(firstText(value), depth - 1);
   if (value instanceof Error) return true;
 
-  const { isError, error, ok, success, content } = Object(value) as Record<string, unknown>;
-  if (isError === true || isSet(error) || ok === false || success === false) return true;
+  const fields = Object(value) as Record<string, unknown>;
+  const { isError, is_error, error, ok, success, content } = fields;
+  if ((isError ?? is_error) === true || isSet(error) || ok === false || success === false)
+    return true;
+  if (EXIT_CODE_FIELDS.some((name) => isFailingExitCode(fields[name]))) return true;
+  if (STATUS_FIELDS.some((name) => isErrorStatus(fields[name]))) return true;
+  if (fields.type === 'text') return reportsError(fields.text, depth - 1);
   return Array.isArray(content) && reportsError(content, depth - 1);
+}
+
+const isFailingExitCode = (code: unknown) => typeof code === 'number' && code !== 0;
+
+/** Not "failed", which is more often the state of what was looked up, such as a payment. */
+function isErrorStatus(status: unknown): boolean {
+  if (typeof status === 'number') return status >= 400 && status < 600;
+  return typeof status === 'string' && /^error$/i.test(status);
 }
 
 /** APIs say "no error" with null, false, 0, an empty text or an empty list. */
@@ -62,11 +89,6 @@ function firstText([part]: unknown[]): unknown {
   return type === 'text' ? text : undefined;
 }
 
-function parseJson(text: string): unknown {
-  if (!/^\s*["[{]/.test(text)) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+function parseData(text: string): unknown {
+  return /^\s*["[{]/.test(text) ? parseJson(text) : undefined;
 }

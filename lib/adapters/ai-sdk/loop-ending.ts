@@ -9,6 +9,11 @@ export interface LoopSettings {
   toolChoice?: ToolChoice<ToolSet>;
 }
 
+/** Whether the provider's stream ended before it said why. `ai` 7 calls that `interrupted`. */
+export function brokeOff({ finishReason, rawFinishReason }: Step): boolean {
+  return finishReason === 'other' ? !rawFinishReason : (finishReason as string) === 'interrupted';
+}
+
 /** Why a tool loop returned, which the SDK does not say. */
 export async function whyLoopEnded(
   steps: Step[],

@@ -5,6 +5,7 @@ import type {
   ToolResultPart,
   ToolSet,
   UserContent,
+  UserModelMessage,
 } from 'ai';
 import { TranscriptBuilder } from '../../agent/index.js';
 import { isMarkedAsFailed } from './tools.js';
@@ -16,16 +17,20 @@ const isSummary = (message: object) => 'summary' in message && message.summary =
 
 /**
  * Reads the messages that a call began with, and then its steps. A step has what each tool really
- * gave, where a message has only what the model was told.
+ * gave, where a message has only what the model was told. `steering` has, for each step, the
+ * messages that the user sent just before it.
  */
 export function transcriptOf(
   messages: ModelMessage[],
   steps: StepResult<ToolSet>[] = [],
+  steering: UserModelMessage[][] = [],
 ): TranscriptBuilder {
   const transcript = new TranscriptBuilder();
   for (const message of messages) {
     const parts = typeof message.content === 'string' ? [] : message.content;
-    if (message.role === 'user' && !isSummary(message)) {
+    if (isSummary(message)) {
+      transcript.addGap();
+    } else if (message.role === 'user') {
       transcript.addUserMessage(textOf(message.content));
     } else if (message.role === 'assistant') {
       const calls = parts.filter((part) => part.type === 'tool-call').map(toRequest);
@@ -34,7 +39,12 @@ export function transcriptOf(
     for (const part of parts) if (part.type === 'tool-result') transcript.addResult(toResult(part));
   }
 
-  for (const { text, toolCalls, content } of steps) {
+  const addSteering = (stepNumber: number) => {
+    for (const { content } of steering[stepNumber] ?? [])
+      transcript.addUserMessage(textOf(content));
+  };
+  addSteering(0);
+  for (const [stepNumber, { text, toolCalls, content }] of steps.entries()) {
     transcript.addResponse({ text, calls: toolCalls.map(toRequest) });
     for (const part of content) {
       if (part.type === 'tool-result') {
@@ -43,9 +53,10 @@ export function transcriptOf(
         const output = part.error instanceof Error ? part.error.message : part.error;
         transcript.addResult({ ...toRequest(part), output, failed: true });
       } else if (isApprovalResponse(part) && !part.approved) {
-        transcript.addResult({ id: part.toolCall.toolCallId, refused: true });
+        transcript.addResult({ ...toRequest(part.toolCall), refused: true });
       }
     }
+    addSteering(stepNumber + 1);
   }
   return transcript;
 }
@@ -53,7 +64,7 @@ export function transcriptOf(
 /** In `ai` 7 the `toolApproval` setting may answer a request for approval within its step. */
 interface ApprovalResponse {
   approved: boolean;
-  toolCall: { toolCallId: string };
+  toolCall: { toolCallId: string; toolName: string; input: unknown };
 }
 
 export function isApprovalResponse<Part extends { type: string }>(

@@ -1,10 +1,10 @@
 import type { Transformer } from 'node:stream/web';
 import type { ModelMessage, StepResult, streamText, StreamTextTransform } from 'ai';
-import type { TextStreamPart, ToolSet } from 'ai';
+import type { TextStreamPart, ToolSet, UserModelMessage } from 'ai';
 import { statusAfter, sumOfKnown } from '../../agent/index.js';
-import type { AgentRun, Ending } from '../../agent/index.js';
+import type { AgentRun, Ending, TranscriptBuilder } from '../../agent/index.js';
 import { advisedModel } from './advised-model.js';
-import { whyLoopEnded } from './loop-ending.js';
+import { brokeOff, whyLoopEnded } from './loop-ending.js';
 import { transcriptOf } from './messages.js';
 import { declareTools, observeTools } from './tools.js';
 
@@ -15,6 +15,10 @@ export type Settings = Parameters<typeof streamText<ToolSet>>[0] & {
 };
 
 type Step = StepResult<ToolSet>;
+type NextStep = Parameters<NonNullable<Settings['prepareStep']>>[0] & {
+  /** Only in `ai` 7: what the user has sent since the last step. */
+  experimental_steeringMessages?: UserModelMessage[];
+};
 type Part = TextStreamPart<ToolSet>;
 type Streamed = { steps: PromiseLike<Step[]> };
 type Transforms = StreamTextTransform<ToolSet>[];
@@ -24,8 +28,10 @@ export class ObservedCall {
   private settings: Settings | undefined;
   private messages: ModelMessage[] = [];
   private steps: Step[] = [];
+  private readonly steering: UserModelMessage[][] = [];
+  private firstStepOfTurn = 0;
 
-  constructor(private readonly run: AgentRun) {
+  constructor(private run: AgentRun) {
     run.claim();
   }
 
@@ -35,21 +41,21 @@ export class ObservedCall {
     const { prepareStep = settings.experimental_prepareStep } = settings;
     this.settings = settings;
     this.messages = messagesOf(settings);
-    this.run.open({
-      ...transcriptOf(this.messages).opening,
+    const opening = {
       signal,
       tools: declareTools(tools),
       activeTools: activeTools && [...activeTools],
-    });
+    };
+    this.run.open({ ...this.transcript().opening, ...opening });
     return {
       ...settings,
-      tools: observeTools(tools, this.run),
+      tools: observeTools(tools, (request) => this.run.find(request)),
       prepareStep: async (step) => {
-        // These also have the results of the calls that a person has just approved.
-        if (step.stepNumber === 0) this.messages = [...step.messages];
-        this.steps = step.steps;
+        const isNewTurn = this.advanceTo(step);
+        const transcript = this.transcript();
+        if (isNewTurn) this.run.open({ ...transcript.opening, ...opening });
         const [briefing, prepared] = await Promise.all([
-          this.run.brief(transcriptOf(this.messages, this.steps).steps),
+          this.run.brief(transcript.steps),
           prepareStep?.(step),
         ]);
         return { ...prepared, model: advisedModel(prepared?.model ?? step.model, briefing) };
@@ -82,7 +88,8 @@ export class ObservedCall {
     let ending: Promise<void> | undefined;
     const readEnding = async () => {
       const steps = await (await getResult()).steps;
-      return hasFinished ? this.finish(steps) : this.end('aborted');
+      if (!hasFinished) return this.end('aborted');
+      return this.finish(steps, brokeOff(steps.at(-1)!) ? 'error' : undefined);
     };
     const onEnd = () => void (ending ??= readEnding().catch((error) => this.fail(error)));
     const transformer: Transformer<Part, Part> & { cancel(reason: unknown): void } = {
@@ -104,10 +111,30 @@ export class ObservedCall {
     this.end(statusAfter(error));
   }
 
-  private async finish(steps: Step[]): Promise<void> {
+  /** A steering message ends the turn, as it does when the conversation is read later. Says if one did. */
+  private advanceTo({ stepNumber, steps, messages, ...step }: NextStep): boolean {
+    const { experimental_steeringMessages: steering = [] } = step;
+    // These also have the results of the calls that a person has just approved.
+    if (stepNumber === 0) {
+      this.messages = messages.filter((message) => !steering.some((sent) => sent === message));
+    }
+    this.steps = steps;
+    // A step that a message interrupts is prepared again, with all of its messages.
+    if (steering.length === (this.steering[stepNumber]?.length ?? 0)) return false;
+
+    const last = steps.slice(this.firstStepOfTurn).at(-1);
+    const hasAnswered =
+      last?.finishReason === 'stop' && last.toolCalls.every((call) => call.providerExecuted);
+    this.run = this.run.nextTurn(this.ending(hasAnswered ? 'finished' : 'paused'));
+    this.steering[stepNumber] = [...steering];
+    this.firstStepOfTurn = stepNumber;
+    return true;
+  }
+
+  private async finish(steps: Step[], status?: Ending['status']): Promise<void> {
     this.steps = steps;
     try {
-      this.end(await whyLoopEnded(steps, this.settings!));
+      this.end(status ?? (await whyLoopEnded(steps, this.settings!)));
     } catch {
       // One of the host's stop conditions threw.
       this.end('error');
@@ -115,12 +142,19 @@ export class ObservedCall {
   }
 
   private end(status: Ending['status']): void {
-    const transcript = transcriptOf(this.messages, this.steps);
+    this.run.end(this.ending(status));
+  }
+
+  private ending(status: Ending['status']): Ending {
+    const transcript = this.transcript();
     if (status === 'finished') transcript.acceptUnanswered();
-    const tokens = sumOfKnown(
-      this.steps.flatMap(({ usage }) => [usage.inputTokens, usage.outputTokens]),
-    );
-    this.run.end({ status, steps: transcript.steps, answer: this.steps.at(-1)?.text, tokens });
+    const own = this.steps.slice(this.firstStepOfTurn);
+    const tokens = sumOfKnown(own.flatMap(({ usage }) => [usage.inputTokens, usage.outputTokens]));
+    return { status, ...transcript.ending, answer: own.at(-1)?.text, tokens };
+  }
+
+  private transcript(): TranscriptBuilder {
+    return transcriptOf(this.messages, this.steps, this.steering);
   }
 }
 

@@ -19,9 +19,12 @@ export const findProcedure: Tool<{ request: string }, string> = tool({
 
 const isFindProcedure = ({ execute }: Tool) => execute === findProcedure.execute;
 
-export function observeTools(tools: ToolSet | undefined, run: AgentRun): ToolSet | undefined {
+export function observeTools(
+  tools: ToolSet | undefined,
+  find: AgentRun['find'],
+): ToolSet | undefined {
   const execute = async ({ request }: { request: string }) =>
-    (await run.find(request)) ?? 'No procedure is known for this.';
+    (await find(request)) ?? 'No procedure is known for this.';
   const observe = (each: Tool) =>
     isFindProcedure(each) ? { ...each, execute } : markingErrors(each);
   return (

@@ -1,15 +1,27 @@
 import { AIMessage, HumanMessage, ToolMessage } from '@langchain/core/messages';
 import type { BaseMessage } from '@langchain/core/messages';
 import { TranscriptBuilder } from '../../agent/index.js';
+import type { CallResult } from '../../agent/index.js';
+
+/** What `humanInTheLoopMiddleware` puts before the result of a call that a person has edited. */
+const EDIT_NOTICE = /^.* Executed instead: .*\n\nTool response:\n/;
 
 /** Middleware marks what it writes in the user's role, such as a summary, with `lc_source`. */
 export function isFromUser(message: BaseMessage): boolean {
   return HumanMessage.isInstance(message) && !message.additional_kwargs.lc_source;
 }
 
+/** `contextEditingMiddleware` replaces an old result by a placeholder, which hides whether it failed. */
+export function isCleared(message: BaseMessage): boolean {
+  return ToolMessage.isInstance(message) && 'context_editing' in message.response_metadata;
+}
+
 export function transcriptOf(messages: Iterable<BaseMessage>): TranscriptBuilder {
   const transcript = new TranscriptBuilder();
   for (const message of messages) {
+    if (isCleared(message) || message.additional_kwargs.lc_source === 'summarization') {
+      transcript.addGap();
+    }
     if (AIMessage.isInstance(message)) {
       const calls = message.tool_calls?.map(({ id, name, args }) => ({
         id,
@@ -18,11 +30,17 @@ export function transcriptOf(messages: Iterable<BaseMessage>): TranscriptBuilder
       }));
       transcript.addResponse({ text: message.text, calls });
     } else if (ToolMessage.isInstance(message)) {
-      const { tool_call_id: id, name: tool, content: output, status } = message;
-      transcript.addResult({ id, tool, output, failed: status === 'error' });
+      transcript.addResult(toResult(message));
     } else if (isFromUser(message)) {
       transcript.addUserMessage(message.text);
     }
   }
   return transcript;
+}
+
+function toResult({ tool_call_id: id, name: tool, content, ...message }: ToolMessage): CallResult {
+  const { decision } = Object(message.additional_kwargs.lc_data) as { decision?: unknown };
+  if (decision === 'reject') return { id, tool, refused: true };
+  const output = typeof content === 'string' ? content.replace(EDIT_NOTICE, '') : content;
+  return { id, tool, output, failed: message.status === 'error' };
 }

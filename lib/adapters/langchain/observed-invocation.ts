@@ -7,7 +7,8 @@ import { statusAfter, sumOfKnown } from '../../agent/index.js';
 import type { AgentRun, Ending } from '../../agent/index.js';
 import { callWithAdvice, modelMessageIn } from './advised-call.js';
 import type { ModelHandler } from './advised-call.js';
-import { isFromUser, transcriptOf } from './messages.js';
+import { FinishReasons } from './finish-reasons.js';
+import { isCleared, transcriptOf } from './messages.js';
 import { clientTools, declareTools } from './tools.js';
 
 const logger = new Logger('Mnemosyne');
@@ -35,6 +36,8 @@ export interface Invocation {
  * the end: `afterAgent` does not run after an error or a limit.
  */
 export class ObservedInvocation {
+  readonly finishReasons = new FinishReasons();
+
   private opened: Promise<void> | undefined;
   private namespace: string | undefined;
   private readonly tools = new Map<string, StructuredToolInterface>();
@@ -90,10 +93,9 @@ export class ObservedInvocation {
   }
 
   private end(status: Ending['status'], answer?: string): void {
-    const { steps } = transcriptOf(this.messages.values());
     this.run.end({
       status,
-      steps,
+      ...transcriptOf(this.messages.values()).ending,
       answer,
       tokens: this.tokens,
       tools: declareTools(this.tools.values()),
@@ -105,9 +107,7 @@ export class ObservedInvocation {
     this.lastResponse = resumed.findLast((message) => AIMessage.isInstance(message));
     for (const message of [...resumed, ...state]) {
       // A summary takes the id of the first message that it replaces.
-      if (isFromUser(message) || !HumanMessage.isInstance(message)) {
-        this.messages.set(message.id, message);
-      }
+      if (!HumanMessage.isInstance(message) || !this.messages.has(message.id)) this.keep(message);
     }
     this.run.open({
       ...transcriptOf(this.messages.values()).opening,
@@ -123,8 +123,17 @@ export class ObservedInvocation {
   /** A user's message that appears in mid-run was written by middleware, and starts no turn. */
   private keepCalls(messages: BaseMessage[]): void {
     for (const message of messages) {
-      if (!HumanMessage.isInstance(message)) this.messages.set(message.id, message);
+      if (!HumanMessage.isInstance(message)) this.keep(message);
     }
+  }
+
+  /** A placeholder has no id of its own, and counts only if its result was never seen. */
+  private keep(message: BaseMessage): void {
+    if (!isCleared(message)) return void this.messages.set(message.id, message);
+    const { tool_call_id: id } = message as ToolMessage;
+    const isAnswer = (kept: BaseMessage) =>
+      ToolMessage.isInstance(kept) && kept.tool_call_id === id;
+    if (![...this.messages.values()].some(isAnswer)) this.messages.set(`cleared ${id}`, message);
   }
 
   /** An agent that a tool calls inherits the config, and runs in a deeper namespace. */
@@ -137,7 +146,10 @@ export class ObservedInvocation {
   /** If the model's last word was a tool call, a limit stopped it, unless the tool is the answer. */
   private whyItReturned(last: BaseMessage | undefined): Ending['status'] {
     if (this.lastResponse === 'error') return 'error';
-    if (transcriptOf(this.messages.values()).isWaiting) return 'paused';
+    const messages = [...this.messages.values()];
+    if (this.lastResponse && this.finishReasons.brokeOff(this.lastResponse, messages))
+      return 'error';
+    if (transcriptOf(messages).isWaiting) return 'paused';
     const wantedMore = this.lastResponse?.tool_calls?.some(({ name }) => this.tools.has(name));
     const isDirectAnswer =
       ToolMessage.isInstance(last) && this.tools.get(last.name ?? '')?.returnDirect;

@@ -81,6 +81,11 @@ function observeAgent(agent: Agent, run: AgentRun): Methods {
     handler.awaitHandlers = true;
     // As a local handler it hears of the agent's own end, and of nothing within.
     const callbacks = CallbackManager.configure(ensureConfig(config).callbacks, [handler]);
+    const modelHandler = BaseCallbackHandler.fromMethods({
+      handleLLMEnd: (result) => invocation.finishReasons.note(result),
+    });
+    modelHandler.awaitHandlers = true;
+    callbacks?.addHandler(modelHandler, true);
     const stream = open({ ...observed, callbacks });
     Promise.resolve(stream).catch((error: unknown) => invocation.fail(error));
     return stream;
