@@ -1,36 +1,30 @@
-import { AIMessage } from '@langchain/core/messages';
-import type { BaseMessage } from '@langchain/core/messages';
+import type { AIMessage } from '@langchain/core/messages';
 import type { ChatGeneration, LLMResult } from '@langchain/core/outputs';
 
 /** Where the provider packages say why a response ended. */
-const FIELDS = ['finish_reason', 'finishReason', 'stop_reason', 'stopReason', 'done_reason'];
+const FIELDS = ['finish_reason', 'finishReason', 'stop_reason', 'messageStop', 'status'];
 
 const hasReason = (fields: Record<string, unknown> = {}) => FIELDS.some((name) => fields[name]);
 
-/** Most provider packages take a stream that breaks off for a response that lacks a finish reason. */
+/** Some provider packages take a stream that breaks off for a response that lacks a finish reason. */
 export class FinishReasons {
   /** The ids of streamed responses, whose reason some packages tell only to callbacks. */
   private readonly finished = new Set<string | undefined>();
+  private readonly providersWithReasons = new Set<string | undefined>();
 
-  note({ generations }: LLMResult): void {
+  noteGenerations({ generations }: LLMResult): void {
     for (const { message, generationInfo } of generations.flat() as Partial<ChatGeneration>[]) {
       if (message?.id && hasReason(generationInfo)) this.finished.add(message.id);
     }
   }
 
-  /** Some models never give a reason, so it is missed only if the same provider gave one before. */
-  brokeOff(response: AIMessage, conversation: BaseMessage[]): boolean {
-    const provider = response.response_metadata.model_provider;
-    const responses = conversation.filter((message) => AIMessage.isInstance(message));
-    return (
-      !this.has(response) &&
-      responses.some(
-        (other) => other.response_metadata.model_provider === provider && this.has(other),
-      )
-    );
-  }
-
-  private has({ id, response_metadata, additional_kwargs }: AIMessage): boolean {
-    return this.finished.has(id) || hasReason(response_metadata) || hasReason(additional_kwargs);
+  /** Takes each response in turn. Some models never give a reason, and cannot be said to lack one. */
+  isWhole({ id, response_metadata, additional_kwargs }: AIMessage): boolean {
+    const provider = response_metadata.model_provider;
+    if (this.finished.has(id) || hasReason({ ...additional_kwargs, ...response_metadata })) {
+      this.providersWithReasons.add(provider);
+      return true;
+    }
+    return !this.providersWithReasons.has(provider);
   }
 }

@@ -4,7 +4,7 @@ import { TranscriptBuilder } from '../../agent/index.js';
 import type { CallResult } from '../../agent/index.js';
 
 /** What `humanInTheLoopMiddleware` puts before the result of a call that a person has edited. */
-const EDIT_NOTICE = /^.* Executed instead: .*\n\nTool response:\n/;
+const EDIT_NOTICE = /^(?=.* Executed instead: ).*\n\nTool response:\n/;
 
 /** Middleware marks what it writes in the user's role, such as a summary, with `lc_source`. */
 export function isFromUser(message: BaseMessage): boolean {

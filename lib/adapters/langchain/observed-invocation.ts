@@ -66,8 +66,9 @@ export class ObservedInvocation {
     // Stays if the call throws, even where other middleware turns the error into an answer.
     this.lastResponse = 'error';
     const response = await callWithAdvice(request, handler, briefing);
-    this.lastResponse = modelMessageIn(response);
-    const usage = this.lastResponse?.usage_metadata;
+    const message = modelMessageIn(response);
+    if (!message || this.finishReasons.isWhole(message)) this.lastResponse = message;
+    const usage = message?.usage_metadata;
     this.tokens = sumOfKnown([this.tokens, usage?.input_tokens, usage?.output_tokens]);
     return response;
   }
@@ -146,10 +147,7 @@ export class ObservedInvocation {
   /** If the model's last word was a tool call, a limit stopped it, unless the tool is the answer. */
   private whyItReturned(last: BaseMessage | undefined): Ending['status'] {
     if (this.lastResponse === 'error') return 'error';
-    const messages = [...this.messages.values()];
-    if (this.lastResponse && this.finishReasons.brokeOff(this.lastResponse, messages))
-      return 'error';
-    if (transcriptOf(messages).isWaiting) return 'paused';
+    if (transcriptOf(this.messages.values()).isWaiting) return 'paused';
     const wantedMore = this.lastResponse?.tool_calls?.some(({ name }) => this.tools.has(name));
     const isDirectAnswer =
       ToolMessage.isInstance(last) && this.tools.get(last.name ?? '')?.returnDirect;

@@ -82,7 +82,7 @@ function observeAgent(agent: Agent, run: AgentRun): Methods {
     // As a local handler it hears of the agent's own end, and of nothing within.
     const callbacks = CallbackManager.configure(ensureConfig(config).callbacks, [handler]);
     const modelHandler = BaseCallbackHandler.fromMethods({
-      handleLLMEnd: (result) => invocation.finishReasons.note(result),
+      handleLLMEnd: (result) => invocation.finishReasons.noteGenerations(result),
     });
     modelHandler.awaitHandlers = true;
     callbacks?.addHandler(modelHandler, true);
