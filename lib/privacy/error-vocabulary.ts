@@ -53,7 +53,7 @@ export const ERROR_WORDS: ReadonlySet<string> = new Set(
   filter find finish fit fix follow found fulfil fulfill generate get give given go goes got handle happen
   held hit hold identify ignore implement import include increase initialise initialize initiate
   insert install interrupt invoke issue join keep lack leave left limit link list load locate lock log
-  look made make match mean meet merge migrate mismatch miss modify move need notify obtain occur omit
+  look made make match mean meet met merge migrate mismatch miss modify move need notify obtain occur omit
   open overlap override overwrite paid parse pass pause pay pend perform permit pick place precede
   prepare prevent proceed process prohibit protect provide publish purchase push put raise reach read
   receive recognise recognize redeem reduce refer refresh refund refuse register reject release remain
@@ -64,38 +64,40 @@ export const ERROR_WORDS: ReadonlySet<string> = new Set(
   taken terminate throttle throw transfer try turn update upgrade upload use validate verify violate
   void wait want went withdraw work write written
 
-  account action activation address admin administrator agent airline airport allowance amount api app
-  application appointment approval area argument arrival array asset assignee attachment attendee
-  attribute authentication authorisation authorization availability backend bag baggage balance bank
-  basket batch beneficiary billing body booking bool boolean branch bucket budget bundle business
-  cabin cache calendar campaign cancellation capacity card carrier cart case cash catalog catalogue
-  category certificate channel character checkout checksum city class client cluster code collection
-  column combination command comment company condition config configuration confirmation connection
-  consent constraint container content context contract cost count country coupon credential credit
-  csv currency cursor customer cutoff cycle data database date datetime dd deadline deadlock debit
-  decimal default delivery department departure dependency deployment deposit depth description
-  destination detail device dict digit directory discount disk division document domain draft duration
-  economy element email employee encoding endpoint entity entry enum environment error event exception
-  execution expense expiration expiry expression extension failure fare feature fee field file flight
-  float folder form format fraction function fund gateway gift group guest header hh host hotel html
-  http https id ids identifier identity image index information input instance insurance int integer
+  account action activation address admin administrator age agent airline airport alert allowance
+  amount api app application appointment approval area argument array arrival asset assignee
+  attachment attendee attribute authentication authorisation authorization availability backend bag
+  baggage balance bank basket batch beneficiary billing body booking bool boolean branch bucket
+  budget bundle business cabin cache calendar campaign cancellation capacity card carrier cart case
+  cash catalog catalogue category certificate channel character checkout checksum city class client
+  cluster code collection column combination command comment company condition config configuration
+  confirmation connection consent constraint container content context contract cost count country
+  coupon credential credit csv currency cursor customer cutoff cycle data database date datetime dd
+  deadline deadlock debit decimal default delivery department departure dependency deployment
+  deposit depth description design destination detail device dict difference digit directory
+  discount disk dispute division document domain draft duration economy element eligibility email
+  employee encoding endpoint entity entry enum environment error event exception execution expense
+  expiration expiry expression extension failure fare feature fee field file flight float folder
+  form format fraction function fund gateway gift group guest header hh host hotel html http https
+  id identifier identity ids image index information input instance insurance int integer
   integration interval inventory invoice item job json key kind label language ledger length letter
   level licence license line listing literal location login lookup mail maintenance manager meeting
   member membership memory merchant message metadata method mm mode model modification module name
   network node note notification null number object offer offset operation operator option order
   organisation organization origin output overflow owner package page panic parameter parcel parent
   part participant passenger password patch path pattern payee payload payment payout pdf period
-  permission phone plan point policy port position postal postcode precision prefix price priority
-  privilege problem product profile project promo promotion property provider quantity query queue
-  quota quote range rate reason receipt recipient record reference region relation repository
-  reservation resource response result revision role room route row rule runtime sale schema scope
-  seat seller sender sequence server service session shipment signature size sku slot sms source space
-  sql ss stage state statement status step stock str street string subject subscription suffix sum
-  summary supplier symbol syntax system table tag target task tax team template tenant term text
-  threshold ticket tier time timeout timestamp timezone title token tool track transaction transition
-  trial trip type unit uri url usage user username uuid validation value variable variant vendor
-  verification version volume voucher wallet warehouse warning warranty way webhook weight whitespace
-  window withdrawal word workflow workspace xml yyyy zip zone
+  permission phone pin plan point policy port position postal postcode precision prefix price
+  priority privilege problem product profile project promo promotion property provider quantity
+  query queue quota quote range rate reason receipt recipient record reference region relation
+  replacement repository requirement reservation resolution resource response result revision role
+  room route row rule runtime sale schema scope seat seller sender sequence server service session
+  shipment signature size sku slot sms source space sql ss stage state statement status step stock
+  str street string subject subscription suffix sum summary supplier symbol syntax system table tag
+  target task tax team template tenant term text threshold ticket tier time timeout timestamp
+  timezone title token tool track transaction transition trial trip type unit uri url usage user
+  username uuid validation value variable variant vendor verification version volume voucher wallet
+  warehouse warning warranty way webhook weight whitespace window withdrawal word workflow workspace
+  xml yyyy zip zone
   `
     .trim()
     .split(/\s+/),

@@ -6,7 +6,7 @@ const CAMEL_CASE_BOUNDARY = /(?<=\p{Ll})(?=\p{Lu})/u;
 
 /** Words that are also given names, where what follows shows that they are none. */
 const NOT_A_NAME =
-  /\b(?:(?:[Mm]ay|will) (?=(?:be|have|not|only)\b)|[Mm](?:ax|in)(?=:? (?:\*|(?:is|of|length|size|amount)\b)))/g;
+  /\b(?:(?:[Mm]ay|will) (?=(?:already|be|have|not|only)\b)|[Mm](?:ax|in)(?=:? (?:\*|(?:is|of|length|size|amount)\b)))/g;
 
 /** In the middle of a sentence, "Page" is somebody. */
 const PROPER_NOUN = /[^\s.:!?]\s+\p{Lu}\p{Ll}+\b/u;
