@@ -1,0 +1,125 @@
+import type { Candidate } from './candidates.js';
+import { combine, hashText } from './hashing.js';
+import type { Occurrence, Timeline } from './timeline.js';
+
+/** Features are hashed to this many. Stored models depend on it, and on the order of `Kind`. */
+export const FEATURES = 2 ** 16;
+
+enum Kind {
+  Word,
+  LatestWord,
+  Called,
+  JustCalled,
+  Turn,
+  StepOfTurn,
+  Age,
+  TurnsAgo,
+  OwnCalls,
+  Position,
+  Among,
+  Mention,
+  MentionBeside,
+  WordBefore,
+  SecondWordBefore,
+  Distance,
+  PassedTo,
+  Superseded,
+}
+
+const feature = (kind: Kind, detail: number) => combine(kind, detail) % FEATURES;
+/** 0, 1, 2, 3 to 4, 5 to 8, and so on. */
+const magnitude = (count: number) => (count < 2 ? count : 1 + Math.ceil(Math.log2(count)));
+
+/** What is known at a moment, whichever look-up is weighed. */
+export interface Situation {
+  moment: number;
+  /** The moments at which the user has spoken. */
+  turns: number[];
+  words: number[];
+  steps: number[];
+}
+
+export function situationAt({ trace }: Timeline, moment: number): Situation {
+  const messages = trace.messages.filter(({ at, words }) => at <= moment && words.length > 0);
+  const turns = messages.map(({ at }) => at);
+  const words = new Set<number>();
+  for (const message of messages) {
+    if (message === messages[0])
+      for (const word of message.words) words.add(feature(Kind.Word, word));
+    else if (message === messages.at(-1))
+      for (const word of message.words) words.add(feature(Kind.Word, word));
+  }
+
+  const steps = new Set([
+    feature(Kind.Turn, magnitude(turns.length)),
+    feature(Kind.StepOfTurn, magnitude(moment - (turns.at(-1) ?? 0))),
+  ]);
+  for (const { at, tool, outcome = '' } of trace.calls) {
+    if (at >= moment) break;
+    const call = hashText(tool + outcome);
+    steps.add(feature(Kind.Called, call));
+    if (at === moment - 1) steps.add(feature(Kind.JustCalled, call));
+  }
+  return { moment, turns, words: [...words], steps: [...steps] };
+}
+
+/** What sets one look-up apart from the others of its moment. */
+export function featuresOf(
+  timeline: Timeline,
+  tool: string,
+  { occurrences, since }: Candidate,
+  { moment, turns }: Situation,
+): number[] {
+  const turnsSince = (at: number) => Math.min(2, turns.filter((turn) => turn > at).length);
+  const earlier = timeline.trace.calls.filter(({ at }) => at < moment);
+  const features = [
+    feature(Kind.Age, magnitude(moment - since)),
+    feature(Kind.TurnsAgo, turnsSince(since)),
+    feature(Kind.OwnCalls, magnitude(earlier.filter((call) => call.tool === tool).length)),
+  ];
+  const add = (kind: Kind, detail: number) => {
+    const added = feature(kind, detail);
+    if (!features.includes(added)) features.push(added);
+  };
+  /** 0 for never, and otherwise 1 more than the turns since. */
+  const mention = (value: number | undefined) => {
+    const at = timeline.mentions.get(value ?? 0) ?? Infinity;
+    return at > moment ? 0 : 1 + Math.min(1, turnsSince(at));
+  };
+
+  let previous: Occurrence | undefined;
+  for (const occurrence of occurrences) {
+    const { source, value, position, among, call, before } = occurrence;
+    const addOwn = (kind: Kind, detail: number) =>
+      add(kind, combine(occurrences.indexOf(occurrence), detail));
+    if (!call && !before) continue;
+    addOwn(Kind.Among, magnitude(among));
+    for (const other of earlier) {
+      if (other.input.some((given) => given[1] === value))
+        addOwn(Kind.PassedTo, hashText(other.tool));
+    }
+    if (before) {
+      addOwn(Kind.WordBefore, before[0]);
+      addOwn(Kind.SecondWordBefore, before[1]);
+      if (previous?.before) {
+        const distance = previous.since === occurrence.since ? position - previous.position : 99;
+        addOwn(Kind.Distance, Math.sign(distance) * magnitude(Math.abs(distance)));
+      }
+    } else if (call) {
+      addOwn(Kind.Mention, mention(value));
+      if (source.list) addOwn(Kind.Position, Math.min(position, 4));
+      add(
+        Kind.Superseded,
+        Number(earlier.some(({ at, tool }) => tool === call.tool && at > call.at)),
+      );
+      for (const column of call.columns) {
+        const name = timeline.names[column[0]!];
+        if (!name || (name.list && name.list !== source.list)) continue;
+        const beside = mention(column[name.list ? position + 1 : 1]);
+        if (beside) add(Kind.MentionBeside, combine(name.hash, beside));
+      }
+    }
+    previous = occurrence;
+  }
+  return features;
+}

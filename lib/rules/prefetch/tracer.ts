@@ -1,0 +1,171 @@
+import { canonicalJson, isJsonObject } from '../../model/json.js';
+import type { DeclaredTools, ToolCall as Call, Turn } from '../../transcript/transcript.js';
+import { isConstant, memberOf } from './constants.js';
+import type { ToolSchemas } from './constants.js';
+import { bucketOf } from './hashing.js';
+import { MOST_ARGUMENTS } from './prefetch-rule.js';
+import type { ArgumentSource } from './prefetch-rule.js';
+import { columnsOf, dataOf } from './result-columns.js';
+import { LONGEST_VALUE, tokensOf } from './tokens.js';
+import { sourceName } from './trace.js';
+import type { Trace, TracedCall } from './trace.js';
+
+type ToolCall = Call & { held?: true; prefetched?: true };
+
+/** How much of a message is read. */
+const MOST_CHARACTERS = { user: 4_000, system: 20_000 };
+const MOST_WORDS = 120;
+const MOST_TOKENS = 40;
+const MOST_TOKENS_OF_A_SHAPE = 8;
+const STEM_LETTERS = 6;
+
+export interface Conversation {
+  /** Oldest first, with `failed` set on each call that did not work. */
+  turns: Turn[];
+  system?: string;
+  tools: DeclaredTools;
+  /** Without them, no text or number is a constant. */
+  schemas?: ToolSchemas;
+}
+
+/** Makes a conversation's trace, and remembers the values that its numbers stand for. */
+export class Tracer {
+  readonly trace: Trace = {
+    names: [],
+    responses: 0,
+    messages: [],
+    calls: [],
+    constants: [],
+    mentions: [],
+  };
+  readonly values: string[] = [''];
+
+  private readonly valueNumbers = new Map<string, number>();
+  private readonly nameIndexes = new Map<string, number>();
+  /** The moment at which the user first said each word. */
+  private readonly said = new Map<string, number>();
+
+  constructor(private readonly conversation: Conversation) {
+    const { turns, system } = conversation;
+    let at = 0;
+    const messages = turns.map(({ question, steps = [] }) => {
+      const message = { at, tokens: tokensOf(question.slice(0, MOST_CHARACTERS.user)) };
+      for (const { text } of message.tokens) {
+        if (!this.said.has(stemOf(text))) this.said.set(stemOf(text), at);
+      }
+      at += responsesOf(steps, turns.at(-1)!.steps === steps).length;
+      return message;
+    });
+    if (system) this.addMessage('system', 0, tokensOf(system.slice(0, MOST_CHARACTERS.system)));
+    for (const message of messages) this.addMessage('user', message.at, message.tokens);
+    for (const { steps = [] } of turns) {
+      for (const calls of responsesOf(steps, turns.at(-1)!.steps === steps))
+        this.addResponse(calls);
+    }
+  }
+
+  addResponse(calls: ToolCall[]): void {
+    const at = this.trace.responses++;
+    for (const call of calls) {
+      const ran = !call.held && !call.refused;
+      if (ran && Object.hasOwn(this.conversation.tools, call.tool)) this.addCall(call, at);
+    }
+  }
+
+  private addMessage(from: 'user' | 'system', at: number, all: ReturnType<typeof tokensOf>): void {
+    // What has a digit or an "@" may be an id or a secret, and says nothing of the request.
+    const buckets = all.map(({ text }) => (/[\d@]/.test(text) ? 0 : bucketOf(stemOf(text))));
+    const counts = new Map<string, number>();
+    const tokens: Trace['messages'][number]['tokens'] = [];
+    for (const [position, { text, shape }] of all.entries()) {
+      if (!shape || (from === 'system' && /^A?a$/.test(shape))) continue;
+      counts.set(shape, (counts.get(shape) ?? 0) + 1);
+      if (counts.get(shape)! > MOST_TOKENS_OF_A_SHAPE || tokens.length >= MOST_TOKENS) continue;
+      const source = this.nameIndex(sourceName({ from, shape }));
+      const before = [buckets[position - 1] ?? 0, buckets[position - 2] ?? 0] as const;
+      tokens.push([source, this.valueNumber(text), position, ...before]);
+    }
+    const words = from === 'user' ? [...new Set(buckets)].slice(0, MOST_WORDS) : [];
+    this.trace.messages.push({ at, words: words.sort((a, b) => a - b), tokens });
+  }
+
+  private addCall({ tool, input, output, failed, prefetched }: ToolCall, at: number): void {
+    const call: TracedCall = {
+      at,
+      tool,
+      input: [],
+      columns: [],
+      ...(prefetched && { prefetched }),
+    };
+    const addColumn = (source: ArgumentSource, values: (string | undefined)[]) =>
+      call.columns.push([
+        this.nameIndex(sourceName(source)),
+        ...Array.from(values, (value) => (value === undefined ? 0 : this.valueNumber(value))),
+      ]);
+
+    const given = Object.entries(isJsonObject(input) ? input : {});
+    for (const [argument, value] of given.slice(0, MOST_ARGUMENTS + 1)) {
+      if (value === undefined) continue;
+      const isScalar = typeof value === 'string' || typeof value === 'number';
+      const text = isScalar ? String(value) : `\n${canonicalJson(value)}`;
+      const number = this.valueNumber(text);
+      call.input.push([this.nameIndex(argument), number, typeof value === 'number' ? 1 : 0]);
+      if (isConstant(value, argument, memberOf(this.conversation.schemas, tool))) {
+        this.addConstant(value, number);
+      } else if (isScalar && !failed && text.length <= LONGEST_VALUE) {
+        addColumn({ from: 'call', tool, argument }, [text]);
+      }
+    }
+
+    const data = failed ? undefined : dataOf(output);
+    if (failed) call.outcome = 'failed';
+    else if (data === false || (typeof data === 'string' && /^false$/i.test(data))) {
+      call.outcome = 'negative';
+    } else if (Array.isArray(data) && data.length === 0) call.outcome = 'empty';
+    else {
+      for (const [path, values] of columnsOf(data))
+        addColumn({ from: 'result', tool, path }, values);
+    }
+    this.trace.calls.push(call);
+  }
+
+  private addConstant(value: unknown, number: number): void {
+    const source = this.nameIndex(sourceName({ from: 'constant', value: value as string }));
+    const { constants } = this.trace;
+    if (!constants.some(([known]) => known === source)) constants.push([source, number]);
+  }
+
+  private nameIndex(name: string): number {
+    if (!this.nameIndexes.has(name)) this.nameIndexes.set(name, this.trace.names.push(name) - 1);
+    return this.nameIndexes.get(name)!;
+  }
+
+  private valueNumber(value: string): number {
+    const known = this.valueNumbers.get(value);
+    if (known !== undefined) return known;
+    const number = this.values.push(value) - 1;
+    this.valueNumbers.set(value, number);
+    const mentionedAt = value.length <= LONGEST_VALUE ? this.firstMention(value) : undefined;
+    if (mentionedAt !== undefined) this.trace.mentions.push([number, mentionedAt]);
+    return number;
+  }
+
+  /** When the user had said half of the value's words, as "speaker" for "Bluetooth Speaker". */
+  private firstMention(value: string): number | undefined {
+    if (value.length < 3) return undefined;
+    const words = value.split(' ');
+    const moments = words.flatMap((word) => this.said.get(stemOf(word)) ?? []);
+    return moments.sort((a, b) => a - b)[Math.ceil(words.length / 2) - 1];
+  }
+}
+
+/** A turn that is over ends with an answer, also where its steps leave that out. */
+function responsesOf(steps: ToolCall[][], isLatest: boolean): ToolCall[][] {
+  return isLatest || steps.at(-1)?.length === 0 ? steps : [...steps, []];
+}
+
+/** The start of a word stands for its forms. Anything else counts whole. */
+function stemOf(text: string): string {
+  const lower = text.toLowerCase();
+  return /^\p{L}+$/u.test(lower) ? lower.replace(/(?<=...)s$/, '').slice(0, STEM_LETTERS) : lower;
+}
