@@ -11,7 +11,7 @@ const LAYERS = [
   ['agent', 'embedded'],
   ['module'],
   ['memory', 'postgres'],
-  ['advice'],
+  ['advice', 'rules'],
   ['privacy', 'recall'],
   ['store', 'transcript'],
   ['model'],

@@ -173,3 +173,4 @@ export type {
   RecordedStep,
   RunRecord,
 } from './model/run-record.js';
+export type { Rule } from './model/rule.js';

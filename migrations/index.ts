@@ -13,6 +13,7 @@ import { Turns0012 } from './0012-turns.js';
 import { LastingErasure0013 } from './0013-lasting-erasure.js';
 import { LessonEvidence0014 } from './0014-lesson-evidence.js';
 import { OpenRuns0015 } from './0015-open-runs.js';
+import { Rules0016 } from './0016-rules.js';
 
 /** In order. A migration's position, from 1, is the schema number that it leads to. */
 export const MIGRATIONS = [
@@ -31,6 +32,7 @@ export const MIGRATIONS = [
   LastingErasure0013,
   LessonEvidence0014,
   OpenRuns0015,
+  Rules0016,
 ];
 
 /** The schema that this release works with. */

@@ -36,6 +36,8 @@ interface CommonOptions extends StepOptions {
   guard?: boolean;
   /** The share of runs that get no learned advice, for `store.impact`. 1 is shadow mode. Default 0. */
   holdout?: number;
+  /** Holds a call that skips a step which successful runs take first. Default false. */
+  checks?: boolean;
   /** A run that shows no sign of life for this long is abandoned. Default 300,000. */
   idleTimeoutMs?: number;
   recall?: {
@@ -75,6 +77,7 @@ export const agentOptionsSchema = z.strictObject({
   toolFailed: callback<StepOptions['toolFailed']>().optional(),
   stepName: callback<StepOptions['stepName']>().optional(),
   guard: z.boolean().default(true),
+  checks: z.boolean().default(false),
   holdout: fraction.default(0),
   idleTimeoutMs: milliseconds.default(300_000),
   recall: z

@@ -9,6 +9,7 @@ import type { AgentSettings } from './agent-memory.options.js';
 import { AgentMonitor } from './agent.monitor.js';
 import { CaptureQueue } from './capture/capture.queue.js';
 import { LostTurns } from './capture/lost-turns.js';
+import { RuleLearner } from './rules/rule-learner.js';
 
 /** A turn of a task that this process has begun and not yet saved as ended. */
 export interface RunningTurn {
@@ -26,6 +27,7 @@ export interface AgentContext {
   store: ReasonletStore;
   pipeline: CapturePipeline;
   runs: RunStore;
+  rules: RuleLearner;
   queue: CaptureQueue;
   runningTurns: Set<RunningTurn>;
   lostTurns: LostTurns;
@@ -62,6 +64,7 @@ export function createAgentContext(
     store: mnemosyne.store,
     pipeline,
     runs,
+    rules: new RuleLearner(runs, settings, monitor),
     runningTurns: new Set(),
     lostTurns: new LostTurns(),
     embeddingModel: embedder.model,

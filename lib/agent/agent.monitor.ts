@@ -38,6 +38,10 @@ export class AgentMonitor {
     return { status: 'deferred', executionId };
   }
 
+  rulesNotLearned(error: unknown): void {
+    this.logger.warn(`Keeping a scope's rules as they are for now: ${describe(error)}`);
+  }
+
   sweepFailed(error: unknown): void {
     this.logger.warn(`Cannot look for runs that wait for a verdict: ${describe(error)}`);
   }

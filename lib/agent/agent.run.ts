@@ -3,9 +3,10 @@ import type { Advice } from '../advice/advice.types.js';
 import { joinParts, renderParts, renderProcedures } from '../advice/prompt.js';
 import type { AdviceText } from '../advice/prompt.js';
 import { MnemosyneException } from '../model/result.js';
+import type { Rule } from '../model/rule.js';
 import type { Draw, RunRecord } from '../model/run-record.js';
 import type { CaptureOptions } from '../store/call-options.js';
-import type { DeclaredTools, ToolCall } from '../transcript/transcript.js';
+import type { DeclaredTools, ToolCall, Turn } from '../transcript/transcript.js';
 import type { AgentContext } from './agent.context.js';
 import type { CaptureReport, Ending, Opening, RunInput } from './agent.types.js';
 import type { RunHandle } from './capture/ended-run.js';
@@ -17,6 +18,8 @@ import { leaveUnjudged } from './capture/unjudged.js';
 import { drawFor, isUnderHoldout } from './holdout/draw.js';
 import { sumOfKnown, toRecord } from './holdout/to-record.js';
 import type { TurnRecord } from './holdout/to-record.js';
+import { TurnChecks } from './rules/turn-checks.js';
+import { completedHistory } from './rules/turn-history.js';
 import { continuedTurns } from './steps/continued-turns.js';
 import { markFailures, toOutline } from './steps/outline.js';
 import { findToolErrors } from './steps/tool-errors.js';
@@ -41,9 +44,11 @@ export class AgentRun {
   private readonly advisor: TurnAdvisor;
   /** The capture of a run that was given up as idle, which a later ending replaces. */
   private givenUp: Promise<CaptureReport> | undefined;
+  private checks: TurnChecks | undefined;
   private consulted: Promise<unknown> | undefined;
   private seal: Promise<AdviceSeal> | undefined;
   private state: 'new' | 'claimed' | 'running' | 'ended' = 'new';
+  private history: Turn[] = [];
   private message = '';
   private words: Words = { history: [], earlier: [], latest: [] };
   /** Those that `advise` last got, since an abort or a silence brings none. */
@@ -107,6 +112,7 @@ export class AgentRun {
   open({ question, history = [], ...opening }: Opening): void {
     if (this.state !== 'claimed') this.claim();
     this.state = 'running';
+    this.history = history;
     this.message = question;
     this.activeTools = opening.activeTools;
     this.signal = opening.signal;
@@ -139,6 +145,20 @@ export class AgentRun {
   async brief(steps: ToolCall[][]): Promise<Briefing> {
     this.seal ??= this.readSecret().then((secret) => new AdviceSeal(this.input.scope, secret));
     return { ...(await this.textAfter(steps)), seal: await this.seal };
+  }
+
+  /**
+   * Ask before each tool call. If this gives a text, do not run the call, and return the text to the
+   * model as its error. `steps` are those of the earlier responses, as for `advise`. It never rejects.
+   */
+  async check(
+    call: ToolCall,
+    steps: ToolCall[][],
+    activeTools = this.activeTools,
+  ): Promise<string | undefined> {
+    this.keepAlive();
+    await this.consulted;
+    return this.checks?.holdText(call, steps, activeTools ?? Object.keys(this.tools));
   }
 
   /** Recalls for a question that the model wrote. It never rejects. */
@@ -214,7 +234,12 @@ export class AgentRun {
     if (turn) {
       const errors = findToolErrors(this.words.history, [latest], tools, context.settings);
       const wasInterrupted = status !== 'finished';
-      const result = { ...own, offered: [...offered.keys()], errors, wasInterrupted };
+      const conversation = async () => ({
+        turns: [...(await this.wholeHistory()), latest],
+        firstOwnTurn: 0,
+        tools,
+      });
+      const result = { ...own, offered: [...offered.keys()], errors, wasInterrupted, conversation };
       return turn.close(result, vectors, this.givenUp);
     }
     if (status === 'error' || (own.outline!.length === 0 && !isUnderHoldout(run.draw))) {
@@ -260,15 +285,30 @@ export class AgentRun {
     const { turn } = this;
     const consulted = this.unlessSlow(async (options) => {
       this.tools = await tools;
-      if (!this.context.settings.recall.automatic) return;
-      const request = turn ? await turn.request : requestIn(this.words);
-      for (const known of (await turn?.knownVectors) ?? []) this.advisor.vectors.set(...known);
-      if (request !== undefined)
-        await this.advisor.consult(request, await this.situation(), options);
+      const rules = await this.readMemory(options);
+      const inForce = (await this.isWithheld) ? rules.filter(({ approved }) => approved) : rules;
+      const earlier = (await this.wholeHistory()).flatMap(({ steps = [] }) => steps.flat());
+      options.signal?.throwIfAborted();
+      this.checks = new TurnChecks(inForce, earlier, this.context.settings);
     });
     // Once the turn is saved, a tool can finish its task on any replica.
     if (turn) await withDeadline(this.deadline, 'turn', () => turn.opened).catch(() => undefined);
     await consulted;
+  }
+
+  /** The turn's one read. With nothing to recall by, it is only for the rules. */
+  private async readMemory(options: CaptureOptions): Promise<Rule[]> {
+    const { context, turn, advisor } = this;
+    const request = turn ? await turn.request : requestIn(this.words);
+    if (request === undefined || !context.settings.recall.automatic) {
+      return context.runs.readRules({ scope: this.input.scope }, options);
+    }
+    for (const known of (await turn?.knownVectors) ?? []) advisor.vectors.set(...known);
+    return advisor.consult(request, await this.situation(), options);
+  }
+
+  private async wholeHistory(): Promise<Turn[]> {
+    return completedHistory(this.history, (await this.turn?.earlierSteps) ?? []);
   }
 
   private async situation(): Promise<Situation> {
@@ -283,7 +323,7 @@ export class AgentRun {
       earlier:
         steps.length > 0 ? toOutline(markFailures(steps, settings), tools, settings) : ofTask,
       ofTask,
-      isWithheld: turn?.isWithheld ?? this.handle.draw.group === 'without',
+      isWithheld: this.isWithheld,
     };
   }
 
@@ -296,6 +336,10 @@ export class AgentRun {
       // The recall has met the same outage, and reports it.
       return undefined;
     }
+  }
+
+  private get isWithheld(): boolean | Promise<boolean> {
+    return this.turn?.isWithheld ?? this.handle.draw.group === 'without';
   }
 
   private get deadline() {

@@ -76,6 +76,9 @@ export class LogLearner {
       this.options.inOrder ?? pathOf(outlineOf(turns)).map(keyOf),
     ]);
     await allInOrder(lanes.map((lane) => this.store(lane, vectors)));
+    for (const scope of new Set(admitted.map((run) => run.scope))) {
+      await this.context.rules.learn(this.job, scope);
+    }
   }
 
   private async admit({ line, key, ...log }: Assignment): Promise<AdmittedLine[]> {
@@ -104,7 +107,7 @@ export class LogLearner {
 
   private async store(runs: AdmittedLine[], vectors: KnownVectors): Promise<void> {
     for (const run of runs) {
-      const stored = finishRun(this.context, this.job, { ...run, vectors });
+      const stored = finishRun(this.context, this.job, { ...run, vectors, isInBatch: true });
       const outcome = outcomeOf(await stored.catch(blockedOr(run.line)));
       this.report[outcome]++;
       if (outcome === 'learned' && run.erasedTurns > 0) this.report.partlyErased++;

@@ -11,6 +11,7 @@ import type { CapturePipeline } from '../store/capture-pipeline.js';
 import type { AddLessonInput } from '../store/lessons.types.js';
 import { perform } from '../store/perform.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';
+import type { AddCheckInput } from '../store/rules.types.js';
 import type * as Store from '../store/store.types.js';
 import type { DecisionInput } from '../store/supervision.types.js';
 import type { Embeddings } from './embeddings.js';
@@ -38,7 +39,8 @@ export class ReasonletMemory {
   advise(input: AdviseInput, options?: EmbeddingOptions): Promise<Result<Advice>> {
     return perform('memory.advise', options, async () => {
       const { steps, ...query } = check(schemas.adviseInput, input);
-      return (await this.recaller.consult(query, options)).advise(progressOf(steps));
+      const { advisor } = await this.recaller.consult(query, options);
+      return advisor.advise(progressOf(steps));
     });
   }
 
@@ -84,6 +86,11 @@ export class ReasonletMemory {
       const cues = distinct.map((question, index) => ({ question, embedding: vectors[index]! }));
       return unwrap(await this.store.define({ ...definition, cues }, options));
     });
+  }
+
+  /** Adds a check that a person wrote, which holds a call until it is met. */
+  addCheck(input: AddCheckInput, options?: CallOptions): Promise<Result<{ ruleId: string }>> {
+    return this.store.addCheck(input, options);
   }
 
   /** Adds a lesson that a person wrote, which is shown at once. */

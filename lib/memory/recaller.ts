@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { Advisor } from '../advice/advisor.js';
 import { MnemosyneException, unwrap } from '../model/result.js';
+import type { Rule } from '../model/rule.js';
 import type { SimilarityScale } from '../recall/calibration.js';
 import { nearestCueFloor, withCutOffs } from '../recall/cut-off.js';
 import { likenessOf } from '../recall/likeness.js';
@@ -42,10 +43,17 @@ export class Recaller {
     return onePerLineage(matches).slice(0, query.top);
   }
 
-  /** Does the embedding and the read that all of a turn's advice comes from. */
-  async consult(query: Query, options?: EmbeddingOptions): Promise<Advisor> {
+  /** Does the embedding and the read that all of a turn's advice and rules come from. */
+  async consult(
+    query: Query & { prefetch?: string[] },
+    options?: EmbeddingOptions,
+  ): Promise<{ advisor: Advisor; rules: Rule[] }> {
     const { search, scale } = await this.toSearch(query, NEAREST_CUES_FOR_ADVICE, options);
-    const { candidates, lessons } = unwrap(await this.store.findAdviceSources(search, options));
+    const sources = await this.store.findAdviceSources(
+      { ...search, prefetch: query.prefetch },
+      options,
+    );
+    const { candidates, lessons, rules = [] } = unwrap(sources);
     const weighed = await this.weigh(query, candidates, scale, options?.signal);
 
     // What a selector did not choose is not advised either.
@@ -56,7 +64,7 @@ export class Recaller {
           .flatMap(({ broken, version }) => (broken ? [] : version));
     const usableIds = new Set(usable.map(({ reasonlet }) => reasonlet.id));
     const { top, availableTools } = query;
-    return new Advisor({ ...weighed, usableIds, lessons, top, availableTools });
+    return { advisor: new Advisor({ ...weighed, usableIds, lessons, top, availableTools }), rules };
   }
 
   private async toSearch(query: Query, cues: number, options: EmbeddingOptions | undefined) {

@@ -94,3 +94,8 @@ export function canonicalJson(value: unknown): string {
 export function digestOf(value: unknown): string {
   return createHash('sha256').update(canonicalJson(value)).digest('hex');
 }
+
+/** The first half of the digest, in the form of a UUID. */
+export function uuidOf(value: unknown): string {
+  return digestOf(value).replace(/(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
+}

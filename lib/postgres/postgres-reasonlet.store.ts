@@ -11,16 +11,17 @@ import type { CallOptions, CaptureOptions } from '../store/call-options.js';
 import type * as Lessons from '../store/lessons.types.js';
 import { perform } from '../store/perform.js';
 import { ReasonletStore } from '../store/reasonlet.store.js';
+import type * as Rules from '../store/rules.types.js';
 import * as schemas from '../store/store.schemas.js';
 import type * as Store from '../store/store.types.js';
 import type * as Supervision from '../store/supervision.types.js';
-import { listLessons } from './lessons/list.js';
-import { addLesson, approveLesson, retireLesson } from './lessons/review.js';
-import { Operations } from './operations.js';
 import type { Context } from './context.js';
 import { eraseScope } from './erasure/erase-scope.js';
 import { eraseSubject } from './erasure/erase-subject.js';
 import { impact } from './impact/impact.js';
+import { listLessons } from './lessons/list.js';
+import { addLesson, approveLesson, retireLesson } from './lessons/review.js';
+import { Operations } from './operations.js';
 import { activity } from './reasonlets/activity.js';
 import { approve, reject, retire } from './reasonlets/change-status.js';
 import { define } from './reasonlets/define.js';
@@ -34,6 +35,8 @@ import { rememberMany } from './reasonlets/remember-many.js';
 import { remember } from './reasonlets/remember.js';
 import { rename } from './reasonlets/rename.js';
 import { prune } from './retention/prune.js';
+import { listRules } from './rules/read.js';
+import { addCheck, approveRule, retireRule } from './rules/review.js';
 import { findAdviceSources, findCandidates } from './search/find-candidates.js';
 import { search } from './search/search.js';
 import { exportRecords } from './transfer/export.js';
@@ -85,12 +88,12 @@ export class PostgresReasonletStore extends ReasonletStore {
   }
 
   override findAdviceSources(
-    input: Store.CandidateQuery,
+    input: Lessons.AdviceQuery,
     options?: CallOptions,
   ): Promise<Result<Lessons.AdviceSources>> {
     return this.operations.run(
       'findAdviceSources',
-      schemas.candidateQuery,
+      schemas.adviceQuery,
       findAdviceSources,
       input,
       options,
@@ -203,6 +206,34 @@ export class PostgresReasonletStore extends ReasonletStore {
 
   override rename(input: Supervision.RenameInput, options?: CallOptions): Promise<Result<void>> {
     return this.operations.run('rename', schemas.renameInput, rename, input, options);
+  }
+
+  override addCheck(
+    input: Rules.AddCheckInput,
+    options?: CallOptions,
+  ): Promise<Result<{ ruleId: string }>> {
+    return this.operations.run('addCheck', schemas.addCheckInput, addCheck, input, options);
+  }
+
+  override listRules(
+    input: Rules.RulesQuery,
+    options?: CallOptions,
+  ): Promise<Result<Store.Page<Rules.ListedRule>>> {
+    return this.operations.run('listRules', schemas.rulesQuery, listRules, input, options);
+  }
+
+  override approveRule(
+    input: Rules.RuleDecisionInput,
+    options?: CallOptions,
+  ): Promise<Result<void>> {
+    return this.operations.run('approveRule', schemas.ruleDecision, approveRule, input, options);
+  }
+
+  override retireRule(
+    input: Rules.RuleDecisionInput,
+    options?: CallOptions,
+  ): Promise<Result<void>> {
+    return this.operations.run('retireRule', schemas.ruleDecision, retireRule, input, options);
   }
 
   override addLesson(

@@ -8,6 +8,8 @@ import { secretRoutine } from './agent-runs/secret.js';
 import type { Context } from './context.js';
 import { erasedAtRoutine } from './erasure/markers.js';
 import { findLearnedRoutine, hasDefinitionsRoutine } from './reasonlets/find-learned.js';
+import { readRuleSources, replaceLearnedRules } from './rules/learn.js';
+import { readRulesRoutine } from './rules/read.js';
 
 /** Under `withTenant` each scope may have a database, and so a secret, of its own. */
 const MOST_CACHED_SECRETS = 10_000;
@@ -27,6 +29,9 @@ export function postgresRunStore(context: Context): RunStore {
     unlearn: (task, options) => database.call(unlearnRoutine, task, options),
     lease: (lease, options) => database.call(leaseRoutine, lease, options),
     claimDue: (query, options) => claimDue(context, query, options),
+    readRules: (query, options) => database.call(readRulesRoutine, query, options),
+    readRuleSources: (ref, options) => readRuleSources(context, ref, options),
+    replaceLearnedRules: (rules, options) => replaceLearnedRules(context, rules, options),
     erasedAt: (subject, options) => database.call(erasedAtRoutine, subject, options),
     mayHaveDefinitions: (ref, options) => database.call(hasDefinitionsRoutine, ref, options),
 

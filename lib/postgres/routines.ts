@@ -59,6 +59,11 @@ import { routines as pruneCues } from './retention/prune-cues.js';
 import { routines as pruneExecutions } from './retention/prune-executions.js';
 import { routines as pruneReasonlets } from './retention/prune-reasonlets.js';
 import { routines as prune } from './retention/prune.js';
+import { routines as forgetRules } from './rules/forget.js';
+import { routines as learnRules } from './rules/learn.js';
+import { routines as readRules } from './rules/read.js';
+import { routines as reviewRules } from './rules/review.js';
+import { routines as ruleRows } from './rules/rows.js';
 import { routines as candidateVersions } from './search/candidate-versions.js';
 import { routines as findCandidates } from './search/find-candidates.js';
 import { routines as hnsw } from './search/hnsw.js';
@@ -82,6 +87,7 @@ import { routines as importNewRecords } from './transfer/import-new-records.js';
 import { routines as importOpenRuns } from './transfer/import-open-runs.js';
 import { routines as importReasonlets } from './transfer/import-reasonlets.js';
 import { routines as importRecords } from './transfer/import-routines.js';
+import { routines as importRules } from './transfer/import-rules.js';
 import { routines as mergeReasonlets } from './transfer/merge-reasonlets.js';
 import { routines as runOrigins } from './transfer/run-origins.js';
 
@@ -109,6 +115,7 @@ const ROUTINES = [
   [secret, findLearned],
   [lessonRows, lessonHashing, lessonSummary, learnLessons, reviewLessons],
   [lessonCandidates, listLessons, forgetLessons, importLessons, agentErrors],
+  [ruleRows, readRules, reviewRules, learnRules, forgetRules, importRules],
   [abandonedRuns, pruneExecutions, pruneCues, pruneReasonlets, prune],
   [isolation, markers, eraseScope, eraseFromReasonlet, eraseSubject, eraseEarlier],
   [

@@ -1,5 +1,6 @@
 import type { LessonOrigin, LessonStatus, RunPoint } from '../model/lesson.js';
-import type { Candidate, PageInput, ScopeRef } from './store.types.js';
+import type { Rule } from '../model/rule.js';
+import type { Candidate, CandidateQuery, PageInput, ScopeRef } from './store.types.js';
 
 export interface LessonDecisionInput extends ScopeRef {
   lessonId: string;
@@ -35,8 +36,15 @@ export interface LessonCandidate {
   readText(): Promise<string | undefined>;
 }
 
+export interface AdviceQuery extends CandidateQuery {
+  /** The tools that memory may call by itself. */
+  prefetch?: string[];
+}
+
 /** What `advise` works from. */
 export interface AdviceSources {
   candidates: Candidate[];
   lessons: LessonCandidate[];
+  /** The active checks, and the look-ups of the tools in `prefetch`. */
+  rules?: Rule[];
 }

@@ -12,6 +12,7 @@ import type { CheckedPrunePolicy, PrunePolicy, PruneReport } from '../model/rete
 import type { CallOptions, CaptureOptions } from './call-options.js';
 import type * as Lessons from './lessons.types.js';
 import { perform } from './perform.js';
+import type * as Rules from './rules.types.js';
 import type * as Store from './store.types.js';
 import type * as Supervision from './supervision.types.js';
 
@@ -94,7 +95,7 @@ export abstract class ReasonletStore {
 
   /** What `advise` reads, in one call. This default has no lessons. */
   async findAdviceSources(
-    query: Store.CandidateQuery,
+    query: Lessons.AdviceQuery,
     options?: CallOptions,
   ): Promise<Result<Lessons.AdviceSources>> {
     const found = await this.findCandidates(query, options);
@@ -210,6 +211,32 @@ export abstract class ReasonletStore {
   /** Stops a lesson from being shown, and runs from bringing it back. */
   retireLesson(_input: Lessons.LessonDecisionInput, _options?: CallOptions): Promise<Result<void>> {
     return unsupported('retireLesson');
+  }
+
+  /** Adds a check that holds until it is met. Adding it again gives the same id. */
+  addCheck(
+    _input: Rules.AddCheckInput,
+    _options?: CallOptions,
+  ): Promise<Result<{ ruleId: string }>> {
+    return unsupported('addCheck');
+  }
+
+  /** The scope's rules, newest first. */
+  listRules(
+    _input: Rules.RulesQuery,
+    _options?: CallOptions,
+  ): Promise<Result<Store.Page<Rules.ListedRule>>> {
+    return unsupported('listRules');
+  }
+
+  /** Puts a rule in force for good. An approved check holds until it is met. */
+  approveRule(_input: Rules.RuleDecisionInput, _options?: CallOptions): Promise<Result<void>> {
+    return unsupported('approveRule');
+  }
+
+  /** Takes a rule out of force, and keeps runs from bringing it back. */
+  retireRule(_input: Rules.RuleDecisionInput, _options?: CallOptions): Promise<Result<void>> {
+    return unsupported('retireRule');
   }
 
   /** One snapshot of the scope, as a stream of JSON Lines. */

@@ -3,9 +3,11 @@ import type { Evaluation, Execution, Outcome, Provenance, Verdict } from '../mod
 import type { ToolError } from '../model/lesson.js';
 import type { Reasonlet, RecentStep } from '../model/reasonlet.js';
 import { MnemosyneException, unwrap } from '../model/result.js';
+import type { Rule } from '../model/rule.js';
 import type { Draw, RunRecord } from '../model/run-record.js';
 import type { CallOptions, CaptureOptions } from './call-options.js';
 import type { ReasonletStore } from './reasonlet.store.js';
+import type { Relearning, RuleSources } from './rules.types.js';
 import type {
   ExecutionRef,
   RememberInput,
@@ -85,6 +87,8 @@ export interface FinishRunInput extends RunWrite {
   evaluation?: Evaluation;
   /** Without it the run counts on no procedure. */
   procedure?: Omit<RememberInput, 'scope' | 'provenance' | 'outcome'>;
+  /** What rules are learned from. */
+  facts?: object;
   /** How recent runs took the steps of the procedure that this one is expected to count on. */
   steps?: { reasonletId: string; recentSteps: RecentStep[] };
 }
@@ -126,6 +130,11 @@ export interface RunStore {
     options: CallOptions,
   ): Promise<DueRun[]>;
 
+  /** What `findAdviceSources` gives as `rules`. */
+  readRules(query: ScopeRef & { prefetch?: string[] }, options: CallOptions): Promise<Rule[]>;
+  readRuleSources(ref: ScopeRef, options: CallOptions): Promise<RuleSources>;
+  replaceLearnedRules(relearning: Relearning, options: CallOptions): Promise<void>;
+
   erasedAt(subject: SubjectRef, options: CallOptions): Promise<Date | undefined>;
   /** A random text that all replicas share. */
   sealingSecret(scope: string, options: CallOptions): Promise<string | undefined>;
@@ -150,6 +159,9 @@ export function runStoreOn(store: ReasonletStore): RunStore {
     unlearn: unsupported,
     lease: unsupported,
     claimDue: () => Promise.resolve([]),
+    readRules: () => Promise.resolve([]),
+    readRuleSources: unsupported,
+    replaceLearnedRules: unsupported,
     erasedAt: () => Promise.resolve(undefined),
     sealingSecret: () => Promise.resolve(undefined),
     mayHaveDefinitions: () => Promise.resolve(true),

@@ -10,6 +10,7 @@ import { graphSchema } from '../model/graph.js';
 import { LESSON_ORIGINS, LESSON_STATUSES, lessonText, toolErrorSchema } from '../model/lesson.js';
 import { LIMITS } from '../model/limits.js';
 import { REASONLET_STATUSES, reasonletDetails } from '../model/reasonlet.js';
+import { checkFields, RULE_KINDS, RULE_STATUSES } from '../model/rule.js';
 import { runRecordSchema } from '../model/run-record.js';
 import { PROCEDURE_ORDERS } from './supervision.types.js';
 
@@ -110,6 +111,10 @@ export const candidateQuery = searchInput.extend({
   availableTools: listOf(identifier, 10_000).optional(),
 });
 
+export const adviceQuery = candidateQuery.extend({
+  prefetch: listOf(identifier, 10_000).optional(),
+});
+
 export const listInput = scopeRef.extend({
   ...page,
   status: z.enum(REASONLET_STATUSES).optional(),
@@ -158,4 +163,20 @@ export const importInput = scopeRef.extend({
     (value) => Symbol.asyncIterator in Object(value) || Symbol.iterator in Object(value),
     'must be a stream or an iterable of text',
   ),
+});
+
+export const addCheckInput = scopeRef
+  .extend(checkFields)
+  .refine(({ tool, needs }) => tool !== needs, { path: ['needs'], error: 'must be another tool' });
+
+export const ruleDecision = scopeRef.extend({
+  ruleId: id,
+  expected: z.strictObject({ status: z.enum(RULE_STATUSES) }).optional(),
+});
+
+export const rulesQuery = scopeRef.extend({
+  ...page,
+  kind: z.enum(RULE_KINDS).optional(),
+  status: z.enum(RULE_STATUSES).optional(),
+  tool: identifier.optional(),
 });

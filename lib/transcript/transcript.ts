@@ -6,6 +6,10 @@ export interface ToolCall {
   failed?: boolean;
   /** A person denied it at an approval. It did not run, so it is neither a step nor a tool error. */
   refused?: true;
+  /** A check kept it from running. The core also tells that from the text that `run.check` gave. */
+  held?: true;
+  /** Memory made it, and not the model. */
+  prefetched?: true;
 }
 
 /** A message of the user's, with the calls that the agent made before the next one. */

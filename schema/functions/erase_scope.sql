@@ -15,6 +15,7 @@ BEGIN
   DELETE FROM mnemosyne.spent_keys WHERE scope = _scope;
   DELETE FROM mnemosyne.lessons WHERE scope = _scope;
   DELETE FROM mnemosyne.lesson_reports WHERE scope = _scope;
+  DELETE FROM mnemosyne.rules WHERE scope = _scope;
   DELETE FROM mnemosyne.hash_keys WHERE scope = _scope;
   DELETE FROM mnemosyne.erased_subjects WHERE scope = _scope;
   PERFORM mnemosyne.mark_erased(_scope, NULL);

@@ -4,6 +4,7 @@ DECLARE
   touched uuid[];
   touched_id uuid;
 BEGIN
+  PERFORM mnemosyne.erase_from_rules(_scope, _subject_id);
   theirs := mnemosyne.erase_executions(_scope, _subject_id);
   executions := theirs.erased;
   reasonlets := 0;

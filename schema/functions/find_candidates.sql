@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.find_candidates(_version integer, _dimensions integer, _model text, _scope text, _embedding vector, _sketch bit, _intent text, _limit integer, _min_similarity float8, _available_tools text[], _with_lessons boolean) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.find_candidates(_version integer, _dimensions integer, _model text, _scope text, _embedding vector, _sketch bit, _intent text, _limit integer, _min_similarity float8, _available_tools text[], _for_advice boolean, _prefetch text[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, true);
   size integer;
@@ -8,11 +8,11 @@ BEGIN
     nearest := mnemosyne.read_candidates(
       _scope, _generation, _embedding, _sketch, _intent, size, _min_similarity,
       -- Advice also weighs the ways that the agent has no tool for.
-      CASE WHEN NOT _with_lessons THEN _available_tools END);
+      CASE WHEN NOT _for_advice THEN _available_tools END);
     EXIT WHEN NOT nearest.crowded;
   END LOOP;
-  RETURN json_build_array(nearest.lineages, CASE WHEN _with_lessons
-    THEN mnemosyne.lesson_candidates(_scope, _available_tools) ELSE '[]' END);
+  RETURN json_build_array(nearest.lineages, CASE WHEN _for_advice
+    THEN mnemosyne.lesson_candidates(_scope, _available_tools) ELSE '[]' END, CASE WHEN _for_advice THEN mnemosyne.rules_in_force(_scope, _prefetch) ELSE '[]' END);
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.finish_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _ending jsonb, _reasonlet jsonb, _steps jsonb, _phrasing jsonb, _embedding vector, _sketch bit, _lessons jsonb, _revision text, _run jsonb, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.finish_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _ending jsonb, _reasonlet jsonb, _steps jsonb, _phrasing jsonb, _embedding vector, _sketch bit, _lessons jsonb, _revision text, _run jsonb, _facts jsonb, _trusted boolean, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, _embedding IS NOT NULL);
   _began_at timestamptz := coalesce(
@@ -21,6 +21,11 @@ BEGIN
   ended :=
     mnemosyne.end_execution(_scope, _execution_id, _ending, _reasonlet, _steps,
       _phrasing, _generation, _embedding, _sketch, _lessons);
+  IF _facts IS NOT NULL THEN
+    INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
+    SELECT scope, id, ended_at, _trusted, _facts FROM mnemosyne.executions
+    WHERE (scope, id) = (_scope, _execution_id);
+  END IF;
   RETURN json_build_array(_execution_id, ended);
 END $$
 SET search_path = pg_catalog, public, pg_temp

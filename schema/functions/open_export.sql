@@ -49,12 +49,18 @@ BEGIN
             ORDER BY ordinal OFFSET 0
           ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) turn) t
       UNION ALL
+      SELECT json_build_object('type', 'runFacts', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'endedAt', t.ended_at, 'trusted', t.trusted, 'facts', t.facts) FROM (SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+          SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id) OFFSET 0
+        ) own WHERE e.scope = _scope AND isfinite(e.started_at)) t
+      UNION ALL
       SELECT json_build_object('type', 'spentKey', 'keyDigest', t.key_digest) FROM (SELECT * FROM mnemosyne.spent_keys WHERE scope = _scope) t
       UNION ALL
       SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'metAt', t.met_at, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, met_at, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id
         FROM mnemosyne.lesson_reports WHERE scope = _scope) t
       UNION ALL
-      SELECT json_build_object('type', 'lesson', 'id', t.id, 'digest', t.digest, 'origin', t.origin, 'status', t.status, 'createdAt', t.created_at, 'decidedAt', t.decided_at, 'tool', t.tool, 'reasonletId', t.reasonlet_id, 'lineageId', t.lineage_id, 'subjectId', t.subject_id, 'text', t.text, 'nextStep', t.next_step, 'goodCalls', t.good_calls, 'encodedDigest', t.encoded_digest) FROM (SELECT * FROM mnemosyne.lessons WHERE scope = _scope) t;
+      SELECT json_build_object('type', 'lesson', 'id', t.id, 'digest', t.digest, 'origin', t.origin, 'status', t.status, 'createdAt', t.created_at, 'decidedAt', t.decided_at, 'tool', t.tool, 'reasonletId', t.reasonlet_id, 'lineageId', t.lineage_id, 'subjectId', t.subject_id, 'text', t.text, 'nextStep', t.next_step, 'goodCalls', t.good_calls, 'encodedDigest', t.encoded_digest) FROM (SELECT * FROM mnemosyne.lessons WHERE scope = _scope) t
+      UNION ALL
+      SELECT json_build_object('type', 'rule', 'id', t.id, 'spec', t.spec, 'origin', t.origin, 'status', t.status, 'evidence', t.evidence, 'terms', t.terms, 'createdAt', t.created_at, 'learnedAt', t.learned_at, 'decidedAt', t.decided_at) FROM (SELECT * FROM mnemosyne.rules WHERE scope = _scope) t;
   ELSE
     OPEN records NO SCROLL FOR SELECT json_build_object('type', 'reasonlet', 'id', t.id, 'lineageId', t.lineage_id, 'parentId', t.parent_id, 'version', t.version, 'status', t.status, 'definitionKey', t.definition_key, 'createdAt', t.created_at, 'name', t.name, 'renamedAt', t.renamed_at, 'intent', t.intent, 'graph', t.graph::text, 'recentSteps', t.recent_steps, 'authored', t.authored, 'impersonal', t.impersonal, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'graphDigest', CASE WHEN t.status = 'retired' THEN t.graph_digest END) FROM (SELECT * FROM mnemosyne.reasonlets
         WHERE (subject_id, scope) = (_subject_id, _scope) AND NOT impersonal) t
@@ -91,6 +97,10 @@ BEGIN
             SELECT * FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id)
             ORDER BY ordinal OFFSET 0
           ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) turn) t
+      UNION ALL
+      SELECT json_build_object('type', 'runFacts', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'endedAt', t.ended_at, 'trusted', t.trusted, 'facts', t.facts) FROM (SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+          SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id) OFFSET 0
+        ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope)) t
       UNION ALL
       SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'metAt', t.met_at, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, met_at, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id
         FROM mnemosyne.lesson_reports WHERE (subject_id, scope) = (_subject_id, _scope)) t

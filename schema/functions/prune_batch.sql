@@ -4,7 +4,7 @@ DECLARE
   cutoffs timestamptz[] := ARRAY[
     greatest(_leftovers_ended_before, _executions_ended_before),
     _leftovers_ended_before, _executions_ended_before, _cues_created_before,
-    _reasonlets_unused_since, _cues_created_before];
+    _reasonlets_unused_since, _cues_created_before, _cues_created_before, _cues_created_before];
   room integer := _batch_size;
   after jsonb := _after;
   taken integer;
@@ -13,7 +13,7 @@ DECLARE
   inputs bigint := 0;
   stopped_at json;
 BEGIN
-  FOR kind IN _kind .. 6 LOOP
+  FOR kind IN _kind .. 8 LOOP
     CONTINUE WHEN cutoffs[kind] IS NULL;
     CASE kind
       WHEN 1 THEN
@@ -30,6 +30,10 @@ BEGIN
       WHEN 6 THEN
         SELECT * INTO after, taken
         FROM mnemosyne.prune_lesson_reports(_scope, cutoffs[kind], room, after);
+      WHEN 7 THEN
+        SELECT * INTO after, taken FROM mnemosyne.prune_run_facts(_scope, cutoffs[kind], room, after);
+      WHEN 8 THEN
+        SELECT * INTO after, taken FROM mnemosyne.prune_rules(_scope, cutoffs[kind], room, after);
     END CASE;
 
     taken_by_kind[kind] := taken;

@@ -40,6 +40,11 @@ BEGIN
             SELECT true FROM mnemosyne.executions WHERE (scope, id) = (parent.scope, parent.parent_execution_id)
             FOR KEY SHARE SKIP LOCKED))
         FOR NO KEY UPDATE SKIP LOCKED))
+      AND (
+        SELECT count(*) = 0 OR count(*) = (
+          SELECT count(*) FROM (
+            SELECT FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id) AND true FOR UPDATE SKIP LOCKED) free)
+        FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id))
       AND (NOT e.has_leftovers OR ((
           SELECT count(*) = 0 OR count(*) = (
             SELECT count(*) FROM (

@@ -10,6 +10,7 @@ BEGIN
     WHERE (scope, id) = (_scope, _execution_id);
     PERFORM mnemosyne.count_run(run, mnemosyne.verdict_letter(run), '-');
     PERFORM mnemosyne.revise_cue(run, false);
+    DELETE FROM mnemosyne.run_facts WHERE (scope, execution_id) = (_scope, _execution_id);
   END IF;
   RETURN NULL;
 END $$

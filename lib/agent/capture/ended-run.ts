@@ -32,6 +32,8 @@ export interface EndedRun extends RunHandle {
   reviewLessons?: boolean;
   /** Requests for which the agent may not have been shown the definitions, which hold all the same. */
   unadvised?: string[];
+  /** The caller learns the scope's rules itself, after many runs. */
+  isInBatch?: boolean;
   vectors: KnownVectors;
   /** What only the process that ran it has. */
   live?: {

@@ -17,7 +17,7 @@ import { underLease } from './lease.js';
 import { cuesToEmbed, toProcedure } from './procedure.js';
 import type { LearnedCue } from './procedure.js';
 import { reportOn, skipped } from './reports.js';
-import { cueOf, outlineOf, withoutErrorTexts } from './run-state.js';
+import { cueOf, factsOf, outlineOf, withoutErrorTexts } from './run-state.js';
 import { leaveUnjudged, stopWaiting } from './unjudged.js';
 
 /** A run that the host's guard has let through. */
@@ -154,7 +154,9 @@ async function judgeAndStore(
   }
   const report = await store(context, job, { run, judgement, cue }, offered);
   if (report.status === 'stored') context.monitor.counts.stored++;
-  if ('verdict' in report) context.monitor.runJudged(run.draw, report.verdict);
+  if (!('verdict' in report)) return report;
+  context.monitor.runJudged(run.draw, report.verdict);
+  if (factsOf(run.turns) && !run.isInBatch) await context.rules.noteRun(job, run.scope);
   return report;
 }
 
@@ -173,7 +175,14 @@ async function store(
       const learned =
         attribution && (await toProcedure(context, { ...judged, attribution, offered }, options));
       const place = { revision: saved?.revision, mayBeNew: !saved };
-      const whole = { ...run, ...place, ...judgement, ...learned, errors: errorsOf(run.turns) };
+      const whole = {
+        ...run,
+        ...place,
+        ...judgement,
+        ...learned,
+        errors: errorsOf(run.turns),
+        facts: factsOf(run.turns),
+      };
       const receipt = await context.runs.finish(whole, options);
       // Without one, an earlier try got through, or someone else has ended or changed the run.
       if (!receipt) return reportOn(await context.runs.read(refOf(run), options), run);

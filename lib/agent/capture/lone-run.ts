@@ -41,7 +41,10 @@ export async function finishLoneCall(
   );
   const counted = countedTurns(context, run, call, words.history);
   const earlier = { id: 'earlier', outline: counted.slice(0, -1).flatMap((it) => it.outline) };
+  const { history } = words;
+  const conversation = { turns: [...history, turn], firstOwnTurn: history.length, tools };
   const own = {
+    facts: await job.write((options) => context.rules.observe(run.scope, conversation, options)),
     id: run.executionId,
     question: requestIn(words),
     outline: counted.at(-1)!.outline,

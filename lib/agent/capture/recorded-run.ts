@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { digestOf } from '../../model/json.js';
+import { uuidOf } from '../../model/json.js';
 import { userMessagesOf } from '../../privacy/redact.js';
 import { isSmallTalk } from '../../transcript/small-talk.js';
 import type { DeclaredTools, Turn } from '../../transcript/transcript.js';
@@ -47,7 +47,7 @@ export async function admitLog(
   { scope, subjectId, idempotencyKey, endedAt, ...log }: Log,
   startedAt: number,
 ): Promise<Admitted | CaptureReport> {
-  const key = idempotencyKey === undefined ? undefined : keyOf(idempotencyKey);
+  const key = idempotencyKey === undefined ? undefined : uuidOf(['learn', idempotencyKey]);
   if (key !== undefined) {
     const earlier = await job.write((options) =>
       context.runs.read({ scope, keys: [key] }, options),
@@ -62,12 +62,6 @@ export async function admitLog(
   const provenance = { source: context.settings.source, subjectId };
   const run = await admit(context, job, { ...log, scope, provenance, turns, key, startedAt });
   return 'status' in run ? run : { ...run, endedAt };
-}
-
-/** In the form of a UUID, since stored runs have their keys in that form. */
-function keyOf(idempotencyKey: string): string {
-  const digest = digestOf(['learn', idempotencyKey]);
-  return digest.replace(/(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
 }
 
 /** Takes a recording through the gate, as its turns would have gone as a task. */
@@ -93,7 +87,11 @@ export async function admit(
     });
   }
   const errors = findToolErrors([], kept, tools, settings);
-  if (errors) turns.at(-1)!.errors = errors;
+  const conversation = { turns: kept, firstOwnTurn: 0, tools };
+  const facts = await job.write((options) =>
+    context.rules.observe(run.scope, conversation, options),
+  );
+  Object.assign(turns.at(-1) ?? {}, { errors, facts });
 
   const joined = withEarliestJoined(turns);
   const untilLastStep = joined.slice(0, joined.findLastIndex((it) => it.outline!.length > 0) + 1);

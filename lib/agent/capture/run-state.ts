@@ -4,6 +4,7 @@ import type { ToolError } from '../../model/lesson.js';
 import { LIMITS } from '../../model/limits.js';
 import type { RunRecord } from '../../model/run-record.js';
 import type { TurnSpan } from '../../model/step.js';
+import type { RunFacts } from '../../rules/observe.js';
 import type { OpenState, SavedTurn } from '../../store/run.store.js';
 import { toRequest } from '../../transcript/request.js';
 import type { AgentSettings } from '../agent-memory.options.js';
@@ -30,6 +31,10 @@ export interface StoredTurn extends SavedTurn, TurnRecord {
   /** The request up to this turn, with its vector as base64. */
   embedded?: { model: string; question: string; vector: string };
   errors?: ToolError[];
+  /** Of the whole conversation, so only the latest turn that has ended keeps them. */
+  facts?: RunFacts;
+  /** The conversation holds turns from before an erase, so it leaves no facts. */
+  followsErase?: boolean;
   /** An error or a pause ended it, so the next turn may be the same one again. */
   wasInterrupted?: boolean;
   /** Only its steps are left. They may have done the job, unless a later turn took steps. */
@@ -130,6 +135,12 @@ function withoutRepeated(turns: StoredTurn[]): StoredTurn[] {
 
 export function outlineOf(turns: StoredTurn[]): Outline {
   return withCountedSteps(turns).flatMap(({ outline = [] }) => outline);
+}
+
+export function factsOf(turns: StoredTurn[]): RunFacts | undefined {
+  return turns.some((turn) => turn.followsErase)
+    ? undefined
+    : turns.findLast((turn) => turn.facts)?.facts;
 }
 
 export function recordOfTask({ draw, turns }: RunState): RunRecord {

@@ -1,4 +1,5 @@
 import type { Draw } from '../../model/run-record.js';
+import type { Conversation } from '../../rules/observe.js';
 import type { CaptureOptions, KnownVectors } from '../../store/call-options.js';
 import type { AgentContext } from '../agent.context.js';
 import { codeOf } from '../agent.monitor.js';
@@ -17,7 +18,7 @@ import type { StoredTurn } from './run-state.js';
 import type { Task } from './task.js';
 import { vectorsIn, withVectors } from './turn-vectors.js';
 
-type Result = TurnRecord & Pick<StoredTurn, 'offered' | 'errors' | 'wasInterrupted'>;
+type Result = TurnRecord & Pick<StoredTurn, 'offered' | 'errors' | 'wasInterrupted' | 'facts'>;
 
 /** One call of an agent within a task. It is saved as it begins, so that any replica waits for it. */
 export class TaskTurn {
@@ -87,7 +88,11 @@ export class TaskTurn {
   }
 
   /** Adds the turn's steps to the task, after the capture that had given the turn up, if any. */
-  close(result: Result, vectors: KnownVectors, givenUp?: Promise<unknown>): Promise<CaptureReport> {
+  close(
+    { conversation, ...result }: Result & { conversation?: () => Promise<Conversation> },
+    vectors: KnownVectors,
+    givenUp?: Promise<unknown>,
+  ): Promise<CaptureReport> {
     const { lostTurns } = this.context;
     const noteLoss = () => {
       if (this.isLate || !hasSteps(result)) return;
@@ -104,8 +109,12 @@ export class TaskTurn {
       if (this.isLate) return skipped('task_finished');
       const snapshot = await job.write((options) => this.read(options));
       await job.retry((options) => this.screen(snapshot, options));
+      const whole = await conversation?.();
+      const facts =
+        whole &&
+        (await job.write((options) => this.context.rules.observe(this.run.scope, whole, options)));
       const { seen, savedAs } = await job.write((options) =>
-        this.save((run) => this.withTurn(run, result, vectors), options, snapshot),
+        this.save((run) => this.withTurn(run, { ...result, facts }, vectors), options, snapshot),
       );
       if (savedAs)
         return withErasedTurns({ status: 'appended', executionId: savedAs }, this.erasedTurns);
@@ -279,16 +288,20 @@ export class TaskTurn {
     const turn = withoutErrorTexts({
       id: this.id,
       beganAt: this.beganAt,
+      followsErase: this.erasedTurns !== undefined || this.erasedIds.size > 0 || undefined,
       ...personal,
       ...progress,
     });
+    const others = state.turns.map((each) =>
+      progress.facts ? { ...each, facts: undefined } : each,
+    );
     // One that began in an outage is first saved as it ends, when later turns may be there already.
     const hasEnded = progress.runsUntil === undefined;
     const later = state.turns.findIndex(({ beganAt = 0 }) => hasEnded && beganAt > this.beganAt);
     const turns =
       index === -1
-        ? state.turns.toSpliced(later === -1 ? Infinity : later, 0, turn)
-        : state.turns.with(index, turn);
+        ? others.toSpliced(later === -1 ? Infinity : later, 0, turn)
+        : others.with(index, turn);
     const subjectId =
       execution?.provenance.subjectId ?? this.run.provenance.subjectId ?? this.owner;
     return {
@@ -326,6 +339,13 @@ function toStored({ earlier, latest, question }: Words): Pick<StoredTurn, 'messa
   return question === undefined ? { messages: [...earlier, ...latest] } : { question };
 }
 
-function withoutWords({ messages, question, embedded, errors, ...steps }: StoredTurn): StoredTurn {
+function withoutWords({
+  messages,
+  question,
+  embedded,
+  errors,
+  facts,
+  ...steps
+}: StoredTurn): StoredTurn {
   return steps;
 }

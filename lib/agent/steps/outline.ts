@@ -3,6 +3,7 @@ import { toStorableText } from '../../model/fields.js';
 import { isJsonObject } from '../../model/json.js';
 import { redactToolText } from '../../privacy/redact.js';
 import { isErrorValue } from '../../transcript/error-value.js';
+import { isHeld } from '../../transcript/held-calls.js';
 import type { DeclaredTools, StepOptions, ToolCall } from '../../transcript/transcript.js';
 import { describe } from '../agent.monitor.js';
 
@@ -21,13 +22,15 @@ export type Outline = OutlinedCall[][];
 
 const logger = new Logger('Mnemosyne');
 
-/** Sets `failed` on every call that did not work: also one that was refused, or gave an error value. */
+/** Sets `failed` on every call that did not work: also one that was refused, was held or gave an error value. */
 export function markFailures(steps: ToolCall[][], { toolFailed }: StepOptions): ToolCall[][] {
   const hasFailed = (call: ToolCall) =>
     call.failed ||
     call.refused ||
     Boolean(askHost('toolFailed', toolFailed, call) ?? isErrorValue(call.output));
-  return steps.map((calls) => calls.map((call) => ({ ...call, failed: hasFailed(call) })));
+  const mark = (call: ToolCall): ToolCall =>
+    isHeld(call) ? { ...call, failed: true, held: true } : { ...call, failed: hasFailed(call) };
+  return steps.map((calls) => calls.map(mark));
 }
 
 /**
@@ -50,7 +53,16 @@ export function toOutline(
     .filter((calls) => calls.length);
 }
 
-export function isStep({ tool }: ToolCall, tools: DeclaredTools, options: StepOptions): boolean {
+/** A call that a check held is neither a step nor a tool's error. */
+export function isStep(call: ToolCall, tools: DeclaredTools, options: StepOptions): boolean {
+  return !call.held && isDeclared(call, tools, options);
+}
+
+export function isDeclared(
+  { tool }: ToolCall,
+  tools: DeclaredTools,
+  options: StepOptions,
+): boolean {
   return Object.hasOwn(tools, tool) && !options.ignoreTools?.includes(tool);
 }
 

@@ -6,6 +6,7 @@ import { recallInput } from '../../memory/memory.schemas.js';
 import { check } from '../../model/fields.js';
 import type { Reasonlet } from '../../model/reasonlet.js';
 import { unwrap } from '../../model/result.js';
+import type { Rule } from '../../model/rule.js';
 import { keyOf } from '../../model/step.js';
 import type { CaptureOptions, KnownVectors } from '../../store/call-options.js';
 import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
@@ -43,14 +44,15 @@ export class TurnAdvisor {
 
   constructor(private readonly context: AgentContext) {}
 
-  /** The turn's one embedding and one read. */
-  async consult(request: string, situation: Situation, options: CaptureOptions): Promise<void> {
+  /** The turn's one embedding and one read. Gives the rules that came with it. */
+  async consult(request: string, situation: Situation, options: CaptureOptions): Promise<Rule[]> {
     const query = check(recallInput, this.queryFor(request, situation));
     const { vectors } = this;
-    const advisor = await this.context.recaller.consult(query, { ...options, vectors });
+    const { advisor, rules } = await this.context.recaller.consult(query, { ...options, vectors });
     await situation.isWithheld;
     options.signal?.throwIfAborted();
     this.consulted = { advisor, situation };
+    return rules;
   }
 
   /** What to show after these model responses. It makes no query. */

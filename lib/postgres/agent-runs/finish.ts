@@ -27,7 +27,13 @@ const finished = result.row({ executionId: result.text, ended: endingResult });
  */
 const finishRoutine = new Routine({
   name: 'finish_agent_run',
-  parameters: { ...ENDING_PARAMETERS, revision: 'text', run: 'jsonb' },
+  parameters: {
+    ...ENDING_PARAMETERS,
+    revision: 'text',
+    run: 'jsonb',
+    facts: 'jsonb',
+    trusted: 'boolean',
+  },
   returns: result.optional(finished),
   access: 'write',
   dated: true,
@@ -47,6 +53,11 @@ const finishRoutine = new Routine({
       RETURN NULL;
     END IF;
     ended := ${endRun};
+    IF _facts IS NOT NULL THEN
+      INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
+      SELECT scope, id, ended_at, _trusted, _facts FROM mnemosyne.executions
+      WHERE (scope, id) = (_scope, _execution_id);
+    END IF;
     RETURN ${finished.of({ executionId: '_execution_id', ended: 'ended' })};`,
 });
 
@@ -64,6 +75,7 @@ export const unlearnRoutine = new Routine({
       WHERE (scope, id) = (_scope, _execution_id);
       PERFORM mnemosyne.count_run(run, mnemosyne.verdict_letter(run), '-');
       PERFORM mnemosyne.revise_cue(run, false);
+      DELETE FROM mnemosyne.run_facts WHERE (scope, execution_id) = (_scope, _execution_id);
     END IF;
     RETURN NULL;`,
 });
@@ -105,6 +117,8 @@ export async function finishRun(
       ...checkedRecordColumns(input.record),
       ended_at: endedAt,
     },
+    facts: input.facts,
+    trusted: !options.reviewLessons,
     steps: input.steps && { ...input.steps, endedAt },
   };
   const done = await context.database.call(finishRoutine, args, options);

@@ -88,6 +88,7 @@ export const lockedRelatives = (e: string) => sql`
       AND ${lockedTarget(parent, 'parent_execution_id', 'executions')}
       FOR NO KEY UPDATE SKIP LOCKED`,
   )}
+  AND ${lockedAll(rowsOf('run_facts', e))}
   AND (NOT ${e}.has_leftovers OR (${lockedLeftovers(e)}))
   AND ${lockedAll(
     sql`mnemosyne.executions child WHERE (parent_execution_id, scope) = (${e}.id, ${e}.scope)`,

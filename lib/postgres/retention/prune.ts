@@ -43,7 +43,7 @@ const pruneBatchRoutine = new Routine({
     cutoffs timestamptz[] := ARRAY[
       greatest(_leftovers_ended_before, _executions_ended_before),
       _leftovers_ended_before, _executions_ended_before, _cues_created_before,
-      _reasonlets_unused_since, _cues_created_before];
+      _reasonlets_unused_since, _cues_created_before, _cues_created_before, _cues_created_before];
     room integer := _batch_size;
     after jsonb := _after;
     taken integer;
@@ -52,7 +52,7 @@ const pruneBatchRoutine = new Routine({
     inputs bigint := 0;
     stopped_at json;`,
   body: sql`
-    FOR kind IN _kind .. 6 LOOP
+    FOR kind IN _kind .. 8 LOOP
       CONTINUE WHEN cutoffs[kind] IS NULL;
       CASE kind
         WHEN 1 THEN
@@ -69,6 +69,10 @@ const pruneBatchRoutine = new Routine({
         WHEN 6 THEN
           SELECT * INTO after, taken
           FROM mnemosyne.prune_lesson_reports(_scope, cutoffs[kind], room, after);
+        WHEN 7 THEN
+          SELECT * INTO after, taken FROM mnemosyne.prune_run_facts(_scope, cutoffs[kind], room, after);
+        WHEN 8 THEN
+          SELECT * INTO after, taken FROM mnemosyne.prune_rules(_scope, cutoffs[kind], room, after);
       END CASE;
 
       taken_by_kind[kind] := taken;

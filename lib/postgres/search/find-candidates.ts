@@ -2,13 +2,14 @@ import type * as z from 'zod';
 import { COMPARED_CHARACTERS } from '../../model/limits.js';
 import type { TurnSpan } from '../../model/step.js';
 import type { CallOptions } from '../../store/call-options.js';
-import type { candidateQuery } from '../../store/store.schemas.js';
 import type { AdviceSources } from '../../store/lessons.types.js';
+import type { adviceQuery, candidateQuery } from '../../store/store.schemas.js';
 import type { Candidate } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { lessonCandidatesResult, toLessonCandidates } from '../lessons/candidates.js';
+import { rulesResult } from '../rules/read.js';
 import { ENCODED } from '../shared/payloads.js';
 import { candidateVersions, versionResult } from './candidate-versions.js';
 import { SEARCH_PARAMETERS, searchArguments, toCosine } from './search.js';
@@ -122,6 +123,7 @@ const readCandidates = sql`
 const sourcesResult = result.row({
   lineages: result.list(lineageResult),
   lessons: lessonCandidatesResult,
+  rules: rulesResult,
 });
 
 const findCandidatesRoutine = new Routine({
@@ -130,7 +132,8 @@ const findCandidatesRoutine = new Routine({
     ...SEARCH_PARAMETERS,
     minSimilarity: 'float8',
     availableTools: 'text[]',
-    withLessons: 'boolean',
+    forAdvice: 'boolean',
+    prefetch: 'text[]',
   },
   returns: sourcesResult,
   access: 'read',
@@ -143,13 +146,14 @@ const findCandidatesRoutine = new Routine({
       nearest := mnemosyne.read_candidates(
         _scope, _generation, _embedding, _sketch, _intent, size, _min_similarity,
         -- Advice also weighs the ways that the agent has no tool for.
-        CASE WHEN NOT _with_lessons THEN _available_tools END);
+        CASE WHEN NOT _for_advice THEN _available_tools END);
       EXIT WHEN NOT nearest.crowded;
     END LOOP;
     RETURN ${sourcesResult.of({
       lineages: 'nearest.lineages',
-      lessons: sql`CASE WHEN _with_lessons
+      lessons: sql`CASE WHEN _for_advice
         THEN mnemosyne.lesson_candidates(_scope, _available_tools) ELSE '[]' END`,
+      rules: sql`CASE WHEN _for_advice THEN mnemosyne.rules_in_force(_scope, _prefetch) ELSE '[]' END`,
     })};`,
 });
 
@@ -157,14 +161,14 @@ export const routines = [hasOtherSubjects, readCandidates, findCandidatesRoutine
 
 async function read(
   context: Context,
-  input: z.output<typeof candidateQuery>,
-  withLessons: boolean,
+  input: z.output<typeof adviceQuery>,
+  forAdvice: boolean,
   options: CallOptions | undefined,
 ): Promise<AdviceSources> {
-  const { scope, minSimilarity, availableTools } = input;
-  const { lineages, lessons } = await context.database.call(
+  const { scope, minSimilarity, availableTools, prefetch } = input;
+  const { lineages, lessons, rules } = await context.database.call(
     findCandidatesRoutine,
-    { ...searchArguments(context, input), minSimilarity, availableTools, withLessons },
+    { ...searchArguments(context, input), minSimilarity, availableTools, forAdvice, prefetch },
     { ...options, replica: context.searchReplicas },
   );
   const candidates = lineages.map(({ holders, cues, versions }) => {
@@ -176,6 +180,7 @@ async function read(
   return {
     candidates: candidates.sort((a, b) => b.similarities[0]! - a.similarities[0]!),
     lessons: toLessonCandidates(context.payloads, scope, lessons),
+    rules,
   };
 }
 
@@ -189,7 +194,7 @@ export async function findCandidates(
 
 export function findAdviceSources(
   context: Context,
-  input: z.output<typeof candidateQuery>,
+  input: z.output<typeof adviceQuery>,
   options?: CallOptions,
 ): Promise<AdviceSources> {
   return read(context, input, true, options);

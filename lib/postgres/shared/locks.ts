@@ -10,6 +10,7 @@ import { raise, sql } from '../connection/routine.js';
  *   5. its metrics   the row also covers the Reasonlet's cues
  *   6. lessons       an advisory lock for each tool that may gain one, then reports, each in order;
  *                    a run skips a lesson or a report that another is updating
+ *   7. rules         an advisory lock for the scope
  *
  * Pruning and promotion to the HNSW index stand outside it: they skip whatever is locked.
  */

@@ -49,6 +49,12 @@ function executionRecords(owned: string, leaveOut?: string[]): string[] {
             WHERE (scope, execution_id) = (turn.scope, turn.execution_id))
           FROM (${leftovers('turns', 'ordinal')}) turn`,
     ),
+    select(
+      'runFacts',
+      sql`SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
+            SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id) OFFSET 0
+          ) own WHERE ${owned}`,
+    ),
   ];
 }
 
@@ -83,6 +89,7 @@ const SCOPE_RECORDS = [
   ...executionRecords(sql`e.scope = _scope AND isfinite(e.started_at)`),
   select('spentKey', sql`SELECT * FROM mnemosyne.spent_keys WHERE scope = _scope`),
   ...lessonRecords(sql`scope = _scope`),
+  select('rule', sql`SELECT * FROM mnemosyne.rules WHERE scope = _scope`),
 ];
 
 /** What these leave out would tell of other people's runs and questions. */

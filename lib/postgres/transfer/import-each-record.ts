@@ -45,6 +45,10 @@ const importEachRecord = sql`
           is_new := mnemosyne.import_open_run(_scope, item);
         WHEN 'turn' THEN
           is_new := mnemosyne.import_turn(_scope, item);
+        WHEN 'runFacts' THEN
+          is_new := mnemosyne.import_run_facts(_scope, item);
+        WHEN 'rule' THEN
+          is_new := mnemosyne.import_rule(_scope, item);
         WHEN 'spentKey' THEN
           is_new := mnemosyne.import_spent_key(_scope, item ->> 'key_digest');
         WHEN 'lessonReport' THEN

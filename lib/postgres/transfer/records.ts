@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import * as field from '../../model/fields.js';
+import { ruleId } from '../../model/rule.js';
 import { turnSpan, uncheckedEmbedding } from '../../store/store.schemas.js';
 import { LESSON_FIELDS, REPORT_FIELDS } from '../lessons/rows.js';
+import { RULE_FIELDS, RUN_FACTS_FIELDS } from '../rules/rows.js';
 import { EXECUTION_FIELDS } from '../shared/execution-rows.js';
 import { METRICS_FIELDS } from '../shared/metrics-rows.js';
 import { REASONLET_FIELDS } from '../shared/reasonlet-rows.js';
@@ -98,6 +100,13 @@ export const RECORDS = {
     runsUntil: time.optional(),
     content: payload,
   }),
+  runFacts: z.strictObject(RUN_FACTS_FIELDS),
+  rule: z
+    .strictObject(RULE_FIELDS)
+    .refine(({ id, spec }) => id === ruleId(spec), {
+      path: ['id'],
+      error: 'is not that of its spec',
+    }),
   spentKey: z.strictObject({ keyDigest: digest }),
   lessonReport: z.strictObject(REPORT_FIELDS),
   lesson: z

@@ -1,0 +1,104 @@
+import type { JsonObject } from '../../model/json.js';
+import { ruleId, specOf } from '../../model/rule.js';
+import type { CallOptions } from '../../store/call-options.js';
+import type { Relearning, RuleSources } from '../../store/rules.types.js';
+import type { ScopeRef } from '../../store/store.types.js';
+import * as result from '../connection/result.js';
+import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+
+/** Bounds the read after a large import. The older facts come up once these have been thinned out. */
+const MOST_RUNS = 10_000;
+
+const run = result.row({
+  executionId: result.text,
+  subjectId: result.optional(result.text),
+  success: result.optional(result.boolean),
+  trusted: result.boolean,
+  facts: result.document<JsonObject>(),
+});
+const sources = result.row({
+  runs: result.list(run),
+  terms: result.list(result.document<Record<string, string>>()),
+});
+
+const readSourcesRoutine = new Routine({
+  name: 'read_rule_sources',
+  parameters: { scope: 'text' },
+  returns: sources,
+  access: 'read',
+  body: sql`
+    RETURN ${sources.of({
+      runs: sql`ARRAY(
+        SELECT ${run.of({
+          executionId: 'f.execution_id',
+          subjectId: 'e.subject_id',
+          success: 'e.effective_success',
+          trusted: 'f.trusted',
+          facts: 'f.facts',
+        })}
+        FROM mnemosyne.run_facts f, LATERAL (
+          SELECT subject_id, effective_success FROM mnemosyne.executions
+          WHERE (scope, id) = (f.scope, f.execution_id) OFFSET 0) e
+        WHERE f.scope = _scope ORDER BY f.ended_at DESC LIMIT ${MOST_RUNS})`,
+      terms: sql`ARRAY(
+        SELECT terms::json FROM mnemosyne.rules WHERE scope = _scope AND terms IS NOT NULL)`,
+    })};`,
+});
+
+const replaceRoutine = new Routine({
+  name: 'replace_learned_rules',
+  parameters: { scope: 'text', rules: 'jsonb', sourceIds: 'text[]', outdatedIds: 'text[]' },
+  returns: result.nothing,
+  access: 'write',
+  body: sql`
+    PERFORM mnemosyne.lock_rules(_scope);
+    -- An erase, or another replica's learning, has come between the read and this.
+    IF (SELECT count(*) < cardinality(_source_ids) FROM mnemosyne.run_facts
+        WHERE scope = _scope AND execution_id = ANY (_source_ids::uuid[])) THEN
+      RETURN NULL;
+    END IF;
+
+    DELETE FROM mnemosyne.rules WHERE scope = _scope AND decided_at IS NULL AND id <> ALL (
+      ARRAY(SELECT id FROM jsonb_to_recordset(_rules) AS learned (id uuid)));
+    INSERT INTO mnemosyne.rules AS r (
+      scope, id, spec, origin, status, evidence, terms, created_at, learned_at)
+    SELECT _scope, id, spec, 'learned', status, evidence, terms,
+           date_trunc('day', statement_timestamp(), 'UTC'), date_trunc('day', statement_timestamp(), 'UTC')
+    FROM jsonb_to_recordset(_rules)
+      AS learned (id uuid, spec jsonb, status text, evidence jsonb, terms jsonb)
+    ON CONFLICT (scope, id) DO UPDATE SET
+      status = CASE WHEN r.decided_at IS NULL THEN excluded.status ELSE r.status END,
+      evidence = excluded.evidence, terms = excluded.terms, learned_at = excluded.learned_at;
+
+    DELETE FROM mnemosyne.run_facts WHERE scope = _scope AND execution_id = ANY (ARRAY(
+      SELECT execution_id FROM mnemosyne.run_facts
+      WHERE scope = _scope AND execution_id = ANY (_outdated_ids::uuid[]) FOR UPDATE SKIP LOCKED));
+    RETURN NULL;`,
+});
+
+export const routines = [readSourcesRoutine, replaceRoutine];
+
+export async function readRuleSources(
+  { database }: Context,
+  ref: ScopeRef,
+  options: CallOptions,
+): Promise<RuleSources> {
+  const { runs, terms } = await database.call(readSourcesRoutine, ref, options);
+  return { runs, terms: Object.fromEntries(terms.flatMap((each) => Object.entries(each))) };
+}
+
+export function replaceLearnedRules(
+  { database, requireReview }: Context,
+  { rules: learned, ...relearning }: Relearning,
+  options: CallOptions,
+): Promise<void> {
+  const rules = learned.map(({ rule, trusted, terms }) => ({
+    id: ruleId(rule),
+    spec: specOf(rule),
+    status: trusted && !requireReview ? 'active' : 'pending_review',
+    evidence: rule.evidence,
+    terms,
+  }));
+  return database.call(replaceRoutine, { ...relearning, rules }, options);
+}

@@ -1,0 +1,104 @@
+import { staleError } from '../../model/result.js';
+import { ruleId, specOf } from '../../model/rule.js';
+import type { CallOptions } from '../../store/call-options.js';
+import type { AddCheckInput, RuleDecisionInput } from '../../store/rules.types.js';
+import * as result from '../connection/result.js';
+import { raise, Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
+
+const DECIDED_PER_TOOL = 20;
+
+/** Records a person's decision. The caller has locked the scope's rules. */
+const decideOnRule = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.decide_on_rule(_scope text, _id uuid, _status text)
+  RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    decided jsonb;
+    approved jsonb[];
+  BEGIN
+    UPDATE mnemosyne.rules SET status = _status, decided_at = statement_timestamp()
+    WHERE (scope, id) = (_scope, _id) AND (status <> _status OR decided_at IS NULL)
+    RETURNING spec INTO decided;
+    IF NOT FOUND OR _status <> 'active' THEN
+      RETURN;
+    END IF;
+
+    approved := ARRAY(
+      SELECT spec FROM mnemosyne.rules
+      WHERE scope = _scope AND status = 'active' AND decided_at IS NOT NULL);
+    IF (SELECT count(*) > ${DECIDED_PER_TOOL} FROM unnest(approved) spec
+        WHERE spec -> 'tool' = decided -> 'tool') THEN
+      ${raise(
+        'InvalidState',
+        `its tool has ${DECIDED_PER_TOOL} rules that people wrote or approved: retire one first`,
+      )};
+    ELSIF EXISTS (
+      WITH RECURSIVE needed (tool) AS (
+        SELECT decided -> 'needs'
+        UNION SELECT spec -> 'needs' FROM needed JOIN unnest(approved) spec ON spec -> 'tool' = tool
+      )
+      SELECT FROM needed WHERE tool = decided -> 'tool'
+    ) THEN
+      ${raise('InvalidState', 'needs: that tool needs this one first, so neither could ever run')};
+    END IF;
+  END $$;`;
+
+const addCheckRoutine = new Routine({
+  name: 'add_check',
+  parameters: { scope: 'text', ruleId: 'uuid', spec: 'jsonb' },
+  returns: result.nothing,
+  access: 'write',
+  body: sql`
+    PERFORM mnemosyne.lock_rules(_scope);
+    INSERT INTO mnemosyne.rules (scope, id, spec, origin, status, created_at)
+    VALUES (_scope, _rule_id, _spec, 'person', 'active', statement_timestamp())
+    ON CONFLICT (scope, id) DO UPDATE SET origin = 'person';
+    PERFORM mnemosyne.decide_on_rule(_scope, _rule_id, 'active');
+    RETURN NULL;`,
+});
+
+/** False if the rule is not as the caller expected. */
+const reviewRoutine = new Routine({
+  name: 'review_rule',
+  parameters: { scope: 'text', ruleId: 'uuid', status: 'text', expectedStatus: 'text' },
+  returns: result.boolean,
+  access: 'write',
+  declare: sql`was text;`,
+  body: sql`
+    PERFORM mnemosyne.lock_rules(_scope);
+    SELECT status INTO was FROM mnemosyne.rules WHERE (scope, id) = (_scope, _rule_id) FOR UPDATE;
+    IF NOT FOUND THEN
+      ${raise('NotFound', 'ruleId: no such rule in this scope')};
+    ELSIF was <> _expected_status THEN
+      RETURN to_json(false);
+    END IF;
+    PERFORM mnemosyne.decide_on_rule(_scope, _rule_id, _status);
+    RETURN to_json(true);`,
+});
+
+export const routines = [decideOnRule, addCheckRoutine, reviewRoutine];
+
+export async function addCheck(
+  { database }: Context,
+  { scope, ...check }: AddCheckInput,
+  options?: CallOptions,
+): Promise<{ ruleId: string }> {
+  const spec = specOf({ kind: 'check', ...check });
+  const receipt = { ruleId: ruleId(spec) };
+  await database.call(addCheckRoutine, { scope, spec, ...receipt }, options);
+  return receipt;
+}
+
+function reviewing(status: 'active' | 'retired') {
+  return async (
+    { database }: Context,
+    { expected, ...ref }: RuleDecisionInput,
+    options?: CallOptions,
+  ) => {
+    const args = { ...ref, status, expectedStatus: expected?.status };
+    if (!(await database.call(reviewRoutine, args, options))) throw staleError('the rule');
+  };
+}
+
+export const approveRule = reviewing('active');
+export const retireRule = reviewing('retired');

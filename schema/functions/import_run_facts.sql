@@ -1,0 +1,9 @@
+CREATE OR REPLACE FUNCTION mnemosyne.import_run_facts(_scope text, _item jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  run mnemosyne.run_facts := jsonb_populate_record(NULL::mnemosyne.run_facts, _item);
+BEGIN
+  INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
+  SELECT scope, id, run.ended_at, run.trusted, run.facts FROM mnemosyne.executions
+  WHERE (scope, id) = (_scope, run.execution_id) ON CONFLICT DO NOTHING;
+  RETURN FOUND;
+END $$;
