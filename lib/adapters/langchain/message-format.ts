@@ -17,14 +17,8 @@ export const MESSAGE_FORMAT: MessageFormat<BaseMessage> = {
     }
     // The text of such a result is the URL of a screenshot.
     if (!content || message.additional_kwargs.type === 'computer_call_output') return undefined;
-    const { tool_call_id, status, artifact } = message as ToolMessage;
-    return new ToolMessage({
-      ...fieldsOf(message),
-      tool_call_id,
-      status,
-      artifact: artifact as unknown,
-      content,
-    });
+    const { tool_call_id, status } = message as ToolMessage;
+    return new ToolMessage({ ...fieldsOf(message), tool_call_id, status, content });
   },
   withoutSignedReasoning(message) {
     const { content: blocks, tool_calls } = message as AIMessage;
