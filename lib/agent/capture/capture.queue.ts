@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { isMisconfigured, isRetryable, unwrap } from '../../model/result.js';
-import { Semaphore } from '../../postgres/connection/semaphore.js';
+import { Semaphore } from '../../store/semaphore.js';
 import type { CaptureOptions } from '../../store/call-options.js';
 import { waitFor } from '../../store/deadline.js';
 import { perform } from '../../store/perform.js';

@@ -2,7 +2,7 @@ import { MnemosyneException } from '../../model/result.js';
 import { sleep } from '../../store/deadline.js';
 import type { Deadline } from '../../store/deadline.js';
 import { LockTimeout } from './errors.js';
-import { Semaphore } from './semaphore.js';
+import { Semaphore } from '../../store/semaphore.js';
 
 /** Longer than a wait behind ordinary writes, which should not need a second try. */
 const LOCK_WAIT_MS = 100;

@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import { onStatementEnd } from './pg-internals.js';
-import { Semaphore } from './semaphore.js';
+import { Semaphore } from '../../store/semaphore.js';
 
 const connections = new WeakMap<pg.PoolClient, SharedConnection>();
 

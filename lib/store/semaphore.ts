@@ -1,5 +1,5 @@
-import { waitFor } from '../../store/deadline.js';
-import type { Deadline } from '../../store/deadline.js';
+import { waitFor } from './deadline.js';
+import type { Deadline } from './deadline.js';
 
 /** Runs up to `size` tasks at once, and the rest in the order of their arrival. */
 export class Semaphore {
