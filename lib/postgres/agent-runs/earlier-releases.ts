@@ -23,13 +23,14 @@ export function fromWholeState(stored: Json): OpenState {
 /** Release 0.1.0 kept a task as a host would, and logged an input as each turn began and ended. */
 export async function fromInputLog(
   context: Context,
-  ref: ExecutionRef,
+  { scope, executionId }: ExecutionRef,
   options: CallOptions,
 ): Promise<OpenState> {
+  const ref = { scope, executionId };
   const { question } = await getExecution(context, ref, options);
   const opening = { id: 'opening', messages: question ? [question] : [] };
   const turns = new Map<string, SavedTurn>();
-  for (const { input } of await inputs(context, { ...ref, from: 0 }, options)) {
+  for (const { input } of await inputs(context, ref, options)) {
     const { turn, ...steps } = input as { turn: string };
     turns.set(turn, { id: turn, ...steps });
   }

@@ -2,14 +2,14 @@ import type * as z from 'zod';
 import { effectiveVerdict } from '../../model/execution.js';
 import type { Evaluation, Provenance } from '../../model/execution.js';
 import { MnemosyneException } from '../../model/result.js';
-import type { CallOptions, CaptureOptions } from '../../store/call-options.js';
-import type { completeInput, failInput } from '../../store/executions.schemas.js';
-import type { Completion, EndInput, Transition } from '../../store/executions.types.js';
+import type { CaptureOptions } from '../../store/call-options.js';
+import { cancelInput, completeInput, failInput } from '../../store/executions.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { RECORD_COLUMNS, recordColumns } from '../impact/record-columns.js';
 import { lessonsArgument } from '../lessons/learn.js';
+import { operation } from '../operation.js';
 import { CUE_PARAMETERS, cueArguments, cuesIn } from '../reasonlets/learn-cues.js';
 import { graphReceiptResult } from '../reasonlets/receipts.js';
 import { outcomeColumns } from '../shared/execution-rows.js';
@@ -108,11 +108,7 @@ const finishRoutine = new Routine({
 
 export const routines = [endExecution, finishRoutine];
 
-export async function complete(
-  context: Context,
-  input: z.output<typeof completeInput>,
-  callOptions: CaptureOptions,
-): Promise<Completion> {
+export const complete = operation(completeInput, async (context, input, callOptions) => {
   const { scope, outcome, graph, name, answer } = input;
   const execution = await getExecution(context, input, callOptions);
   if (execution.status !== 'active') return { changed: false, status: execution.status };
@@ -141,7 +137,7 @@ export async function complete(
   const completion = { ...transition, verdict };
   const { executionId } = input;
   return remembered ? { ...completion, remembered: { ...remembered, executionId } } : completion;
-}
+});
 
 interface PreparedCompletion extends z.output<typeof completeInput> {
   provenance: Provenance;
@@ -175,11 +171,7 @@ export async function completionArguments(
   return { scope, executionId, ending, lessons, reasonlet, ...cue };
 }
 
-export async function fail(
-  context: Context,
-  { failure, record, ...ref }: z.output<typeof failInput>,
-  options?: CallOptions,
-): Promise<Transition> {
+export const fail = operation(failInput, async (context, { failure, record, ...ref }, options) => {
   const ending = {
     status: 'failed',
     failure: await context.payloads.seal(failure, await ownerOf(context, ref, options)),
@@ -187,13 +179,9 @@ export async function fail(
     ...recordColumns(record),
   };
   return (await context.database.call(finishRoutine, { ...ref, ending }, options)).transition;
-}
+});
 
-export async function cancel(
-  { database }: Context,
-  { record, ...ref }: EndInput,
-  options?: CallOptions,
-): Promise<Transition> {
+export const cancel = operation(cancelInput, async ({ database }, { record, ...ref }, options) => {
   const ending = { ...CANCELLED, ...recordColumns(record) };
   return (await database.call(finishRoutine, { ...ref, ending }, options)).transition;
-}
+});

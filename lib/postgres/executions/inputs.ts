@@ -1,10 +1,8 @@
-import type * as z from 'zod';
-import type { CallOptions } from '../../store/call-options.js';
-import type { inputsQuery } from '../../store/executions.schemas.js';
+import { inputsQuery } from '../../store/executions.schemas.js';
 import type { LoggedInput } from '../../store/executions.types.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { EXECUTION_REF } from './read.js';
 
 /** A whole log may be larger than one PostgreSQL value, so it is read in parts. */
@@ -48,11 +46,7 @@ const inputsRoutine = new Routine({
 
 export const routines = [inputsRoutine];
 
-export async function inputs(
-  { database, payloads }: Context,
-  query: z.output<typeof inputsQuery>,
-  options?: CallOptions,
-): Promise<LoggedInput[]> {
+export const inputs = operation(inputsQuery, async ({ database, payloads }, query, options) => {
   const log: LoggedInput[] = [];
   for (;;) {
     const rest = { from: query.from + log.length, limit: query.limit && query.limit - log.length };
@@ -69,4 +63,4 @@ export async function inputs(
     }
     if (!more) return log;
   }
-}
+});

@@ -1,15 +1,11 @@
-import type * as z from 'zod';
-import type { Execution } from '../../model/execution.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { childrenQuery, executionsQuery } from '../../store/executions.schemas.js';
-import type { StatusCounts } from '../../store/executions.types.js';
-import type { Page, ReasonletRef } from '../../store/store.types.js';
+import { childrenQuery, executionsQuery } from '../../store/executions.schemas.js';
+import { reasonletRef } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { PLAN_EACH_CALL, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { calling, operation } from '../operation.js';
 import { REASONLET_REF } from '../reasonlets/read.js';
 import { executionJson, executionResult } from '../shared/execution-rows.js';
-import { isPastCursor, PAGE_PARAMETERS, pageEntry, toPage } from '../shared/paging.js';
+import { isPastCursor, PAGE_PARAMETERS, pageEntry, paging } from '../shared/paging.js';
 import { EXECUTION_REF } from './read.js';
 
 const entry = pageEntry(executionResult);
@@ -75,26 +71,8 @@ const countOnRoutine = new Routine({
 
 export const routines = [listRoutine, childrenRoutine, countOnRoutine];
 
-export async function list(
-  { database }: Context,
-  query: z.output<typeof executionsQuery>,
-  options?: CallOptions,
-): Promise<Page<Execution>> {
-  return toPage(await database.call(listRoutine, query, options), query.limit);
-}
+export const list = operation(executionsQuery, paging(listRoutine));
 
-export async function children(
-  { database }: Context,
-  query: z.output<typeof childrenQuery>,
-  options?: CallOptions,
-): Promise<Page<Execution>> {
-  return toPage(await database.call(childrenRoutine, query, options), query.limit);
-}
+export const children = operation(childrenQuery, paging(childrenRoutine));
 
-export function countOn(
-  { database }: Context,
-  ref: ReasonletRef,
-  options?: CallOptions,
-): Promise<StatusCounts> {
-  return database.call(countOnRoutine, ref, options);
-}
+export const countOn = operation(reasonletRef, calling(countOnRoutine));

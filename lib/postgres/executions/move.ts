@@ -1,9 +1,6 @@
-import type * as z from 'zod';
-import type { CallOptions } from '../../store/call-options.js';
-import type { moveInput } from '../../store/executions.schemas.js';
-import type { Transition } from '../../store/executions.types.js';
+import { moveInput } from '../../store/executions.schemas.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { EXECUTION_REF, ownerOf } from './read.js';
 import { changed, transitionResult, unchanged } from './transition.js';
 
@@ -35,14 +32,10 @@ const moveRoutine = new Routine({
 
 export const routines = [moveRoutine];
 
-export async function moveTo(
-  context: Context,
-  move: z.output<typeof moveInput>,
-  options?: CallOptions,
-): Promise<Transition> {
+export const moveTo = operation(moveInput, async (context, move, options) => {
   const position = await context.payloads.seal(
     move.position,
     await ownerOf(context, move, options),
   );
   return context.database.call(moveRoutine, { ...move, position }, options);
-}
+});

@@ -3,12 +3,14 @@ import { digestOf } from '../../model/json.js';
 import type { Json } from '../../model/json.js';
 import type { RunRecord } from '../../model/run-record.js';
 import type { CallOptions } from '../../store/call-options.js';
-import type { KeyRef, Position } from '../../store/executions.types.js';
+import { keyRef } from '../../store/executions.schemas.js';
 import type { PayloadContext } from '../../store/payload-codec.js';
+import { executionRef } from '../../store/store.schemas.js';
 import type { ExecutionRef } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { executionJson, executionResult } from '../shared/execution-rows.js';
 import { NO_SUCH_EXECUTION } from '../shared/locks.js';
 
@@ -147,20 +149,16 @@ async function openDetails(
   };
 }
 
-export async function getExecution(context: Context, ref: ExecutionRef, options?: CallOptions) {
-  return openDetails(context, ref.scope, await context.database.call(getRoutine, ref, options));
-}
+export const getExecution = operation(executionRef, async (context, ref, options) =>
+  openDetails(context, ref.scope, await context.database.call(getRoutine, ref, options)),
+);
 
-export async function findByKey(context: Context, ref: KeyRef, options?: CallOptions) {
+export const findByKey = operation(keyRef, async (context, ref, options) => {
   const args = { scope: ref.scope, keyDigest: digestOf(ref.idempotencyKey) };
   return openDetails(context, ref.scope, await context.database.call(findRoutine, args, options));
-}
+});
 
-export async function position(
-  { database, payloads }: Context,
-  ref: ExecutionRef,
-  options?: CallOptions,
-): Promise<Position> {
+export const position = operation(executionRef, async ({ database, payloads }, ref, options) => {
   const { subjectId, stored, nextOrdinal } = await database.call(positionRoutine, ref, options);
   return { position: await payloads.open(stored, { scope: ref.scope, subjectId }), nextOrdinal };
-}
+});

@@ -1,8 +1,6 @@
-import type { CallOptions } from '../../store/call-options.js';
-import type { Transition } from '../../store/executions.types.js';
-import type { ExecutionRef } from '../../store/store.types.js';
+import { executionRef } from '../../store/store.schemas.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { calling, operation } from '../operation.js';
 import { EXECUTION_REF } from './read.js';
 import { changed, transitionResult, unchanged } from './transition.js';
 
@@ -40,10 +38,4 @@ const reopenRoutine = new Routine({
 
 export const routines = [reopenRoutine];
 
-export function reopen(
-  { database }: Context,
-  ref: ExecutionRef,
-  options?: CallOptions,
-): Promise<Transition> {
-  return database.call(reopenRoutine, ref, options);
-}
+export const reopen = operation(executionRef, calling(reopenRoutine));

@@ -1,9 +1,7 @@
-import type * as z from 'zod';
-import type { CaptureOptions } from '../../store/call-options.js';
-import type { startInput } from '../../store/executions.schemas.js';
+import { startInput } from '../../store/executions.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { KEY_SPENT, KEY_TAKEN, keyColumns } from '../reasonlets/one-shot-runs.js';
 import { isSpent } from '../shared/execution-rows.js';
 import { provenanceColumns } from '../shared/reasonlet-rows.js';
@@ -68,31 +66,30 @@ const startRoutine = new Routine({
 
 export const routines = [holdUnretired, startRoutine];
 
-export async function start(
-  { database, payloads, pipeline }: Context,
-  input: z.output<typeof startInput>,
-  options: CaptureOptions,
-): Promise<{ executionId: string }> {
-  const { scope, reasonletId, provenance, metadata } = input;
-  const question =
-    input.question &&
-    (await pipeline.screen({ scope, reasonletId, provenance, question: input.question }, options))
-      .question;
-  const owner = { scope, subjectId: provenance.subjectId };
-  const run = {
-    scope,
-    reasonlet_id: reasonletId,
-    parent_execution_id: input.parentExecutionId,
-    status: 'active',
-    resumable: true,
-    has_leftovers: true,
-    question: await payloads.seal(question, owner),
-    metadata: JSON.stringify(metadata),
-    ...provenanceColumns(provenance),
-    // A later turn brings another question and position. Only another person is another request.
-    ...keyColumns(input.idempotencyKey, ['start', provenance.subjectId]),
-  };
-  const position = await payloads.seal(input.position, owner);
-  const args = { scope, run, position };
-  return { executionId: await database.call(startRoutine, args, options) };
-}
+export const start = operation(
+  startInput,
+  async ({ database, payloads, pipeline }, input, options) => {
+    const { scope, reasonletId, provenance, metadata } = input;
+    const question =
+      input.question &&
+      (await pipeline.screen({ scope, reasonletId, provenance, question: input.question }, options))
+        .question;
+    const owner = { scope, subjectId: provenance.subjectId };
+    const run = {
+      scope,
+      reasonlet_id: reasonletId,
+      parent_execution_id: input.parentExecutionId,
+      status: 'active',
+      resumable: true,
+      has_leftovers: true,
+      question: await payloads.seal(question, owner),
+      metadata: JSON.stringify(metadata),
+      ...provenanceColumns(provenance),
+      // A later turn brings another question and position. Only another person is another request.
+      ...keyColumns(input.idempotencyKey, ['start', provenance.subjectId]),
+    };
+    const position = await payloads.seal(input.position, owner);
+    const args = { scope, run, position };
+    return { executionId: await database.call(startRoutine, args, options) };
+  },
+);

@@ -1,12 +1,9 @@
-import type * as z from 'zod';
 import { canonicalJson } from '../../model/json.js';
 import { MnemosyneException } from '../../model/result.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { stepInput } from '../../store/executions.schemas.js';
-import type { Transition } from '../../store/executions.types.js';
+import { stepInput } from '../../store/executions.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { EXECUTION_REF, ownerOf, POSITION_MISSING } from './read.js';
 import { changed, transitionResult, unchanged } from './transition.js';
 
@@ -59,21 +56,25 @@ const stepRoutine = new Routine({
 
 export const routines = [stepRoutine];
 
-export async function step(
-  context: Context,
-  { input, position, ...entry }: z.output<typeof stepInput>,
-  options?: CallOptions,
-): Promise<Transition> {
-  const { database, payloads } = context;
-  const owner = await ownerOf(context, entry, options);
-  const sealed = {
-    input: await payloads.seal(input, owner),
-    position: await payloads.seal(position, owner),
-  };
-  const { transition, logged } = await database.call(stepRoutine, { ...entry, ...sealed }, options);
+export const step = operation(
+  stepInput,
+  async (context, { input, position, ...entry }, options) => {
+    const { database, payloads } = context;
+    const owner = await ownerOf(context, entry, options);
+    const sealed = {
+      input: await payloads.seal(input, owner),
+      position: await payloads.seal(position, owner),
+    };
+    const { transition, logged } = await database.call(
+      stepRoutine,
+      { ...entry, ...sealed },
+      options,
+    );
 
-  // Compared here, because a codec may encode equal inputs differently.
-  if (logged === undefined) return transition;
-  if (canonicalJson(await payloads.open(logged, owner)) === canonicalJson(input)) return transition;
-  throw new MnemosyneException('InvalidState', `ordinal: ${entry.ordinal} holds another input`);
-}
+    // Compared here, because a codec may encode equal inputs differently.
+    if (logged === undefined) return transition;
+    if (canonicalJson(await payloads.open(logged, owner)) === canonicalJson(input))
+      return transition;
+    throw new MnemosyneException('InvalidState', `ordinal: ${entry.ordinal} holds another input`);
+  },
+);

@@ -1,6 +1,8 @@
 import type { Page } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
+import type { Arguments, Parameters, Routine } from '../connection/routine.js';
+import type { Operation } from '../operation.js';
 
 // A cursor is "<microseconds>_<id>". It is made and read in SQL, as a Date has only milliseconds.
 export const routines = [
@@ -33,4 +35,12 @@ export function toPage<T>(entries: { cursor: string; item: T }[], limit: number)
   const page: Page<T> = { items: entries.slice(0, limit).map(({ item }) => item) };
   if (entries.length > limit) page.nextCursor = entries[limit - 1]?.cursor;
   return page;
+}
+
+/** For an operation whose input is the arguments of a routine that gives the entries of a page. */
+export function paging<P extends Parameters, T>(
+  routine: Routine<P, { cursor: string; item: T }[]>,
+): Operation<Arguments<P> & { limit: number }, Page<T>> {
+  return async ({ database }, query, options) =>
+    toPage(await database.call(routine, query, options), query.limit);
 }
