@@ -50,11 +50,7 @@ const claimRoutine = new Routine({
     LOOP
       UPDATE mnemosyne.open_runs SET due_at = until
       WHERE (scope, execution_id) = (due.scope, due.execution_id);
-      claimed := claimed || ${dueRun.of({
-        scope: 'due.scope',
-        executionId: 'due.execution_id',
-        savedAt: 'due.saved_at',
-      })};
+      claimed := claimed || ${dueRun.from('due')};
     END LOOP;
     RETURN array_to_json(claimed);`,
 });

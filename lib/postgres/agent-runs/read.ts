@@ -61,7 +61,7 @@ const readRoutine = new Routine({
           ending: 'o.ending',
           draw: `e.record -> 'draw'`,
           turns: sql`ARRAY(
-            SELECT ${turn.of({ id: 't.id', runsUntil: 't.runs_until', content: 't.content' })}
+            SELECT ${turn.from('t')}
             FROM mnemosyne.turns t WHERE (t.scope, t.execution_id) = (_scope, found_id)
             ORDER BY t.ordinal)`,
         })}

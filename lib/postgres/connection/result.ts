@@ -1,3 +1,5 @@
+import { snakeCase } from './sql.js';
+
 /*
  * What a routine returns. Results travel as JSON, and rows as positional arrays, since building and
  * parsing them is most of a small search. One declaration gives both the SQL that builds a row and
@@ -17,6 +19,8 @@ type Columns = Record<string, ResultType<unknown>>;
 export interface RowType<C extends Columns> extends ResultType<{ [K in keyof C]: Parsed<C[K]> }> {
   /** The SQL that builds this row from an expression for each column. */
   of(expressions: Record<keyof C, string>): string;
+  /** The same from the columns of the row `source` that have these names, except for `others`. */
+  from(source: string, others?: Partial<Record<keyof C, string>>): string;
 }
 
 function mismatch(expected: string): never {
@@ -76,11 +80,13 @@ export function mapped<T, U>(type: ResultType<T>, map: (value: T) => U): ResultT
 
 export function row<C extends Columns>(columns: C): RowType<C> {
   const entries = Object.entries(columns);
+  function build(expressionOf: (name: string) => string): string {
+    const values = entries.map(([name, { encode = String }]) => encode(expressionOf(name)));
+    return `json_build_array(${values.join(', ')})`;
+  }
   return {
-    of(expressions) {
-      const values = entries.map(([name, { encode = String }]) => encode(expressions[name]!));
-      return `json_build_array(${values.join(', ')})`;
-    },
+    of: (expressions) => build((name) => expressions[name]!),
+    from: (source, others) => build((name) => others?.[name] ?? `${source}.${snakeCase(name)}`),
     parse(json) {
       if (!Array.isArray(json) || json.length !== entries.length) {
         return mismatch(`a row of ${Object.keys(columns).join(', ')}`);

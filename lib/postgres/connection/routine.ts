@@ -5,26 +5,14 @@ import { encodeParameter } from './parameters.js';
 import type { ParameterType, ParameterValues } from './parameters.js';
 import type { ResultType } from './result.js';
 import { ROUTINES_VERSION } from './routines-version.js';
-import { sql } from './sql.js';
+import { snakeCase, sql } from './sql.js';
 
-export { sql };
+export { snakeCase, sql };
 
 /** A PL/pgSQL statement that ends the call with an expected failure. */
 export function raise(code: keyof typeof RAISED_STATES, message: string, ...values: string[]) {
   const format = [`'${message.replaceAll("'", "''")}'`, ...values].join(', ');
   return sql`RAISE EXCEPTION ${format} USING ERRCODE = '${RAISED_STATES[code]}'`;
-}
-
-const snakeCased = new Map<string, string>();
-
-/** Cached, since a load renames every field of every row. Only for names that the code spells out. */
-export function snakeCase(name: string): string {
-  let renamed = snakeCased.get(name);
-  if (renamed === undefined) {
-    renamed = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    snakeCased.set(name, renamed);
-  }
-  return renamed;
 }
 
 /** What an instance expects of the database. Every call carries it, and the routine checks it. */

@@ -21,3 +21,15 @@ function append(text: string, fragment: string): string {
     ? text + fragment.replace(/^\n/, '').replace(BEFORE_TEXT, `\n${indent}`)
     : text + fragment.replace(BEFORE_TEXT, `\n${indent}  `);
 }
+
+const snakeCased = new Map<string, string>();
+
+/** Cached, since a load renames every field of every row. Only for names that the code spells out. */
+export function snakeCase(name: string): string {
+  let renamed = snakeCased.get(name);
+  if (renamed === undefined) {
+    renamed = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    snakeCased.set(name, renamed);
+  }
+  return renamed;
+}

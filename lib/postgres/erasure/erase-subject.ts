@@ -88,7 +88,7 @@ const eraseSubjectRoutine = new Routine({
     PERFORM mnemosyne.require_read_committed();
     taken := mnemosyne.erase_subject_rows(_scope, _subject_id);
     PERFORM mnemosyne.mark_erased(_scope, _subject_id);
-    RETURN ${eraseReport.of({ reasonlets: 'taken.reasonlets', executions: 'taken.executions' })};`,
+    RETURN ${eraseReport.from('taken')};`,
 });
 
 export const routines = [eraseExecutions, eraseSubjectRows, eraseSubjectRoutine];

@@ -34,11 +34,7 @@ const inputsRoutine = new Routine({
     LOOP
       more := bytes > ${PART_BYTES};
       EXIT WHEN more;
-      entries := entries || ${entry.of({
-        ordinal: 'logged.ordinal',
-        createdAt: 'logged.created_at',
-        stored: 'logged.input',
-      })};
+      entries := entries || ${entry.from('logged', { stored: 'logged.input' })};
       bytes := bytes + octet_length(logged.input) + 50;
     END LOOP;
     RETURN ${part.of({ subjectId: 'subject', entries: 'entries', more: 'more' })};`,

@@ -38,15 +38,7 @@ const details = result.row({
   record: result.optional(result.document<RunRecord>()),
 });
 
-const detailsJson = (e: string) =>
-  details.of({
-    execution: executionJson(e),
-    question: `${e}.question`,
-    metadata: `${e}.metadata`,
-    result: `${e}.result`,
-    failure: `${e}.failure`,
-    record: `${e}.record`,
-  });
+const detailsJson = (e: string) => details.from(e, { execution: executionJson(e) });
 
 const getRoutine = new Routine({
   name: 'get_execution',

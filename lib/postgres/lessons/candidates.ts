@@ -30,9 +30,7 @@ const lessonCandidates = sql`
   LANGUAGE plpgsql STABLE AS $$
   BEGIN
     RETURN array_to_json(ARRAY(
-      SELECT ${candidate.of({
-        id: 'l.id',
-        lineageId: 'l.lineage_id',
+      SELECT ${candidate.from('l', {
         usualPoints: sql`coalesce(l.usual_points, '[]')`,
         stored: storedTextJson(
           'l',

@@ -59,16 +59,11 @@ const listRoutine = new Routine({
       )
       SELECT ${entry.of({
         cursor: 'mnemosyne.cursor_at(l.created_at, l.id)',
-        item: lesson.of({
-          id: 'l.id',
-          status: 'l.status',
+        item: lesson.from('l', {
           stored: storedTextJson('l'),
-          reasonletId: 'l.reasonlet_id',
           faded: isFaded('l'),
           subjects: sql`(
             SELECT count(*) FROM mnemosyne.lesson_reports WHERE (scope, digest) = (_scope, l.digest))`,
-          lastSeenOn: 'l.last_seen_on',
-          createdAt: 'l.created_at',
           shown: shown.of({
             runs: 'coalesce(s.runs, 0)',
             successes: 'coalesce(s.successes, 0)',

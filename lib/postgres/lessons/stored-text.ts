@@ -17,13 +17,7 @@ export const storedText = result.row({
 
 /** The {@link storedText} of the row `l`. */
 export const storedTextJson = (l: string, next = `${l}.next_step`) =>
-  storedText.of({
-    origin: `${l}.origin`,
-    tool: `${l}.tool`,
-    sealed: `${l}.text`,
-    subjectId: `${l}.subject_id`,
-    next,
-  });
+  storedText.from(l, { sealed: `${l}.text`, next });
 
 /** Gives `undefined` if the codec fails: one person's destroyed key must not hide other lessons. */
 export async function openText(

@@ -43,11 +43,7 @@ const activityRoutine = new Routine({
           SELECT ${day.of({ start: 'start', runs: 'runs', successes: 'successes' })}
           FROM totals WHERE start IS NOT NULL ORDER BY start)`,
         failing: sql`ARRAY(
-          SELECT ${failing.of({
-            reasonlet: reasonletJson('r'),
-            runs: 't.runs',
-            successes: 't.successes',
-          })}
+          SELECT ${failing.from('t', { reasonlet: reasonletJson('r') })}
           FROM worst_versions t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.id)
           ORDER BY t.runs - t.successes DESC, t.runs, r.id LIMIT ${FAILING_LISTED})`,
       })});`,

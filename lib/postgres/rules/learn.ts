@@ -30,13 +30,7 @@ const readSourcesRoutine = new Routine({
   body: sql`
     RETURN ${sources.of({
       runs: sql`ARRAY(
-        SELECT ${run.of({
-          executionId: 'f.execution_id',
-          subjectId: 'e.subject_id',
-          success: 'e.effective_success',
-          trusted: 'f.trusted',
-          facts: 'f.facts',
-        })}
+        SELECT ${run.from('f', { subjectId: 'e.subject_id', success: 'e.effective_success' })}
         FROM mnemosyne.run_facts f, LATERAL (
           SELECT subject_id, effective_success FROM mnemosyne.executions
           WHERE (scope, id) = (f.scope, f.execution_id) OFFSET 0) e

@@ -40,14 +40,7 @@ export const ruleResult = result.mapped(row, ({ spec, ...rule }): Rule => ({ ...
 
 /** The {@link ruleResult} of the row `r`. */
 export const ruleJson = (r: string) =>
-  row.of({
-    id: `${r}.id`,
-    spec: `${r}.spec`,
-    origin: `${r}.origin`,
-    status: `${r}.status`,
-    approved: `${r}.decided_at IS NOT NULL AND ${r}.status = 'active'`,
-    evidence: `${r}.evidence`,
-  });
+  row.from(r, { approved: `${r}.decided_at IS NOT NULL AND ${r}.status = 'active'` });
 
 /** Queues all that change a scope's rules. It comes last in the lock order. */
 const lockRules = sql`

@@ -1,7 +1,7 @@
 import type { CandidateVersion } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
-import { metricsJson, metricsResult } from '../shared/metrics-rows.js';
+import { metricsResult } from '../shared/metrics-rows.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 import { recentVerdictsResult } from '../shared/recent-runs.js';
 import { WITHOUT_SORTING } from './tiers.js';
@@ -49,7 +49,7 @@ const competingVersions = sql`
 export function candidateVersions(scope: string, lineage: string, holders: string, tools: string) {
   const parent = sql`
     CASE WHEN r.parent_id IS NOT NULL THEN (
-      SELECT ${trackRecord.of({ metrics: metricsJson('p'), recentVerdicts: 'p.recent_verdicts' })}
+      SELECT ${trackRecord.of({ metrics: metricsResult.from('p'), recentVerdicts: 'p.recent_verdicts' })}
       FROM mnemosyne.metrics p WHERE (p.scope, p.reasonlet_id) = (r.scope, r.parent_id)) END`;
   return sql`ARRAY(
     SELECT ${versionRow.of({

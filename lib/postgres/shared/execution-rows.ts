@@ -100,32 +100,13 @@ export const executionResult = result.mapped(execution, (run): Execution => {
 
 /** The {@link executionResult} of the row `e`. */
 export const executionJson = (e: string) =>
-  execution.of({
-    id: `${e}.id`,
-    reasonletId: `${e}.reasonlet_id`,
-    parentExecutionId: `${e}.parent_execution_id`,
-    status: `${e}.status`,
-    provenance: provenance.of({
-      source: `${e}.source`,
-      runId: `${e}.run_id`,
-      subjectId: `${e}.subject_id`,
-      tags: `${e}.tags`,
-    }),
-    outcome: sql`CASE WHEN ${e}.agent_success IS NOT NULL THEN ${outcome.of({
+  execution.from(e, {
+    provenance: provenance.from(e),
+    outcome: sql`CASE WHEN ${e}.agent_success IS NOT NULL THEN ${outcome.from(e, {
       success: `${e}.agent_success`,
-      durationMs: `${e}.duration_ms`,
-      score: `${e}.score`,
     })} END`,
     evaluation: evaluationJson(e),
-    feedback: feedback.of({
-      worked: `${e}.human_success`,
-      utility: `${e}.utility`,
-      correctness: `${e}.correctness`,
-      reusability: `${e}.reusability`,
-      comment: `${e}.comment`,
-    }),
-    startedAt: `${e}.started_at`,
-    endedAt: `${e}.ended_at`,
+    feedback: feedback.from(e, { worked: `${e}.human_success` }),
   });
 
 export function outcomeColumns(outcome?: Outcome | null, evaluation?: Evaluation | null) {

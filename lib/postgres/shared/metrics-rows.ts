@@ -29,14 +29,3 @@ export const metricsResult = result.row({
   lastExecutedAt: result.nullable(result.time),
   lastSuccessAt: result.nullable(result.time),
 });
-
-/** The {@link metricsResult} of the row `m`. */
-export const metricsJson = (m: string) =>
-  metricsResult.of({
-    runs: `${m}.runs`,
-    successes: `${m}.successes`,
-    judgedRuns: `${m}.judged_runs`,
-    judgedSuccesses: `${m}.judged_successes`,
-    lastExecutedAt: `${m}.last_executed_at`,
-    lastSuccessAt: `${m}.last_success_at`,
-  });

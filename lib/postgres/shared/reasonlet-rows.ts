@@ -7,7 +7,7 @@ import { REASONLET_STATUSES, recentStepsSchema } from '../../model/reasonlet.js'
 import type { ReasonletDetails, RecentStep } from '../../model/reasonlet.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
-import { METRICS_FIELDS, metricsJson, metricsResult } from './metrics-rows.js';
+import { METRICS_FIELDS, metricsResult } from './metrics-rows.js';
 import { columnsOf, subjectId, tags, time } from './stored-fields.js';
 
 /** The columns of `mnemosyne.reasonlets`, as an export holds them. Inserts go by this list too. */
@@ -51,23 +51,11 @@ export const reasonletResult = result.row({ reasonlet, metrics: metricsResult })
 /** The {@link reasonletResult} of the row `r`. It looks up the `metrics` row unless that is given. */
 export const reasonletJson = (r: string, metrics?: string) =>
   reasonletResult.of({
-    reasonlet: reasonlet.of({
-      id: `${r}.id`,
-      name: `${r}.name`,
-      intent: `${r}.intent`,
-      version: `${r}.version`,
-      graph: `${r}.graph`,
-      recentSteps: `${r}.recent_steps`,
-      parentId: `${r}.parent_id`,
-      lineageId: `${r}.lineage_id`,
-      status: `${r}.status`,
-      definitionKey: `${r}.definition_key`,
-      createdAt: `${r}.created_at`,
-    }),
+    reasonlet: reasonlet.from(r),
     metrics: metrics
-      ? metricsJson(metrics)
+      ? metricsResult.from(metrics)
       : sql`(
-      SELECT ${metricsJson('m')} FROM mnemosyne.metrics m
+      SELECT ${metricsResult.from('m')} FROM mnemosyne.metrics m
       WHERE (m.scope, m.reasonlet_id) = (${r}.scope, ${r}.id))`,
   });
 
