@@ -1,7 +1,6 @@
-import type { CallOptions } from '../../store/call-options.js';
-import type { EraseReport, ScopeRef } from '../../store/store.types.js';
+import { scopeRef } from '../../store/store.schemas.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { calling, operation } from '../operation.js';
 import { eraseReport } from './isolation.js';
 
 const eraseScopeRoutine = new Routine({
@@ -33,10 +32,4 @@ const eraseScopeRoutine = new Routine({
 
 export const routines = [eraseScopeRoutine];
 
-export function eraseScope(
-  context: Context,
-  ref: ScopeRef,
-  options?: CallOptions,
-): Promise<EraseReport> {
-  return context.database.call(eraseScopeRoutine, ref, options);
-}
+export const eraseScope = operation(scopeRef, calling(eraseScopeRoutine));

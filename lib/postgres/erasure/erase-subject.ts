@@ -1,7 +1,6 @@
-import type { CallOptions } from '../../store/call-options.js';
-import type { EraseReport, SubjectRef } from '../../store/store.types.js';
+import { subjectRef } from '../../store/store.schemas.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { calling, operation } from '../operation.js';
 import { eraseReport } from './isolation.js';
 import { erasedKey } from './markers.js';
 
@@ -93,10 +92,4 @@ const eraseSubjectRoutine = new Routine({
 
 export const routines = [eraseExecutions, eraseSubjectRows, eraseSubjectRoutine];
 
-export function eraseSubject(
-  context: Context,
-  ref: SubjectRef,
-  options?: CallOptions,
-): Promise<EraseReport> {
-  return context.database.call(eraseSubjectRoutine, ref, options);
-}
+export const eraseSubject = operation(subjectRef, calling(eraseSubjectRoutine));

@@ -1,12 +1,12 @@
 import { FIGURES } from '../../model/impact/impact.types.js';
-import type { Figure, Impact, ImpactQuery } from '../../model/impact/impact.types.js';
+import type { Figure } from '../../model/impact/impact.types.js';
 import { toImpact } from '../../model/impact/report.js';
 import type { Totals } from '../../model/impact/totals.js';
 import { GROUPS } from '../../model/run-record.js';
-import type { CallOptions } from '../../store/call-options.js';
+import { impactQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { PLAN_EACH_CALL, Routine, snakeCase, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 
 const A_MONDAY = sql`timestamptz '2001-01-01 00:00Z'`;
 
@@ -121,15 +121,11 @@ const impactRoutine = new Routine({
 
 export const routines = [impactRoutine];
 
-export async function impact(
-  { database }: Context,
-  query: ImpactQuery,
-  options?: CallOptions,
-): Promise<Impact> {
+export const impact = operation(impactQuery, async ({ database }, query, options) => {
   const scopes = query.scope === undefined ? await database.scopes(options) : [query.scope];
   const found: Totals[] = [];
   for (const scope of scopes) {
     found.push(...(await database.call(impactRoutine, { ...query, scope }, options)));
   }
   return toImpact(found);
-}
+});

@@ -1,12 +1,8 @@
-import type * as z from 'zod';
 import { LESSON_STATUSES } from '../../model/lesson.js';
-import type { Lesson } from '../../model/lesson.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { lessonsQuery } from '../../store/store.schemas.js';
-import type { Page } from '../../store/store.types.js';
+import { lessonsQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { isPastCursor, PAGE_PARAMETERS, pageEntry, toPage } from '../shared/paging.js';
 import { isFaded } from './rules.js';
 import { openText, storedText, storedTextJson } from './stored-text.js';
@@ -81,18 +77,17 @@ const listRoutine = new Routine({
 
 export const routines = [listRoutine];
 
-export async function listLessons(
-  { database, payloads }: Context,
-  query: z.output<typeof lessonsQuery>,
-  options?: CallOptions,
-): Promise<Page<Lesson>> {
-  const page = toPage(await database.call(listRoutine, query, options), query.limit);
-  const items = page.items.map(async ({ stored, ...fields }) => ({
-    ...fields,
-    origin: stored.origin,
-    tool: stored.tool,
-    text: null,
-    ...(await openText(payloads, query.scope, stored)),
-  }));
-  return { ...page, items: await Promise.all(items) };
-}
+export const listLessons = operation(
+  lessonsQuery,
+  async ({ database, payloads }, query, options) => {
+    const page = toPage(await database.call(listRoutine, query, options), query.limit);
+    const items = page.items.map(async ({ stored, ...fields }) => ({
+      ...fields,
+      origin: stored.origin,
+      tool: stored.tool,
+      text: null,
+      ...(await openText(payloads, query.scope, stored)),
+    }));
+    return { ...page, items: await Promise.all(items) };
+  },
+);

@@ -1,12 +1,9 @@
-import type * as z from 'zod';
 import { digestOf } from '../../model/json.js';
 import { staleError } from '../../model/result.js';
-import type { CallOptions, CaptureOptions } from '../../store/call-options.js';
-import type { LessonDecisionInput } from '../../store/lessons.types.js';
-import type { addLessonInput } from '../../store/store.schemas.js';
+import { addLessonInput, lessonDecision } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { LessonHasher } from './hashing.js';
 import { DECIDED_PER_TOOL, WRITTEN_PER_SCOPE } from './rules.js';
 
@@ -81,29 +78,24 @@ const reviewRoutine = new Routine({
 
 export const routines = [decide, addRoutine, reviewRoutine];
 
-export async function addLesson(
-  context: Context,
-  { scope, text, tool, reasonletId }: z.output<typeof addLessonInput>,
-  options: CaptureOptions,
-): Promise<{ lessonId: string }> {
-  const hasher = await LessonHasher.forCall(context, scope, options);
-  const lesson = {
-    ...{ scope, origin: 'person', status: 'active', tool, reasonlet_id: reasonletId },
-    ...(await hasher.digestColumns(digestOf(['person', text, tool, reasonletId]))),
-    text: await context.payloads.seal(text, { scope }),
-  };
-  return context.database.call(addRoutine, { scope, lesson }, options);
-}
+export const addLesson = operation(
+  addLessonInput,
+  async (context, { scope, text, tool, reasonletId }, options) => {
+    const hasher = await LessonHasher.forCall(context, scope, options);
+    const lesson = {
+      ...{ scope, origin: 'person', status: 'active', tool, reasonlet_id: reasonletId },
+      ...(await hasher.digestColumns(digestOf(['person', text, tool, reasonletId]))),
+      text: await context.payloads.seal(text, { scope }),
+    };
+    return context.database.call(addRoutine, { scope, lesson }, options);
+  },
+);
 
 function reviewing(status: 'active' | 'retired') {
-  return async (
-    { database }: Context,
-    { expected, ...ref }: LessonDecisionInput,
-    options?: CallOptions,
-  ) => {
+  return operation(lessonDecision, async ({ database }, { expected, ...ref }, options) => {
     const args = { ...ref, status, expectedStatus: expected?.status };
     if (!(await database.call(reviewRoutine, args, options))) throw staleError('the lesson');
-  };
+  });
 }
 
 export const approveLesson = reviewing('active');

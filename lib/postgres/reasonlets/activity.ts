@@ -1,8 +1,7 @@
-import type { CallOptions } from '../../store/call-options.js';
-import type { Activity, ActivityQuery } from '../../store/supervision.types.js';
+import { activityQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { calling, operation } from '../operation.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 import { isProcedure, WHOLE_SCOPE } from './list.js';
 
@@ -51,10 +50,4 @@ const activityRoutine = new Routine({
 
 export const routines = [activityRoutine];
 
-export function activity(
-  { database }: Context,
-  query: ActivityQuery,
-  options?: CallOptions,
-): Promise<Activity> {
-  return database.call(activityRoutine, query, options);
-}
+export const activity = operation(activityQuery, calling(activityRoutine));

@@ -1,9 +1,8 @@
 import { staleError } from '../../model/result.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { DecisionInput } from '../../store/supervision.types.js';
+import { decisionInput } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { REASONLET_REF } from './read.js';
 
 const approveReasonlet = sql`
@@ -92,14 +91,10 @@ const decideRoutine = new Routine({
 export const routines = [approveReasonlet, retireReasonlet, standsAsSeen, decideRoutine];
 
 function deciding(decision: 'approve' | 'reject' | 'retire') {
-  return async (
-    { database }: Context,
-    { expected, ...ref }: DecisionInput,
-    options?: CallOptions,
-  ) => {
+  return operation(decisionInput, async ({ database }, { expected, ...ref }, options) => {
     const done = await database.call(decideRoutine, { ...ref, ...expected, decision }, options);
     if (!done) throw staleError('the Reasonlet');
-  };
+  });
 }
 
 export const approve = deciding('approve');

@@ -1,12 +1,10 @@
-import type * as z from 'zod';
 import { digestOf } from '../../model/json.js';
 import { staleError } from '../../model/result.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { defineInput } from '../../store/store.schemas.js';
+import { defineInput } from '../../store/store.schemas.js';
 import type { DefineReceipt } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { graphColumns } from '../shared/reasonlet-rows.js';
 import { cueArguments } from './learn-cues.js';
 
@@ -142,26 +140,25 @@ const defineRoutine = new Routine({
 
 export const routines = [findDefinable, installDefinition, lockForAdoption, defineRoutine];
 
-export async function define(
-  context: Context,
-  { scope, key, name, graph, intent, cues, adopts }: z.output<typeof defineInput>,
-  options?: CallOptions,
-): Promise<DefineReceipt> {
-  const columns = graphColumns(graph);
-  const prepared = await Promise.all(cues.map((cue) => cueArguments(context, { scope, ...cue })));
-  const questions = cues.map(({ question }) => question).sort();
-  const args = {
-    scope,
-    key,
-    adopts,
-    digest: digestOf([columns.graph_digest, name, intent, questions]),
-    reasonlet: { ...columns, name, intent, authored: true, impersonal: true, status: 'active' },
-    questions: prepared.map(({ phrasing }) => phrasing.question!),
-    embeddings: prepared.map(({ embedding }) => embedding),
-    sketches: prepared.map(({ sketch }) => sketch),
-  };
-  const receipt = await context.database.call(defineRoutine, args, options);
-  if (!receipt) throw staleError('the Reasonlet to adopt');
-  if (receipt.kind !== 'unchanged') context.indexer.note(scope, cues.length, options);
-  return receipt;
-}
+export const define = operation(
+  defineInput,
+  async (context, { scope, key, name, graph, intent, cues, adopts }, options) => {
+    const columns = graphColumns(graph);
+    const prepared = await Promise.all(cues.map((cue) => cueArguments(context, { scope, ...cue })));
+    const questions = cues.map(({ question }) => question).sort();
+    const args = {
+      scope,
+      key,
+      adopts,
+      digest: digestOf([columns.graph_digest, name, intent, questions]),
+      reasonlet: { ...columns, name, intent, authored: true, impersonal: true, status: 'active' },
+      questions: prepared.map(({ phrasing }) => phrasing.question!),
+      embeddings: prepared.map(({ embedding }) => embedding),
+      sketches: prepared.map(({ sketch }) => sketch),
+    };
+    const receipt = await context.database.call(defineRoutine, args, options);
+    if (!receipt) throw staleError('the Reasonlet to adopt');
+    if (receipt.kind !== 'unchanged') context.indexer.note(scope, cues.length, options);
+    return receipt;
+  },
+);

@@ -1,11 +1,8 @@
-import type * as z from 'zod';
-import type { CallOptions } from '../../store/call-options.js';
-import type { proceduresQuery } from '../../store/store.schemas.js';
-import type { Page } from '../../store/store.types.js';
+import { proceduresQuery } from '../../store/store.schemas.js';
 import type { ProcedureEntry } from '../../store/supervision.types.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { pageEntry, toPage } from '../shared/paging.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 import { isProcedure, LIST_PARAMETERS, WHOLE_SCOPE } from './list.js';
@@ -70,12 +67,11 @@ const listProceduresRoutine = new Routine({
 
 export const routines = [listProceduresRoutine];
 
-export async function listProcedures(
-  { database }: Context,
-  { search, ...query }: z.output<typeof proceduresQuery>,
-  options?: CallOptions,
-): Promise<Page<ProcedureEntry>> {
-  const patterns = search?.match(/\S+/g)?.map((word) => `%${word.replace(/[\\%_]/g, '\\$&')}%`);
-  const entries = await database.call(listProceduresRoutine, { ...query, patterns }, options);
-  return toPage(entries, query.limit);
-}
+export const listProcedures = operation(
+  proceduresQuery,
+  async ({ database }, { search, ...query }, options) => {
+    const patterns = search?.match(/\S+/g)?.map((word) => `%${word.replace(/[\\%_]/g, '\\$&')}%`);
+    const entries = await database.call(listProceduresRoutine, { ...query, patterns }, options);
+    return toPage(entries, query.limit);
+  },
+);

@@ -1,12 +1,8 @@
-import type * as z from 'zod';
 import { attempt } from '../../model/result.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { questionsQuery } from '../../store/store.schemas.js';
-import type { Page } from '../../store/store.types.js';
-import type { KnownQuestion } from '../../store/supervision.types.js';
+import { questionsQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { PAGE_PARAMETERS, pageEntry, toPage } from '../shared/paging.js';
 import { REASONLET_REF } from './read.js';
 
@@ -46,16 +42,15 @@ const listQuestionsRoutine = new Routine({
 
 export const routines = [listQuestionsRoutine];
 
-export async function listQuestions(
-  { database, payloads }: Context,
-  query: z.output<typeof questionsQuery>,
-  options?: CallOptions,
-): Promise<Page<KnownQuestion>> {
-  const page = toPage(await database.call(listQuestionsRoutine, query, options), query.limit);
-  const items = page.items.map(async ({ stored, subjectId, defined }) => {
-    // One person's destroyed key must not hide everyone else's questions.
-    const opened = await attempt(() => payloads.open(stored, { scope: query.scope, subjectId }));
-    return { question: opened.ok ? (opened.value as string) : null, defined };
-  });
-  return { ...page, items: await Promise.all(items) };
-}
+export const listQuestions = operation(
+  questionsQuery,
+  async ({ database, payloads }, query, options) => {
+    const page = toPage(await database.call(listQuestionsRoutine, query, options), query.limit);
+    const items = page.items.map(async ({ stored, subjectId, defined }) => {
+      // One person's destroyed key must not hide everyone else's questions.
+      const opened = await attempt(() => payloads.open(stored, { scope: query.scope, subjectId }));
+      return { question: opened.ok ? (opened.value as string) : null, defined };
+    });
+    return { ...page, items: await Promise.all(items) };
+  },
+);

@@ -1,11 +1,7 @@
-import type * as z from 'zod';
-import type { ReasonletWithMetrics } from '../../model/reasonlet.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { listInput } from '../../store/store.schemas.js';
-import type { Page } from '../../store/store.types.js';
+import { listInput } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { PLAN_EACH_CALL, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { isPastCursor, PAGE_PARAMETERS, toPage } from '../shared/paging.js';
 import { reasonletJson } from '../shared/reasonlet-rows.js';
 import { reasonletEntry } from './read.js';
@@ -81,14 +77,10 @@ const reviewQueueRoutine = new Routine({
 
 export const routines = [listRoutine, reviewQueueRoutine];
 
-export async function list(
-  { database }: Context,
-  input: z.output<typeof listInput>,
-  options?: CallOptions,
-): Promise<Page<ReasonletWithMetrics>> {
+export const list = operation(listInput, async ({ database }, input, options) => {
   const entries =
     input.status === 'pending_review'
       ? await database.call(reviewQueueRoutine, input, options)
       : await database.call(listRoutine, input, options);
   return toPage(entries, input.limit);
-}
+});

@@ -1,15 +1,10 @@
-import type * as z from 'zod';
-import type { Execution } from '../../model/execution.js';
-import type { ReasonletWithMetrics } from '../../model/reasonlet.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { reasonletPageInput, runsQuery } from '../../store/store.schemas.js';
-import type { Page, ReasonletRef } from '../../store/store.types.js';
+import { reasonletPageInput, reasonletRef, runsQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { PLAN_EACH_CALL, raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { calling, operation } from '../operation.js';
 import { executionJson, executionResult } from '../shared/execution-rows.js';
 import { NO_SUCH_REASONLET } from '../shared/locks.js';
-import { isPastCursor, PAGE_PARAMETERS, pageEntry, toPage } from '../shared/paging.js';
+import { isPastCursor, PAGE_PARAMETERS, pageEntry, paging } from '../shared/paging.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 
 export const REASONLET_REF = { scope: 'text', reasonletId: 'uuid' } as const;
@@ -79,26 +74,8 @@ const listRunsRoutine = new Routine({
 
 export const routines = [requireReasonlet, getRoutine, lineageRoutine, listRunsRoutine];
 
-export function get(
-  { database }: Context,
-  ref: ReasonletRef,
-  options?: CallOptions,
-): Promise<ReasonletWithMetrics> {
-  return database.call(getRoutine, ref, options);
-}
+export const get = operation(reasonletRef, calling(getRoutine));
 
-export async function lineage(
-  { database }: Context,
-  input: z.output<typeof reasonletPageInput>,
-  options?: CallOptions,
-): Promise<Page<ReasonletWithMetrics>> {
-  return toPage(await database.call(lineageRoutine, input, options), input.limit);
-}
+export const lineage = operation(reasonletPageInput, paging(lineageRoutine));
 
-export async function listExecutions(
-  { database }: Context,
-  input: z.output<typeof runsQuery>,
-  options?: CallOptions,
-): Promise<Page<Execution>> {
-  return toPage(await database.call(listRunsRoutine, input, options), input.limit);
-}
+export const listExecutions = operation(runsQuery, paging(listRunsRoutine));

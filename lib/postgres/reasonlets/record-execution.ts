@@ -1,11 +1,8 @@
-import type * as z from 'zod';
 import { MnemosyneException } from '../../model/result.js';
-import type { CaptureOptions } from '../../store/call-options.js';
-import type { recordExecutionInput } from '../../store/store.schemas.js';
-import type { RunReceipt } from '../../store/store.types.js';
+import { recordExecutionInput } from '../../store/store.schemas.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
 import { lessonsArgument } from '../lessons/learn.js';
+import { operation } from '../operation.js';
 import { CUE_PARAMETERS, cueArguments, cuesIn } from './learn-cues.js';
 import { runColumns } from './one-shot-runs.js';
 import { runReceiptResult } from './receipts.js';
@@ -30,11 +27,7 @@ const recordExecutionRoutine = new Routine({
 
 export const routines = [recordExecutionRoutine];
 
-export async function recordExecution(
-  context: Context,
-  input: z.output<typeof recordExecutionInput>,
-  options: CaptureOptions,
-): Promise<RunReceipt> {
+export const recordExecution = operation(recordExecutionInput, async (context, input, options) => {
   const { scope, reasonletId, question, provenance } = input;
   if (question === undefined && input.embedding !== undefined) {
     throw new MnemosyneException('Validation', 'question: is required with an embedding');
@@ -49,4 +42,4 @@ export async function recordExecution(
   const receipt = await context.database.call(recordExecutionRoutine, args, options);
   context.indexer.note(scope, cuesIn(cue?.phrasing), options);
   return receipt;
-}
+});

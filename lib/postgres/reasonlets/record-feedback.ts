@@ -1,10 +1,8 @@
-import type * as z from 'zod';
 import { staleError } from '../../model/result.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { feedbackInput } from '../../store/store.schemas.js';
+import { feedbackInput } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 
 /** A null leaves its field as it is. */
 const applyFeedback = sql`
@@ -84,12 +82,8 @@ const recordFeedbackRoutine = new Routine({
 
 export const routines = [applyFeedback, feedbackIsAsSeen, recordFeedbackRoutine];
 
-export async function recordFeedback(
-  { database }: Context,
-  input: z.output<typeof feedbackInput>,
-  options?: CallOptions,
-): Promise<void> {
+export const recordFeedback = operation(feedbackInput, async ({ database }, input, options) => {
   const expected = input.expected === null ? {} : input.expected;
   const done = await database.call(recordFeedbackRoutine, { ...input, expected }, options);
   if (!done) throw staleError('the feedback');
-}
+});

@@ -1,10 +1,11 @@
 import type * as z from 'zod';
 import type { CaptureOptions } from '../../store/call-options.js';
-import type { rememberInput } from '../../store/store.schemas.js';
+import { rememberInput } from '../../store/store.schemas.js';
 import type { RememberReceipt } from '../../store/store.types.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { lessonsArgument } from '../lessons/learn.js';
+import { operation } from '../operation.js';
 import { capturedReasonletColumns } from '../shared/reasonlet-rows.js';
 import { cueArguments, cuesIn } from './learn-cues.js';
 import { runColumns } from './one-shot-runs.js';
@@ -79,10 +80,6 @@ export async function rememberPrepared(
   return receipt;
 }
 
-export async function remember(
-  context: Context,
-  input: z.output<typeof rememberInput>,
-  options: CaptureOptions,
-): Promise<RememberReceipt> {
-  return rememberPrepared(context, await prepareRemember(context, input, options), options);
-}
+export const remember = operation(rememberInput, async (context, input, options) =>
+  rememberPrepared(context, await prepareRemember(context, input, options), options),
+);

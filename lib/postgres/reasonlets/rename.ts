@@ -1,9 +1,8 @@
 import { staleError } from '../../model/result.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { RenameInput } from '../../store/supervision.types.js';
+import { renameInput } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { REASONLET_REF } from './read.js';
 
 /** False if the name is not as the caller expected. */
@@ -30,15 +29,14 @@ const renameRoutine = new Routine({
 
 export const routines = [renameRoutine];
 
-export async function rename(
-  { database }: Context,
-  { expected, ...input }: RenameInput,
-  options?: CallOptions,
-) {
-  const done = await database.call(
-    renameRoutine,
-    { ...input, expectedName: expected?.name },
-    options,
-  );
-  if (!done) throw staleError('the name');
-}
+export const rename = operation(
+  renameInput,
+  async ({ database }, { expected, ...input }, options) => {
+    const done = await database.call(
+      renameRoutine,
+      { ...input, expectedName: expected?.name },
+      options,
+    );
+    if (!done) throw staleError('the name');
+  },
+);

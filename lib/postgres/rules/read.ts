@@ -1,12 +1,8 @@
-import type * as z from 'zod';
 import { describeRule } from '../../rules/describe.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { ListedRule } from '../../store/rules.types.js';
-import type { rulesQuery } from '../../store/store.schemas.js';
-import type { Page } from '../../store/store.types.js';
+import { rulesQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { isPastCursor, PAGE_PARAMETERS, pageEntry, toPage } from '../shared/paging.js';
 import { ruleJson, ruleResult } from './rows.js';
 
@@ -55,11 +51,7 @@ const listRoutine = new Routine({
 
 export const routines = [rulesInForce, readRulesRoutine, listRoutine];
 
-export async function listRules(
-  { database }: Context,
-  query: z.output<typeof rulesQuery>,
-  options?: CallOptions,
-): Promise<Page<ListedRule>> {
+export const listRules = operation(rulesQuery, async ({ database }, query, options) => {
   const page = toPage(await database.call(listRoutine, query, options), query.limit);
   const items = page.items.map(({ rule, createdAt }) => ({
     ...rule,
@@ -67,4 +59,4 @@ export async function listRules(
     createdAt,
   }));
   return { ...page, items };
-}
+});

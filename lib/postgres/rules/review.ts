@@ -1,10 +1,9 @@
 import { staleError } from '../../model/result.js';
 import { ruleId, specOf } from '../../model/rule.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { AddCheckInput, RuleDecisionInput } from '../../store/rules.types.js';
+import { addCheckInput, ruleDecision } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 
 const DECIDED_PER_TOOL = 20;
 
@@ -78,26 +77,21 @@ const reviewRoutine = new Routine({
 
 export const routines = [decideOnRule, addCheckRoutine, reviewRoutine];
 
-export async function addCheck(
-  { database }: Context,
-  { scope, ...check }: AddCheckInput,
-  options?: CallOptions,
-): Promise<{ ruleId: string }> {
-  const spec = specOf({ kind: 'check', ...check });
-  const receipt = { ruleId: ruleId(spec) };
-  await database.call(addCheckRoutine, { scope, spec, ...receipt }, options);
-  return receipt;
-}
+export const addCheck = operation(
+  addCheckInput,
+  async ({ database }, { scope, ...check }, options) => {
+    const spec = specOf({ kind: 'check', ...check });
+    const receipt = { ruleId: ruleId(spec) };
+    await database.call(addCheckRoutine, { scope, spec, ...receipt }, options);
+    return receipt;
+  },
+);
 
 function reviewing(status: 'active' | 'retired') {
-  return async (
-    { database }: Context,
-    { expected, ...ref }: RuleDecisionInput,
-    options?: CallOptions,
-  ) => {
+  return operation(ruleDecision, async ({ database }, { expected, ...ref }, options) => {
     const args = { ...ref, status, expectedStatus: expected?.status };
     if (!(await database.call(reviewRoutine, args, options))) throw staleError('the rule');
-  };
+  });
 }
 
 export const approveRule = reviewing('active');

@@ -3,12 +3,12 @@ import { COMPARED_CHARACTERS } from '../../model/limits.js';
 import type { TurnSpan } from '../../model/step.js';
 import type { CallOptions } from '../../store/call-options.js';
 import type { AdviceSources } from '../../store/lessons.types.js';
-import type { adviceQuery, candidateQuery } from '../../store/store.schemas.js';
-import type { Candidate } from '../../store/store.types.js';
+import { adviceQuery, candidateQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { lessonCandidatesResult, toLessonCandidates } from '../lessons/candidates.js';
+import { operation } from '../operation.js';
 import { rulesResult } from '../rules/read.js';
 import { ENCODED } from '../shared/payloads.js';
 import { candidateVersions, versionResult } from './candidate-versions.js';
@@ -184,18 +184,11 @@ async function read(
   };
 }
 
-export async function findCandidates(
-  context: Context,
-  input: z.output<typeof candidateQuery>,
-  options?: CallOptions,
-): Promise<Candidate[]> {
-  return (await read(context, input, false, options)).candidates;
-}
+export const findCandidates = operation(
+  candidateQuery,
+  async (context, input, options) => (await read(context, input, false, options)).candidates,
+);
 
-export function findAdviceSources(
-  context: Context,
-  input: z.output<typeof adviceQuery>,
-  options?: CallOptions,
-): Promise<AdviceSources> {
-  return read(context, input, true, options);
-}
+export const findAdviceSources = operation(adviceQuery, (context, input, options) =>
+  read(context, input, true, options),
+);

@@ -1,11 +1,10 @@
 import type * as z from 'zod';
 import { toUnitVector } from '../../model/embedding.js';
-import type { CallOptions } from '../../store/call-options.js';
-import type { searchInput } from '../../store/store.schemas.js';
-import type { SearchHit } from '../../store/store.types.js';
+import { searchInput } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 import { sketchOf } from './sketch.js';
 import { MATCHES_INTENT } from './tiers.js';
@@ -73,11 +72,7 @@ export function toCosine(innerProduct: number): number {
   return Math.max(-1, Math.min(1, innerProduct));
 }
 
-export async function search(
-  context: Context,
-  input: z.output<typeof searchInput>,
-  options?: CallOptions,
-): Promise<SearchHit[]> {
+export const search = operation(searchInput, async (context, input, options) => {
   const { similarities, reasonlets } = await context.database.call(
     searchRoutine,
     searchArguments(context, input),
@@ -88,4 +83,4 @@ export async function search(
     similarity: toCosine(similarities![index]!),
     metrics,
   }));
-}
+});

@@ -3,9 +3,11 @@ import { Readable } from 'node:stream';
 import pgvector from 'pgvector';
 import { MnemosyneException } from '../../model/result.js';
 import type { CallOptions } from '../../store/call-options.js';
+import { scopeRef, subjectRef } from '../../store/store.schemas.js';
 import type { SessionOptions } from '../connection/database.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { ping } from '../shared/compatibility.js';
 import { CLOSE_EXPORT, fetchRoutine, openRoutine } from './export-routines.js';
 import { FORMAT_VERSION, JSON_TEXT_FIELDS, SEALED_FIELDS } from './records.js';
@@ -122,7 +124,7 @@ class Export {
 const exportsByStream = new WeakMap<Readable, Export>();
 
 /** The stream takes its connection and its snapshot at the first read, so an unread one is free. */
-export async function exportRecords(
+async function exportRecords(
   context: Context,
   owner: Owner,
   options?: CallOptions,
@@ -134,6 +136,9 @@ export async function exportRecords(
   exportsByStream.set(made.stream, made);
   return made.stream;
 }
+
+export const exportScope = operation(scopeRef, exportRecords);
+export const exportSubject = operation(subjectRef, exportRecords);
 
 /**
  * Lets an import read an unread export of the same store on its own connection. Each waiting for a

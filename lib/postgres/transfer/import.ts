@@ -1,12 +1,11 @@
 import { Readable } from 'node:stream';
-import type * as z from 'zod';
 import { check } from '../../model/fields.js';
-import type { CallOptions } from '../../store/call-options.js';
 import { waitFor } from '../../store/deadline.js';
-import type { importInput } from '../../store/store.schemas.js';
+import { importInput } from '../../store/store.schemas.js';
 import type { ImportReport } from '../../store/store.types.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
+import { operation } from '../operation.js';
 import { takeOverExport } from './export.js';
 import { upgraderOfFormat2 } from './format-2.js';
 import { beginImportRoutine, endImportRoutine } from './import-routines.js';
@@ -73,11 +72,7 @@ async function* untilStalled(stream: Readable, { settings }: Session): Chunks {
   }
 }
 
-export async function importScope(
-  context: Context,
-  { scope, source }: z.output<typeof importInput>,
-  options?: CallOptions,
-): Promise<ImportReport> {
+export const importScope = operation(importInput, async (context, { scope, source }, options) => {
   const stream = source instanceof Readable ? source : Readable.from(source);
   // Reading reports it. Unheard while a connection is awaited, it would end the process.
   stream.on('error', () => undefined);
@@ -94,4 +89,4 @@ export async function importScope(
   } finally {
     stream.destroy();
   }
-}
+});
