@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
-import { useReplicas } from '../agent/agent-app.js';
+import { play, useReplicas } from '../agent/agent-app.js';
 import { graphOf, newScope } from '../support/fixtures.js';
 
 const boot = useReplicas();
@@ -180,6 +180,19 @@ it('is told that runs waited for an answer', async () => {
   await teach(3, [REQUEST, 'find'], ['Yes', 'cancel']);
   const { texts } = await obey();
   expect(texts.map((text) => text.includes("only with the user's answer"))).toEqual([false, true]);
+});
+
+it('does not skip the question of a run that feedback turned into a success', async () => {
+  const { app, scope, obey } = await desk();
+  const ticket = { scope, task: 'T-1' };
+  await play(app, ticket, ['find'], { question: REQUEST, tools: TOOLS });
+  await play(app, ticket, ['cancel'], { question: 'Yes', tools: TOOLS });
+  const { executionId } = await app.agent.finishTask({ ...ticket, outcome: { success: false } });
+  unwrap(await app.memory.recordFeedback({ scope, executionId, worked: true }));
+
+  const { called, texts } = await obey();
+  expect(texts[0]).toContain('find, then cancel');
+  expect(called).not.toContain('cancel');
 });
 
 it('takes no step from a span that does not say where its run asked, until a new run does', async () => {
