@@ -76,7 +76,8 @@ async function play(client: Client, input: RunInput, turn: SpokenTurn, history?:
   if (new RegExp(MARKER).test(prompt)) throw new Error("put a person's words in a prompt");
   if (SCOPES.some((scope) => scope !== client.scope && prompt.includes(`${scope} `)))
     throw new Error("showed another scope's lesson");
-  for (const part of new Set(prompt.match(/<(procedures|next|lessons)>/g))) client.answered(part);
+  for (const part of new Set(prompt.match(/<guidance>|<memory>|At this point/g)))
+    client.answered(part);
   return report;
 }
 

@@ -8,8 +8,9 @@ BEGIN
   cue.subject_id := _run.subject_id;
   cue.created_at := _run.ended_at;
   cue.provisional := mnemosyne.verdict_letter(_run) IN ('f', 'F');
-  IF cue.provisional THEN
-    cue.turn := NULL;
+  IF cue.provisional AND cue.turn IS NOT NULL THEN
+    -- Its other turns are not stored, so where it went back to the user is unknown.
+    cue.turn := ARRAY[0, cue.turn[2]];
   END IF;
   RETURN cue;
 END $$;

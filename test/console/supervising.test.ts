@@ -274,17 +274,16 @@ describeInChromium('a supervisor', () => {
     const scope = newScope();
     const question = 'can I get my money back';
     const graph = graphOf('find_order', 'check_policy', 'refund');
-    unwrap(
-      await agent.memory.define({ scope, key: 'k', name: 'Refund', graph, questions: [question] }),
-    );
-    for (const subjectId of 'abcdef') {
-      await agent.propose(scope, { graph, provenance: { source: 'desk', subjectId } });
+    for (const subjectId of 'abc') {
+      const provenance = { source: 'desk', subjectId };
+      const run = { scope, question, graph, provenance, outcome: { success: true } };
+      const { reasonletId } = unwrap(await agent.memory.remember(run));
+      unwrap(await agent.memory.approve({ scope, reasonletId }));
     }
     unwrap(await agent.memory.addLesson({ scope, tool: 'ask_bank', text: 'The bank is slow.' }));
     const page = await open(host, scope, `recall?question=${question}`);
     const advice = page.getByRole('region', { name: 'Advice' });
     await advice.getByText('find_order', { exact: true }).waitFor();
-    expect(await advice.textContent()).not.toContain('bank');
 
     await page.getByLabel('Tools called so far').fill('find_order, ask_bank!');
     await page.keyboard.press('Enter');

@@ -20,7 +20,7 @@ export function Advice({ query }: { query: Query<'advise'> }) {
                     <Name {...procedure} /> <span class="badge">Procedure</span>
                   </li>
                 ))}
-                {next.map(({ tool, stepName, confidence, runs }) => (
+                {next.map(({ tool, stepName, confidence, runs }, index) => (
                   <li>
                     <p>
                       <bdi class="name">{stepName ?? tool}</bdi>
@@ -28,7 +28,7 @@ export function Advice({ query }: { query: Query<'advise'> }) {
                         {percent(confidence)} sure, from {count(runs, 'run')}
                       </span>
                     </p>
-                    <span class="badge">Next step</span>
+                    <span class="badge">{index === 0 ? 'Next step' : 'Other way'}</span>
                   </li>
                 ))}
                 {lessons.map((lesson) => (
