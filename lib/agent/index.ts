@@ -31,6 +31,7 @@ export type {
 } from '../transcript/transcript.js';
 
 // The kit for an adapter.
+export { isPrefetchId, newPrefetchId } from '../transcript/prefetched-calls.js';
 export { TranscriptBuilder } from '../transcript/transcript.builder.js';
 export { renderRun, requireRun, statusAfter } from './framework.js';
 export { sumOfKnown } from './holdout/to-record.js';

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isPrefetchId } from './prefetched-calls.js';
 import type { ToolCall, Turn } from './transcript.js';
 
 /** A result is looked for among this many of the latest calls that have none. */
 const MOST_OPEN_CALLS = 256;
 
 export interface CallRequest extends Pick<ToolCall, 'tool' | 'input'> {
-  /** It need not be unique. */
+  /** It need not be unique. One from `newPrefetchId` marks the call as memory's own. */
   id?: string;
 }
 
@@ -58,7 +59,10 @@ export class TranscriptBuilder {
   /** One response of the model. Each of its calls counts as failed until its result is added. */
   addResponse({ text, calls = [] }: { text?: string; calls?: readonly CallRequest[] }): void {
     const turn = this.latestTurn();
-    const opened = calls.map(({ id, ...request }) => ({ id, call: { ...request, failed: true } }));
+    const opened = calls.map(({ id, ...request }) => ({
+      id,
+      call: { ...request, failed: true, ...(isPrefetchId(id) && { prefetched: true as const }) },
+    }));
     turn.steps.push(opened.map(({ call }) => call));
     if (text) turn.answer = text;
     this.openCalls = [...opened, ...this.openCalls.slice(0, MOST_OPEN_CALLS)];
