@@ -49,7 +49,7 @@ export function learnedProcedureLines(procedure: DescribedProcedure): string[] {
   const lead = 'Similar runs took these steps, and may have asked the user in between:';
   const isPlainChain = steps.every(
     ({ step, tool, next = [] }) =>
-      tool !== undefined && next.join() === (step < steps.length ? `${step + 1}` : ''),
+      tool !== undefined && next.length <= 1 && next[0] === steps[step]?.step,
   );
   return [
     ...(isPlainChain
