@@ -49,13 +49,6 @@ export class MnemosyneException extends Error {
   }
 }
 
-/** The failure of a write that was made against what a person saw. */
-export function staleError(what: string): MnemosyneException {
-  return new MnemosyneException('InvalidState', `${what} has changed since it was read`, {
-    stale: true,
-  });
-}
-
 /** The failure of an instance that cannot work until it is deployed with other options or code. */
 export function misconfigured(message: string): MnemosyneException {
   return new MnemosyneException('Unavailable', message, { misconfigured: true });

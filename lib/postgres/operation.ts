@@ -22,11 +22,12 @@ export function operation<Input, Value>(
   return (context, input, options) => work(context, check(schema, input), options);
 }
 
-/** For an operation whose input is the arguments of one routine, and whose value is its result. */
+/** For an operation that gives its input, and any `fixed` arguments, to one routine. */
 export function calling<P extends Parameters, R>(
   routine: Routine<P, R>,
+  fixed?: Arguments<P>,
 ): Operation<Arguments<P>, R> {
-  return ({ database }, args, options) => database.call(routine, args, options);
+  return ({ database }, args, options) => database.call(routine, { ...args, ...fixed }, options);
 }
 
 type ValueOf<Method> = Method extends (...args: never[]) => Promise<Result<infer V>> ? V : never;

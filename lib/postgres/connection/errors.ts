@@ -18,6 +18,9 @@ export const RAISED_STATES = {
 /** The SQLSTATE of {@link ErasedSince}. Its message holds the two times, and no other number. */
 export const ERASED_STATE = 'MN005';
 
+/** The SQLSTATE of a write that was made against what a person saw, which has changed since. */
+export const STALE_STATE = 'MN007';
+
 /** The key under which a routine's wrapper returns the error that it caught. */
 export const FAILURE_KEY = 'mnemosyne_failure';
 
@@ -101,6 +104,9 @@ export function translateError(error: unknown): Error {
   }
   if (sqlState === RAISED_STATES.Misconfigured || serverMessage === TOO_OLD) {
     return misconfigured(serverMessage);
+  }
+  if (sqlState === STALE_STATE) {
+    return new MnemosyneException('InvalidState', serverMessage, { stale: true });
   }
   const raised = Object.entries(RAISED_STATES).find(([, state]) => state === sqlState);
   if (raised) return new MnemosyneException(raised[0] as ErrorCode, serverMessage);

@@ -1,6 +1,6 @@
 import { START_DECLARATION, START_PARAMETERS } from './capture-start.js';
 import type { CaptureStart } from './capture-start.js';
-import { FAILURE_KEY, RAISED_STATES } from './errors.js';
+import { FAILURE_KEY, RAISED_STATES, STALE_STATE } from './errors.js';
 import { encodeParameter } from './parameters.js';
 import type { ParameterType, ParameterValues } from './parameters.js';
 import type { ResultType } from './result.js';
@@ -14,6 +14,10 @@ export function raise(code: keyof typeof RAISED_STATES, message: string, ...valu
   const format = [`'${message.replaceAll("'", "''")}'`, ...values].join(', ');
   return sql`RAISE EXCEPTION ${format} USING ERRCODE = '${RAISED_STATES[code]}'`;
 }
+
+/** The same, where the caller's `expected` no longer holds. */
+export const raiseStale = (what: string) =>
+  sql`RAISE EXCEPTION '${what} has changed since it was read' USING ERRCODE = '${STALE_STATE}'`;
 
 /** What an instance expects of the database. Every call carries it, and the routine checks it. */
 export interface Expectations {

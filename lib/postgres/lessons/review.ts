@@ -1,9 +1,8 @@
 import { digestOf } from '../../model/json.js';
-import { staleError } from '../../model/result.js';
 import { addLessonInput, lessonDecision } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
-import { raise, Routine, sql } from '../connection/routine.js';
-import { operation } from '../operation.js';
+import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
+import { calling, operation } from '../operation.js';
 import { LessonHasher } from './hashing.js';
 import { DECIDED_PER_TOOL, WRITTEN_PER_SCOPE } from './rules.js';
 
@@ -54,11 +53,10 @@ const addRoutine = new Routine({
     RETURN ${receipt.of({ lessonId: 'lesson.id' })};`,
 });
 
-/** False if the lesson is not as the caller expected. */
 const reviewRoutine = new Routine({
   name: 'review_lesson',
-  parameters: { scope: 'text', lessonId: 'uuid', status: 'text', expectedStatus: 'text' },
-  returns: result.boolean,
+  parameters: { scope: 'text', lessonId: 'uuid', status: 'text', expected: 'jsonb' },
+  returns: result.nothing,
   access: 'write',
   declare: sql`lesson mnemosyne.lessons;`,
   body: sql`
@@ -67,13 +65,13 @@ const reviewRoutine = new Routine({
     SELECT * INTO lesson FROM mnemosyne.lessons WHERE (scope, id) = (_scope, _lesson_id) FOR UPDATE;
     IF NOT FOUND THEN
       ${raise('NotFound', 'lessonId: no such lesson in this scope')};
-    ELSIF lesson.status <> _expected_status THEN
-      RETURN to_json(false);
+    ELSIF lesson.status <> _expected ->> 'status' THEN
+      ${raiseStale('the lesson')};
     ELSIF lesson.status = 'retired' AND _status = 'active' THEN
       ${raise('InvalidState', 'a retired lesson cannot be approved; add it as your own')};
     END IF;
     PERFORM mnemosyne.decide_on_lesson(lesson, _status);
-    RETURN to_json(true);`,
+    RETURN NULL;`,
 });
 
 export const routines = [decide, addRoutine, reviewRoutine];
@@ -91,12 +89,8 @@ export const addLesson = operation(
   },
 );
 
-function reviewing(status: 'active' | 'retired') {
-  return operation(lessonDecision, async ({ database }, { expected, ...ref }, options) => {
-    const args = { ...ref, status, expectedStatus: expected?.status };
-    if (!(await database.call(reviewRoutine, args, options))) throw staleError('the lesson');
-  });
-}
+const reviewing = (status: 'active' | 'retired') =>
+  operation(lessonDecision, calling(reviewRoutine, { status }));
 
 export const approveLesson = reviewing('active');
 export const retireLesson = reviewing('retired');

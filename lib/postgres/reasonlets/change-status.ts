@@ -1,8 +1,7 @@
-import { staleError } from '../../model/result.js';
 import { decisionInput } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
-import { raise, Routine, sql } from '../connection/routine.js';
-import { operation } from '../operation.js';
+import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
+import { calling, operation } from '../operation.js';
 import { REASONLET_REF } from './read.js';
 
 const approveReasonlet = sql`
@@ -53,49 +52,35 @@ const retireReasonlet = sql`
     PERFORM mnemosyne.sync_cue_visibility(_scope, _id);
   END $$;`;
 
-/** Locks a Reasonlet, and tells whether it and its definition still stand as a person saw them. */
-const standsAsSeen = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.stands_as_seen(
-    _scope text, _id uuid, _status text, _in_force_id uuid
-  ) RETURNS boolean LANGUAGE plpgsql AS $$
-  DECLARE
-    reasonlet mnemosyne.reasonlets := mnemosyne.lock_reasonlet(_scope, _id);
-  BEGIN
-    RETURN reasonlet.status::text = _status AND _in_force_id IS NOT DISTINCT FROM (
-      SELECT id FROM mnemosyne.reasonlets
-      WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope)
-        AND definition_key IS NOT NULL AND status = 'active');
-  END $$;`;
-
-/** False if the Reasonlet is not as the caller expected. */
 const decideRoutine = new Routine({
   name: 'decide',
-  parameters: { ...REASONLET_REF, decision: 'text', status: 'text', inForceId: 'uuid' },
-  returns: result.boolean,
+  parameters: { ...REASONLET_REF, decision: 'text', expected: 'jsonb' },
+  returns: result.nothing,
   access: 'write',
+  declare: sql`reasonlet mnemosyne.reasonlets;`,
   body: sql`
-    IF _status IS NOT NULL THEN
-      IF NOT mnemosyne.stands_as_seen(_scope, _reasonlet_id, _status, _in_force_id) THEN
-        RETURN to_json(false);
+    IF _expected IS NOT NULL THEN
+      reasonlet := mnemosyne.lock_reasonlet(_scope, _reasonlet_id);
+      IF reasonlet.status::text <> _expected ->> 'status' OR _expected ->> 'inForceId' IS DISTINCT FROM (
+        SELECT id::text FROM mnemosyne.reasonlets
+        WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope)
+          AND definition_key IS NOT NULL AND status = 'active'
+      ) THEN
+        ${raiseStale('the Reasonlet')};
       END IF;
     END IF;
-
     IF _decision = 'approve' THEN
       PERFORM mnemosyne.approve_reasonlet(_scope, _reasonlet_id);
     ELSE
       PERFORM mnemosyne.retire_reasonlet(_scope, _reasonlet_id, _decision = 'reject');
     END IF;
-    RETURN to_json(true);`,
+    RETURN NULL;`,
 });
 
-export const routines = [approveReasonlet, retireReasonlet, standsAsSeen, decideRoutine];
+export const routines = [approveReasonlet, retireReasonlet, decideRoutine];
 
-function deciding(decision: 'approve' | 'reject' | 'retire') {
-  return operation(decisionInput, async ({ database }, { expected, ...ref }, options) => {
-    const done = await database.call(decideRoutine, { ...ref, ...expected, decision }, options);
-    if (!done) throw staleError('the Reasonlet');
-  });
-}
+const deciding = (decision: 'approve' | 'reject' | 'retire') =>
+  operation(decisionInput, calling(decideRoutine, { decision }));
 
 export const approve = deciding('approve');
 export const reject = deciding('reject');

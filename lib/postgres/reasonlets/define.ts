@@ -1,9 +1,8 @@
 import { digestOf } from '../../model/json.js';
-import { staleError } from '../../model/result.js';
 import { defineInput } from '../../store/store.schemas.js';
 import type { DefineReceipt } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
-import { raise, Routine, sql } from '../connection/routine.js';
+import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
 import { operation } from '../operation.js';
 import { graphColumns } from '../shared/reasonlet-rows.js';
 import { cueArguments } from './learn-cues.js';
@@ -49,24 +48,6 @@ const installDefinition = sql`
     PERFORM mnemosyne.trim_cues(_scope, _id, 0);
   END $$;`;
 
-/** Locks a Reasonlet for a new key to adopt. False if it has been defined or retired. */
-const lockForAdoption = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.lock_for_adoption(_written mnemosyne.reasonlets, _id uuid)
-  RETURNS boolean LANGUAGE plpgsql AS $$
-  DECLARE
-    learned mnemosyne.reasonlets := mnemosyne.lock_reasonlet(_written.scope, _id);
-  BEGIN
-    IF learned.definition_key IS NOT NULL OR learned.status = 'retired' THEN
-      RETURN false;
-    ELSIF _written.parent_id IS NOT NULL THEN
-      ${raise('InvalidState', 'key: another procedure has it')};
-    ELSIF learned.graph_digest <> _written.graph_digest THEN
-      ${raise('Validation', 'graph: must be that of the Reasonlet to adopt')};
-    END IF;
-    RETURN true;
-  END $$;`;
-
-/** Null if the Reasonlet to adopt is no longer a learned one. */
 const defineRoutine = new Routine({
   name: 'define',
   parameters: {
@@ -79,13 +60,14 @@ const defineRoutine = new Routine({
     embeddings: 'vector[]',
     sketches: 'bit[]',
   },
-  returns: result.nullable(result.document<DefineReceipt>()),
+  returns: result.document<DefineReceipt>(),
   access: 'write',
   usesVectors: true,
   declare: sql`
     written mnemosyne.reasonlets := mnemosyne.to_reasonlet_row(_scope, _reasonlet);
     earlier mnemosyne.definitions;
     reasonlet mnemosyne.reasonlets;
+    adopted mnemosyne.reasonlets;
     kind text;
     cue mnemosyne.cues;
     cues mnemosyne.cues[];`,
@@ -96,8 +78,13 @@ const defineRoutine = new Routine({
     written.parent_id := earlier.reasonlet_id;
     written.definition_key := _key;
     IF _adopts IS NOT NULL THEN
-      IF NOT mnemosyne.lock_for_adoption(written, _adopts) THEN
-        RETURN NULL;
+      adopted := mnemosyne.lock_reasonlet(_scope, _adopts);
+      IF adopted.definition_key IS NOT NULL OR adopted.status = 'retired' THEN
+        ${raiseStale('the Reasonlet to adopt')};
+      ELSIF written.parent_id IS NOT NULL THEN
+        ${raise('InvalidState', 'key: another procedure has it')};
+      ELSIF adopted.graph_digest <> written.graph_digest THEN
+        ${raise('Validation', 'graph: must be that of the Reasonlet to adopt')};
       END IF;
     END IF;
 
@@ -138,7 +125,7 @@ const defineRoutine = new Routine({
     RETURN mnemosyne.graph_receipt(kind, reasonlet.id, reasonlet.version, 'active');`,
 });
 
-export const routines = [findDefinable, installDefinition, lockForAdoption, defineRoutine];
+export const routines = [findDefinable, installDefinition, defineRoutine];
 
 export const define = operation(
   defineInput,
@@ -157,7 +144,6 @@ export const define = operation(
       sketches: prepared.map(({ sketch }) => sketch),
     };
     const receipt = await context.database.call(defineRoutine, args, options);
-    if (!receipt) throw staleError('the Reasonlet to adopt');
     if (receipt.kind !== 'unchanged') context.indexer.note(scope, cues.length, options);
     return receipt;
   },

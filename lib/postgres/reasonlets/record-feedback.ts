@@ -1,7 +1,6 @@
-import { staleError } from '../../model/result.js';
 import { feedbackInput } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
-import { raise, Routine, sql } from '../connection/routine.js';
+import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
 import { operation } from '../operation.js';
 
 /** A null leaves its field as it is. */
@@ -42,19 +41,6 @@ const applyFeedback = sql`
     END IF;
   END $$;`;
 
-/** Locks a run, and tells whether its feedback is still what a person saw. */
-const feedbackIsAsSeen = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.feedback_is_as_seen(_scope text, _id uuid, _seen jsonb)
-  RETURNS boolean LANGUAGE plpgsql AS $$
-  BEGIN
-    PERFORM mnemosyne.lock_execution(_scope, _id);
-    RETURN _seen = jsonb_strip_nulls(jsonb_build_object(
-      'worked', human_success, 'utility', utility, 'correctness', correctness,
-      'reusability', reusability, 'comment', comment))
-    FROM mnemosyne.executions WHERE (scope, id) = (_scope, _id);
-  END $$;`;
-
-/** False if the run's feedback is not as the caller expected. */
 const recordFeedbackRoutine = new Routine({
   name: 'record_feedback',
   parameters: {
@@ -67,23 +53,28 @@ const recordFeedbackRoutine = new Routine({
     comment: 'text',
     expected: 'jsonb',
   },
-  returns: result.boolean,
+  returns: result.nothing,
   access: 'write',
   body: sql`
     IF _expected IS NOT NULL THEN
-      IF NOT mnemosyne.feedback_is_as_seen(_scope, _execution_id, _expected) THEN
-        RETURN to_json(false);
+      PERFORM mnemosyne.lock_execution(_scope, _execution_id);
+      IF _expected <> (
+        SELECT jsonb_strip_nulls(jsonb_build_object(
+          'worked', human_success, 'utility', utility, 'correctness', correctness,
+          'reusability', reusability, 'comment', comment))
+        FROM mnemosyne.executions WHERE (scope, id) = (_scope, _execution_id)
+      ) THEN
+        ${raiseStale('the feedback')};
       END IF;
     END IF;
     PERFORM mnemosyne.apply_feedback(
       _scope, _execution_id, _worked, _utility, _correctness, _reusability, _comment);
-    RETURN to_json(true);`,
+    RETURN NULL;`,
 });
 
-export const routines = [applyFeedback, feedbackIsAsSeen, recordFeedbackRoutine];
+export const routines = [applyFeedback, recordFeedbackRoutine];
 
-export const recordFeedback = operation(feedbackInput, async ({ database }, input, options) => {
+export const recordFeedback = operation(feedbackInput, ({ database }, input, options) => {
   const expected = input.expected === null ? {} : input.expected;
-  const done = await database.call(recordFeedbackRoutine, { ...input, expected }, options);
-  if (!done) throw staleError('the feedback');
+  return database.call(recordFeedbackRoutine, { ...input, expected }, options);
 });

@@ -1,9 +1,8 @@
-import { staleError } from '../../model/result.js';
 import { ruleId, specOf } from '../../model/rule.js';
 import { addCheckInput, ruleDecision } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
-import { raise, Routine, sql } from '../connection/routine.js';
-import { operation } from '../operation.js';
+import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
+import { calling, operation } from '../operation.js';
 
 const DECIDED_PER_TOOL = 20;
 
@@ -56,11 +55,10 @@ const addCheckRoutine = new Routine({
     RETURN NULL;`,
 });
 
-/** False if the rule is not as the caller expected. */
 const reviewRoutine = new Routine({
   name: 'review_rule',
-  parameters: { scope: 'text', ruleId: 'uuid', status: 'text', expectedStatus: 'text' },
-  returns: result.boolean,
+  parameters: { scope: 'text', ruleId: 'uuid', status: 'text', expected: 'jsonb' },
+  returns: result.nothing,
   access: 'write',
   declare: sql`was text;`,
   body: sql`
@@ -68,11 +66,11 @@ const reviewRoutine = new Routine({
     SELECT status INTO was FROM mnemosyne.rules WHERE (scope, id) = (_scope, _rule_id) FOR UPDATE;
     IF NOT FOUND THEN
       ${raise('NotFound', 'ruleId: no such rule in this scope')};
-    ELSIF was <> _expected_status THEN
-      RETURN to_json(false);
+    ELSIF was <> _expected ->> 'status' THEN
+      ${raiseStale('the rule')};
     END IF;
     PERFORM mnemosyne.decide_on_rule(_scope, _rule_id, _status);
-    RETURN to_json(true);`,
+    RETURN NULL;`,
 });
 
 export const routines = [decideOnRule, addCheckRoutine, reviewRoutine];
@@ -87,12 +85,8 @@ export const addCheck = operation(
   },
 );
 
-function reviewing(status: 'active' | 'retired') {
-  return operation(ruleDecision, async ({ database }, { expected, ...ref }, options) => {
-    const args = { ...ref, status, expectedStatus: expected?.status };
-    if (!(await database.call(reviewRoutine, args, options))) throw staleError('the rule');
-  });
-}
+const reviewing = (status: 'active' | 'retired') =>
+  operation(ruleDecision, calling(reviewRoutine, { status }));
 
 export const approveRule = reviewing('active');
 export const retireRule = reviewing('retired');
