@@ -4,6 +4,7 @@ DECLARE
   written mnemosyne.reasonlets := mnemosyne.to_reasonlet_row(_scope, _reasonlet);
   earlier mnemosyne.definitions;
   reasonlet mnemosyne.reasonlets;
+  adopted mnemosyne.reasonlets;
   kind text;
   cue mnemosyne.cues;
   cues mnemosyne.cues[];
@@ -15,8 +16,13 @@ BEGIN
   written.parent_id := earlier.reasonlet_id;
   written.definition_key := _key;
   IF _adopts IS NOT NULL THEN
-    IF NOT mnemosyne.lock_for_adoption(written, _adopts) THEN
-      RETURN NULL;
+    adopted := mnemosyne.lock_reasonlet(_scope, _adopts);
+    IF adopted.definition_key IS NOT NULL OR adopted.status = 'retired' THEN
+      RAISE EXCEPTION 'the Reasonlet to adopt has changed since it was read' USING ERRCODE = 'MN007';
+    ELSIF written.parent_id IS NOT NULL THEN
+      RAISE EXCEPTION 'key: another procedure has it' USING ERRCODE = 'MN003';
+    ELSIF adopted.graph_digest <> written.graph_digest THEN
+      RAISE EXCEPTION 'graph: must be that of the Reasonlet to adopt' USING ERRCODE = 'MN001';
     END IF;
   END IF;
 

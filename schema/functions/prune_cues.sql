@@ -2,30 +2,29 @@ CREATE OR REPLACE FUNCTION mnemosyne.prune_cues(_scope text, _cutoff timestamptz
 DECLARE
   locked tid[];
 BEGIN
-  SELECT ctids, rows, last_key INTO locked, taken, resume_after
+  SELECT coalesce(array_agg(c.ctid), '{}'), count(*),
+         (array_agg(jsonb_build_array(c.scope, c.reasonlet_id, c.id)))[count(*)]
+  INTO locked, taken, resume_after
   FROM (
-    SELECT coalesce(array_agg(c.ctid), '{}') AS ctids, count(*) AS rows,
-           (array_agg(jsonb_build_array(c.scope, c.reasonlet_id, c.id)))[count(*)] AS last_key
-    FROM (
-      SELECT c.ctid, c.scope, c.reasonlet_id, c.id FROM mnemosyne.cues c
-      WHERE
-        (c.scope, c.reasonlet_id, c.id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '00000000-0000-0000-0000-000000000000')::uuid, coalesce(resume_after ->> 2, '0')::bigint)
-        AND c.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.cues)) AND c.definition_key IS NULL AND c.created_at < _cutoff
-          AND
-            (
+    SELECT c.ctid, c.scope, c.reasonlet_id, c.id FROM mnemosyne.cues c
+    WHERE
+      (c.scope, c.reasonlet_id, c.id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '00000000-0000-0000-0000-000000000000')::uuid, coalesce(resume_after ->> 2, '0')::bigint)
+      AND c.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.cues)) AND c.definition_key IS NULL AND c.created_at < _cutoff
+        AND
+          (
+          SELECT count(*) = 0 OR count(*) = (
+            SELECT count(*) FROM (
+              SELECT FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id) AND true FOR UPDATE SKIP LOCKED) free)
+          FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)) AND (SELECT bool_and((
             SELECT count(*) = 0 OR count(*) = (
               SELECT count(*) FROM (
-                SELECT FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id) AND true FOR UPDATE SKIP LOCKED) free)
-            FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)) AND (SELECT bool_and((
-              SELECT count(*) = 0 OR count(*) = (
-                SELECT count(*) FROM (
-                  SELECT FROM
-                    mnemosyne.cue_sketches
-                    WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id) AND true FOR UPDATE SKIP LOCKED) free)
-              FROM
-                mnemosyne.cue_sketches
-                WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id))) FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)) IS NOT FALSE
-      ORDER BY c.scope, c.reasonlet_id, c.id LIMIT _size FOR UPDATE SKIP LOCKED
-    ) c) batch;
+                SELECT FROM
+                  mnemosyne.cue_sketches
+                  WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id) AND true FOR UPDATE SKIP LOCKED) free)
+            FROM
+              mnemosyne.cue_sketches
+              WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id))) FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)) IS NOT FALSE
+    ORDER BY c.scope, c.reasonlet_id, c.id LIMIT _size FOR UPDATE SKIP LOCKED
+  ) c;
   DELETE FROM mnemosyne.cues WHERE ctid = ANY (locked);
 END $$;

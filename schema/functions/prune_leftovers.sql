@@ -2,26 +2,24 @@ CREATE OR REPLACE FUNCTION mnemosyne.prune_leftovers(_scope text, _cutoff timest
 DECLARE
   locked tid[];
 BEGIN
-  SELECT ctids, rows, last_key INTO locked, taken, resume_after
+  SELECT coalesce(array_agg(e.ctid), '{}'), count(*),
+         (array_agg(jsonb_build_array(e.scope, e.ended_at, e.id)))[count(*)]
+  INTO locked, taken, resume_after
   FROM (
-    SELECT coalesce(array_agg(e.ctid), '{}') AS ctids, count(*) AS rows,
-           (array_agg(jsonb_build_array(e.scope, e.ended_at, e.id)))[count(*)] AS last_key
-    FROM (
-      SELECT e.ctid, e.scope, e.ended_at, e.id FROM mnemosyne.executions e
-      WHERE
-        (e.scope, e.ended_at, e.id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '-infinity')::timestamptz, coalesce(resume_after ->> 2, '00000000-0000-0000-0000-000000000000')::uuid)
-        AND e.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.executions)) AND e.has_leftovers AND e.status <> 'active' AND e.ended_at IS NOT NULL AND e.ended_at < _cutoff AND (
+    SELECT e.ctid, e.scope, e.ended_at, e.id FROM mnemosyne.executions e
+    WHERE
+      (e.scope, e.ended_at, e.id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '-infinity')::timestamptz, coalesce(resume_after ->> 2, '00000000-0000-0000-0000-000000000000')::uuid)
+      AND e.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.executions)) AND e.has_leftovers AND e.status <> 'active' AND e.ended_at IS NOT NULL AND e.ended_at < _cutoff AND (
+            SELECT count(*) = 0 OR count(*) = (
+              SELECT count(*) FROM (
+                SELECT FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id) AND true FOR UPDATE SKIP LOCKED) free)
+            FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)) AND (
               SELECT count(*) = 0 OR count(*) = (
                 SELECT count(*) FROM (
-                  SELECT FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id) AND true FOR UPDATE SKIP LOCKED) free)
-              FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)) AND (
-                SELECT count(*) = 0 OR count(*) = (
-                  SELECT count(*) FROM (
-                    SELECT FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id) AND true FOR UPDATE SKIP LOCKED) free)
-                FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id))
-      ORDER BY e.scope, e.ended_at, e.id LIMIT _size FOR UPDATE SKIP LOCKED
-    ) e) batch;
-
+                  SELECT FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id) AND true FOR UPDATE SKIP LOCKED) free)
+              FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id))
+    ORDER BY e.scope, e.ended_at, e.id LIMIT _size FOR UPDATE SKIP LOCKED
+  ) e;
   DELETE FROM mnemosyne.positions WHERE ctid = ANY (ARRAY(
     SELECT unnest(ARRAY(SELECT ctid FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)))
     FROM mnemosyne.executions e WHERE ctid = ANY (locked)));

@@ -3,23 +3,21 @@ DECLARE
   locked tid[];
   touched record;
 BEGIN
-  SELECT ctids, rows, last_key INTO locked, taken, resume_after
+  SELECT coalesce(array_agg(r.ctid), '{}'), count(*),
+         (array_agg(jsonb_build_array(r.scope, r.digest, r.subject_id)))[count(*)]
+  INTO locked, taken, resume_after
   FROM (
-    SELECT coalesce(array_agg(r.ctid), '{}') AS ctids, count(*) AS rows,
-           (array_agg(jsonb_build_array(r.scope, r.digest, r.subject_id)))[count(*)] AS last_key
-    FROM (
-      SELECT r.ctid, r.scope, r.digest, r.subject_id FROM mnemosyne.lesson_reports r
-      WHERE
-        (r.scope, r.digest, r.subject_id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '')::text, coalesce(resume_after ->> 2, '')::text)
-        AND r.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.lesson_reports)) AND r.seen_at < _cutoff
-          AND (
-            SELECT count(*) = 0 OR count(*) = (
-              SELECT count(*) FROM (
-                SELECT FROM mnemosyne.lessons WHERE (digest, scope) = (r.digest, r.scope) AND true FOR UPDATE SKIP LOCKED) free)
-            FROM mnemosyne.lessons WHERE (digest, scope) = (r.digest, r.scope))
-      ORDER BY r.scope, r.digest, r.subject_id LIMIT _size FOR UPDATE SKIP LOCKED
-    ) r) batch;
-
+    SELECT r.ctid, r.scope, r.digest, r.subject_id FROM mnemosyne.lesson_reports r
+    WHERE
+      (r.scope, r.digest, r.subject_id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '')::text, coalesce(resume_after ->> 2, '')::text)
+      AND r.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.lesson_reports)) AND r.seen_at < _cutoff
+        AND (
+          SELECT count(*) = 0 OR count(*) = (
+            SELECT count(*) FROM (
+              SELECT FROM mnemosyne.lessons WHERE (digest, scope) = (r.digest, r.scope) AND true FOR UPDATE SKIP LOCKED) free)
+          FROM mnemosyne.lessons WHERE (digest, scope) = (r.digest, r.scope))
+    ORDER BY r.scope, r.digest, r.subject_id LIMIT _size FOR UPDATE SKIP LOCKED
+  ) r;
   FOR touched IN
     WITH gone AS (
       DELETE FROM mnemosyne.lesson_reports WHERE ctid = ANY (locked) RETURNING scope, digest

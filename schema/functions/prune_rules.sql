@@ -2,16 +2,15 @@ CREATE OR REPLACE FUNCTION mnemosyne.prune_rules(_scope text, _cutoff timestampt
 DECLARE
   locked tid[];
 BEGIN
-  SELECT ctids, rows, last_key INTO locked, taken, resume_after
+  SELECT coalesce(array_agg(r.ctid), '{}'), count(*),
+         (array_agg(jsonb_build_array(r.scope, r.id)))[count(*)]
+  INTO locked, taken, resume_after
   FROM (
-    SELECT coalesce(array_agg(r.ctid), '{}') AS ctids, count(*) AS rows,
-           (array_agg(jsonb_build_array(r.scope, r.id)))[count(*)] AS last_key
-    FROM (
-      SELECT r.ctid, r.scope, r.id FROM mnemosyne.rules r
-      WHERE
-        (r.scope, r.id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '00000000-0000-0000-0000-000000000000')::uuid)
-        AND r.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.rules)) AND r.decided_at IS NULL AND r.learned_at < date_trunc('day', _cutoff, 'UTC')
-      ORDER BY r.scope, r.id LIMIT _size FOR UPDATE SKIP LOCKED
-    ) r) batch;
+    SELECT r.ctid, r.scope, r.id FROM mnemosyne.rules r
+    WHERE
+      (r.scope, r.id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '00000000-0000-0000-0000-000000000000')::uuid)
+      AND r.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.rules)) AND r.decided_at IS NULL AND r.learned_at < date_trunc('day', _cutoff, 'UTC')
+    ORDER BY r.scope, r.id LIMIT _size FOR UPDATE SKIP LOCKED
+  ) r;
   DELETE FROM mnemosyne.rules WHERE ctid = ANY (locked);
 END $$;

@@ -4,13 +4,19 @@ DECLARE
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   IF _expected IS NOT NULL THEN
-    IF NOT mnemosyne.feedback_is_as_seen(_scope, _execution_id, _expected) THEN
-      RETURN to_json(false);
+    PERFORM mnemosyne.lock_execution(_scope, _execution_id);
+    IF _expected <> (
+      SELECT jsonb_strip_nulls(jsonb_build_object(
+        'worked', human_success, 'utility', utility, 'correctness', correctness,
+        'reusability', reusability, 'comment', comment))
+      FROM mnemosyne.executions WHERE (scope, id) = (_scope, _execution_id)
+    ) THEN
+      RAISE EXCEPTION 'the feedback has changed since it was read' USING ERRCODE = 'MN007';
     END IF;
   END IF;
   PERFORM mnemosyne.apply_feedback(
     _scope, _execution_id, _worked, _utility, _correctness, _reusability, _comment);
-  RETURN to_json(true);
+  RETURN NULL;
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.rename_lineage(_version integer, _dimensions integer, _model text, _scope text, _reasonlet_id uuid, _name text, _expected_name text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.rename_lineage(_version integer, _dimensions integer, _model text, _scope text, _reasonlet_id uuid, _name text, _expected jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   reasonlet mnemosyne.reasonlets;
@@ -9,13 +9,13 @@ BEGIN
     RAISE EXCEPTION 'a defined procedure takes its name from define' USING ERRCODE = 'MN003';
   ELSIF reasonlet.status = 'retired' THEN
     RAISE EXCEPTION 'a retired Reasonlet cannot be renamed' USING ERRCODE = 'MN003';
-  ELSIF reasonlet.name <> _expected_name THEN
-    RETURN to_json(false);
+  ELSIF reasonlet.name <> _expected ->> 'name' THEN
+    RAISE EXCEPTION 'the name has changed since it was read' USING ERRCODE = 'MN007';
   END IF;
 
   UPDATE mnemosyne.reasonlets SET name = _name, renamed_at = clock_timestamp()
   WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) AND status <> 'retired';
-  RETURN to_json(true);
+  RETURN NULL;
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

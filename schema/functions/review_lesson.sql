@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.review_lesson(_version integer, _dimensions integer, _model text, _scope text, _lesson_id uuid, _status text, _expected_status text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.review_lesson(_version integer, _dimensions integer, _model text, _scope text, _lesson_id uuid, _status text, _expected jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   lesson mnemosyne.lessons;
@@ -9,13 +9,13 @@ BEGIN
   SELECT * INTO lesson FROM mnemosyne.lessons WHERE (scope, id) = (_scope, _lesson_id) FOR UPDATE;
   IF NOT FOUND THEN
     RAISE EXCEPTION 'lessonId: no such lesson in this scope' USING ERRCODE = 'MN002';
-  ELSIF lesson.status <> _expected_status THEN
-    RETURN to_json(false);
+  ELSIF lesson.status <> _expected ->> 'status' THEN
+    RAISE EXCEPTION 'the lesson has changed since it was read' USING ERRCODE = 'MN007';
   ELSIF lesson.status = 'retired' AND _status = 'active' THEN
     RAISE EXCEPTION 'a retired lesson cannot be approved; add it as your own' USING ERRCODE = 'MN003';
   END IF;
   PERFORM mnemosyne.decide_on_lesson(lesson, _status);
-  RETURN to_json(true);
+  RETURN NULL;
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

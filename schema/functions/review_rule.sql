@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.review_rule(_version integer, _dimensions integer, _model text, _scope text, _rule_id uuid, _status text, _expected_status text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.review_rule(_version integer, _dimensions integer, _model text, _scope text, _rule_id uuid, _status text, _expected jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   was text;
@@ -8,11 +8,11 @@ BEGIN
   SELECT status INTO was FROM mnemosyne.rules WHERE (scope, id) = (_scope, _rule_id) FOR UPDATE;
   IF NOT FOUND THEN
     RAISE EXCEPTION 'ruleId: no such rule in this scope' USING ERRCODE = 'MN002';
-  ELSIF was <> _expected_status THEN
-    RETURN to_json(false);
+  ELSIF was <> _expected ->> 'status' THEN
+    RAISE EXCEPTION 'the rule has changed since it was read' USING ERRCODE = 'MN007';
   END IF;
   PERFORM mnemosyne.decide_on_rule(_scope, _rule_id, _status);
-  RETURN to_json(true);
+  RETURN NULL;
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

@@ -1,11 +1,11 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_decide(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _reasonlet_id uuid, _decision text, _status text, _in_force_id uuid) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_decide(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _reasonlet_id uuid, _decision text, _expected jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
   PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.decide(_version, _dimensions, _model, _scope, _reasonlet_id, _decision, _status, _in_force_id);
+  answer := mnemosyne.decide(_version, _dimensions, _model, _scope, _reasonlet_id, _decision, _expected);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,5 +1,5 @@
 import { sql } from '../connection/routine.js';
-import { lockedAll, nextBatch } from '../retention/batches.js';
+import { lockedAll, pruning } from '../retention/batches.js';
 
 /** Takes the lessons that were worded from a subject's runs, and their part in all others. */
 const eraseFromLessons = sql`
@@ -28,31 +28,17 @@ const eraseFromLessons = sql`
 
 export const dueReport = (r: string, cutoff: string) => sql`${r}.seen_at < ${cutoff}`;
 
-const pruneReports = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.prune_lesson_reports(
-    _scope text, _cutoff timestamptz, _size integer, INOUT resume_after jsonb, OUT taken integer
-  ) LANGUAGE plpgsql AS $$
-  DECLARE
-    locked tid[];
-    touched record;
-  BEGIN
-    SELECT ctids, rows, last_key INTO locked, taken, resume_after
-    FROM ${nextBatch(
-      {
-        table: 'lesson_reports',
-        row: 'r',
-        key: [
-          ['digest', 'text', ''],
-          ['subject_id', 'text', ''],
-        ],
-        scope: '_scope',
-        after: 'resume_after',
-      },
-      '_size',
-      sql`${dueReport('r', '_cutoff')}
-        AND ${lockedAll('mnemosyne.lessons WHERE (digest, scope) = (r.digest, r.scope)')}`,
-    )} batch;
-
+const pruneReports = pruning({
+  table: 'lesson_reports',
+  row: 'r',
+  key: [
+    ['digest', 'text', ''],
+    ['subject_id', 'text', ''],
+  ],
+  due: sql`${dueReport('r', '_cutoff')}
+    AND ${lockedAll('mnemosyne.lessons WHERE (digest, scope) = (r.digest, r.scope)')}`,
+  declare: sql`touched record;`,
+  body: sql`
     FOR touched IN
       WITH gone AS (
         DELETE FROM mnemosyne.lesson_reports WHERE ctid = ANY (locked) RETURNING scope, digest
@@ -60,7 +46,7 @@ const pruneReports = sql`
       SELECT DISTINCT scope, digest FROM gone
     LOOP
       PERFORM mnemosyne.settle_lesson(touched.scope, touched.digest);
-    END LOOP;
-  END $$;`;
+    END LOOP;`,
+});
 
 export const routines = [eraseFromLessons, pruneReports];

@@ -2,8 +2,8 @@ import { sql } from '../connection/routine.js';
 
 /*
  * Each kind of row is pruned by a function that takes up to `_size` rows after `resume_after`, and
- * says where it stopped. Resuming there keeps a batch from reading the rows that earlier batches
- * deleted or skipped.
+ * sets that to the key of the last, as a JSON array that starts with its scope. Resuming there keeps
+ * a batch from reading the rows that earlier batches deleted or skipped.
  */
 
 export const LOWEST_UUID = '00000000-0000-0000-0000-000000000000';
@@ -15,38 +15,56 @@ export interface Scan {
   row: string;
   /** The columns of the index after the scope, each with its type and lowest value. */
   key: [column: string, type: string, lowest: string][];
-  /** The scope to stay in, or NULL. */
-  scope: string;
-  /** The key of the last row taken, as a JSON array that starts with its scope, or NULL. */
-  after: string;
 }
 
 export function scanOrder({ row, key }: Scan): string {
   return [`${row}.scope`, ...key.map(([column]) => `${row}.${column}`)].join(', ');
 }
 
-/** One range of the index, whether or not a scope is given. */
+/** One range of the index, whether or not `_scope` is given. */
 export function isAhead(scan: Scan): string {
-  const { table, row, key, scope, after } = scan;
+  const { table, row, key } = scan;
   const values = key.map(
-    ([, type, lowest], index) => sql`coalesce(${after} ->> ${index + 1}, '${lowest}')::${type}`,
+    ([, type, lowest], index) => sql`coalesce(resume_after ->> ${index + 1}, '${lowest}')::${type}`,
   );
   return sql`
-    (${scanOrder(scan)}) > (coalesce(${after} ->> 0, ${scope}, ''), ${values.join(', ')})
-    AND ${row}.scope <= coalesce(${scope}, (SELECT max(scope) FROM mnemosyne.${table}))`;
+    (${scanOrder(scan)}) > (coalesce(resume_after ->> 0, _scope, ''), ${values.join(', ')})
+    AND ${row}.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.${table}))`;
 }
 
-/** Locks the next `size` rows that are `due`, skipping held ones: their ctids, count and last key. */
-export function nextBatch(scan: Scan, size: string, due: string): string {
+interface Pruning extends Scan {
+  /** Default: the table's. */
+  name?: string;
+  due: string;
+  /** Further `OUT` parameters. */
+  outputs?: string;
+  declare?: string;
+  /** What becomes of the rows whose ctids are in `locked`. Default: they are deleted. */
+  body?: string;
+}
+
+/** The function `prune_<name>`, which locks the next rows that are `due`, skipping held ones. */
+export function pruning({ name, due, outputs = '', declare = '', body, ...scan }: Pruning): string {
   const { table, row } = scan;
-  return sql`(
-    SELECT coalesce(array_agg(${row}.ctid), '{}') AS ctids, count(*) AS rows,
-           (array_agg(jsonb_build_array(${scanOrder(scan)})))[count(*)] AS last_key
-    FROM (
-      SELECT ${row}.ctid, ${scanOrder(scan)} FROM mnemosyne.${table} ${row}
-      WHERE ${isAhead(scan)} AND ${due}
-      ORDER BY ${scanOrder(scan)} LIMIT ${size} FOR UPDATE SKIP LOCKED
-    ) ${row})`;
+  return sql`
+    CREATE OR REPLACE FUNCTION mnemosyne.prune_${name ?? table}(
+      _scope text, _cutoff timestamptz, _size integer, INOUT resume_after jsonb,
+      OUT taken integer${outputs && `, ${outputs}`}
+    ) LANGUAGE plpgsql AS $$
+    DECLARE
+      locked tid[];
+      ${declare}
+    BEGIN
+      SELECT coalesce(array_agg(${row}.ctid), '{}'), count(*),
+             (array_agg(jsonb_build_array(${scanOrder(scan)})))[count(*)]
+      INTO locked, taken, resume_after
+      FROM (
+        SELECT ${row}.ctid, ${scanOrder(scan)} FROM mnemosyne.${table} ${row}
+        WHERE ${isAhead(scan)} AND ${due}
+        ORDER BY ${scanOrder(scan)} LIMIT _size FOR UPDATE SKIP LOCKED
+      ) ${row};
+      ${body ?? sql`DELETE FROM mnemosyne.${table} WHERE ctid = ANY (locked);`}
+    END $$;`;
 }
 
 /** Whether every row of `from` meets `condition` and could be locked, so a cascade will not wait. */

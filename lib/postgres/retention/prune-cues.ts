@@ -1,5 +1,5 @@
 import { sql } from '../connection/routine.js';
-import { lockedAll, LOWEST_UUID, nextBatch } from './batches.js';
+import { lockedAll, LOWEST_UUID, pruning } from './batches.js';
 import { dueCue } from './due.js';
 
 /** Locks the vectors that `filter` selects, and their sketches. False if any is held. */
@@ -12,30 +12,15 @@ export function lockedVectors(filter: string): string {
     ${lockedAll(vectors)} AND (SELECT bool_and(${lockedAll(sketch)}) FROM ${vectors}) IS NOT FALSE`;
 }
 
-const pruneCues = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.prune_cues(
-    _scope text, _cutoff timestamptz, _size integer, INOUT resume_after jsonb, OUT taken integer
-  ) LANGUAGE plpgsql AS $$
-  DECLARE
-    locked tid[];
-  BEGIN
-    SELECT ctids, rows, last_key INTO locked, taken, resume_after
-    FROM ${nextBatch(
-      {
-        table: 'cues',
-        row: 'c',
-        key: [
-          ['reasonlet_id', 'uuid', LOWEST_UUID],
-          ['id', 'bigint', '0'],
-        ],
-        scope: '_scope',
-        after: 'resume_after',
-      },
-      '_size',
-      sql`${dueCue('c', '_cutoff')}
-        AND ${lockedVectors('(scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)')}`,
-    )} batch;
-    DELETE FROM mnemosyne.cues WHERE ctid = ANY (locked);
-  END $$;`;
+const pruneCues = pruning({
+  table: 'cues',
+  row: 'c',
+  key: [
+    ['reasonlet_id', 'uuid', LOWEST_UUID],
+    ['id', 'bigint', '0'],
+  ],
+  due: sql`${dueCue('c', '_cutoff')}
+    AND ${lockedVectors('(scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)')}`,
+});
 
 export const routines = [pruneCues];

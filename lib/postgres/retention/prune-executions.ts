@@ -1,18 +1,16 @@
 import { sql } from '../connection/routine.js';
-import { lockedAll, LOWEST_UUID, nextBatch } from './batches.js';
+import { lockedAll, LOWEST_UUID, pruning } from './batches.js';
 import type { Scan } from './batches.js';
 import { dueLeftovers, endedBefore, parentHasFinished } from './due.js';
 
-const byEnd = (row: string, scope: string, after: string): Scan => ({
+const BY_END: Scan = {
   table: 'executions',
+  row: 'e',
   key: [
     ['ended_at', 'timestamptz', '-infinity'],
     ['id', 'uuid', LOWEST_UUID],
   ],
-  row,
-  scope,
-  after,
-});
+};
 
 const rowsOf = (table: string, e: string) =>
   sql`mnemosyne.${table} WHERE (scope, execution_id) = (${e}.scope, ${e}.id)`;
@@ -20,21 +18,12 @@ const rowsOf = (table: string, e: string) =>
 const lockedLeftovers = (e: string) =>
   sql`${lockedAll(rowsOf('positions', e))} AND ${lockedAll(rowsOf('inputs', e))}`;
 
-const pruneLeftovers = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.prune_leftovers(
-    _scope text, _cutoff timestamptz, _size integer, INOUT resume_after jsonb, OUT taken integer,
-    OUT positions bigint, OUT inputs bigint
-  ) LANGUAGE plpgsql AS $$
-  DECLARE
-    locked tid[];
-  BEGIN
-    SELECT ctids, rows, last_key INTO locked, taken, resume_after
-    FROM ${nextBatch(
-      byEnd('e', '_scope', 'resume_after'),
-      '_size',
-      sql`${dueLeftovers('e', '_cutoff')} AND ${lockedLeftovers('e')}`,
-    )} batch;
-
+const pruneLeftovers = pruning({
+  ...BY_END,
+  name: 'leftovers',
+  due: sql`${dueLeftovers('e', '_cutoff')} AND ${lockedLeftovers('e')}`,
+  outputs: 'OUT positions bigint, OUT inputs bigint',
+  body: sql`
     DELETE FROM mnemosyne.positions WHERE ctid = ANY (ARRAY(
       SELECT unnest(ARRAY(SELECT ctid FROM ${rowsOf('positions', 'e')}))
       FROM mnemosyne.executions e WHERE ctid = ANY (locked)));
@@ -45,8 +34,8 @@ const pruneLeftovers = sql`
       FROM mnemosyne.executions e WHERE ctid = ANY (locked)));
     GET DIAGNOSTICS inputs = ROW_COUNT;
 
-    UPDATE mnemosyne.executions SET has_leftovers = false, question = NULL WHERE ctid = ANY (locked);
-  END $$;`;
+    UPDATE mnemosyne.executions SET has_leftovers = false, question = NULL WHERE ctid = ANY (locked);`,
+});
 
 /** Deletes locked rows, and keeps what start and reopen must still know of them. */
 const deleteExecutions = sql`
@@ -95,20 +84,10 @@ export const lockedRelatives = (e: string) => sql`
     lockedTarget('child', 'reasonlet_id', 'reasonlets'),
   )}`;
 
-const pruneExecutions = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.prune_executions(
-    _scope text, _cutoff timestamptz, _size integer, INOUT resume_after jsonb, OUT taken integer
-  ) LANGUAGE plpgsql AS $$
-  DECLARE
-    locked tid[];
-  BEGIN
-    SELECT ctids, rows, last_key INTO locked, taken, resume_after
-    FROM ${nextBatch(
-      byEnd('e', '_scope', 'resume_after'),
-      '_size',
-      sql`${endedBefore('e', '_cutoff')} AND ${lockedRelatives('e')}`,
-    )} batch;
-    PERFORM mnemosyne.delete_executions(locked);
-  END $$;`;
+const pruneExecutions = pruning({
+  ...BY_END,
+  due: sql`${endedBefore('e', '_cutoff')} AND ${lockedRelatives('e')}`,
+  body: sql`PERFORM mnemosyne.delete_executions(locked);`,
+});
 
 export const routines = [pruneLeftovers, deleteExecutions, pruneExecutions];

@@ -81,13 +81,7 @@ const pruneReasonlet = sql`
     END IF;
   END $$;`;
 
-const byId: Scan = {
-  table: 'reasonlets',
-  row: 'r',
-  key: [['id', 'uuid', LOWEST_UUID]],
-  scope: '_scope',
-  after: 'resume_after',
-};
+const byId: Scan = { table: 'reasonlets', row: 'r', key: [['id', 'uuid', LOWEST_UUID]] };
 
 /**
  * Only a Reasonlet with no version below it goes, and then its parent may follow. A parent that a

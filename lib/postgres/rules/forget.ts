@@ -1,6 +1,6 @@
 import { RULE_SUBJECTS } from '../../model/rule.js';
 import { sql } from '../connection/routine.js';
-import { LOWEST_UUID, nextBatch } from '../retention/batches.js';
+import { LOWEST_UUID, pruning } from '../retention/batches.js';
 
 /**
  * Call it before the subject's runs go, which takes their facts. It takes the subject for one of
@@ -19,36 +19,19 @@ const eraseFromRules = sql`
     END IF;
   END $$;`;
 
-/** A function that deletes a batch of the rows of `table` that are `due`. */
-const pruning = (table: string, key: string, due: string) => sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.prune_${table}(
-    _scope text, _cutoff timestamptz, _size integer, INOUT resume_after jsonb, OUT taken integer
-  ) LANGUAGE plpgsql AS $$
-  DECLARE
-    locked tid[];
-  BEGIN
-    SELECT ctids, rows, last_key INTO locked, taken, resume_after
-    FROM ${nextBatch(
-      {
-        table,
-        row: 'r',
-        key: [[key, 'uuid', LOWEST_UUID]],
-        scope: '_scope',
-        after: 'resume_after',
-      },
-      '_size',
-      due,
-    )} batch;
-    DELETE FROM mnemosyne.${table} WHERE ctid = ANY (locked);
-  END $$;`;
+const pruneFacts = pruning({
+  table: 'run_facts',
+  row: 'r',
+  key: [['execution_id', 'uuid', LOWEST_UUID]],
+  due: sql`r.ended_at < _cutoff`,
+});
 
-export const routines = [
-  eraseFromRules,
-  pruning('run_facts', 'execution_id', sql`r.ended_at < _cutoff`),
+const pruneRules = pruning({
+  table: 'rules',
+  row: 'r',
+  key: [['id', 'uuid', LOWEST_UUID]],
   // The time of learning is cut to the day, since it is that of someone's run.
-  pruning(
-    'rules',
-    'id',
-    sql`r.decided_at IS NULL AND r.learned_at < date_trunc('day', _cutoff, 'UTC')`,
-  ),
-];
+  due: sql`r.decided_at IS NULL AND r.learned_at < date_trunc('day', _cutoff, 'UTC')`,
+});
+
+export const routines = [eraseFromRules, pruneFacts, pruneRules];
