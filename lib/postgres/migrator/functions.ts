@@ -2,7 +2,7 @@ import { SCHEMA_VERSION } from '../../../migrations/index.js';
 import { digestOf } from '../../model/json.js';
 import { OLDEST_CALLER_VERSION, ROUTINES_VERSION } from '../connection/routines-version.js';
 import type { Session } from '../connection/session.js';
-import { routineDefinitions } from '../routines.js';
+import * as routines from '../routines.js';
 import { searchPathWith, writeSettings } from './inspect.js';
 import type { Inspection } from './inspect.js';
 
@@ -16,11 +16,15 @@ const NEXT_FUNCTION = /(?:^ *--.*\n)*^(?= *CREATE OR REPLACE FUNCTION)/m;
 
 /** Every database function, in the order of installation. */
 export function functionDefinitions(vectorSchema: string | null): FunctionDefinition[] {
-  return routineDefinitions(searchPathWith(vectorSchema))
-    .split(NEXT_FUNCTION)
+  const searchPath = searchPathWith(vectorSchema);
+  return Object.values(routines)
+    .flat()
+    .map((routine) => (typeof routine === 'string' ? routine : routine.definition(searchPath)))
+    .flatMap((source) => source.split(NEXT_FUNCTION))
     .filter((source) => source.trim() !== '')
     .map(layOut)
-    .map((text) => ({ name: /mnemosyne\.(\w+)/.exec(text)![1]!, text }));
+    .map((text) => ({ name: /mnemosyne\.(\w+)/.exec(text)![1]!, text }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 /**
