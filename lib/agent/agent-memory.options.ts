@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { PortOptions } from '../memory/ports.js';
-import { fraction, identifier } from '../model/fields.js';
+import { callback, checkSetup, fraction, identifier } from '../model/fields.js';
 import { RANGES } from '../model/limits.js';
 import type { StepOptions } from '../transcript/transcript.js';
 import type { FinishedRun } from './agent.types.js';
@@ -66,9 +66,6 @@ export type AgentMemoryOptions = CommonOptions &
 const integer = ({ min, max = Number.MAX_SAFE_INTEGER }: { min: number; max?: number }) =>
   z.coerce.number().int().min(min).max(max);
 const milliseconds = integer(RANGES.milliseconds);
-export const callback = <T>() =>
-  z.custom<T>((value) => typeof value === 'function', 'must be a function');
-
 /** All options but `success`. */
 export const agentOptionsSchema = z.strictObject({
   capture: z.boolean().default(true),
@@ -119,7 +116,5 @@ const optionsSchema = agentOptionsSchema
 export type AgentSettings = z.output<typeof optionsSchema>;
 
 export function checkAgentOptions(options: AgentMemoryOptions): AgentSettings {
-  const { data, error } = optionsSchema.safeParse(options ?? {});
-  if (data) return data;
-  throw new TypeError(`Invalid AgentMemoryModule options:\n${z.prettifyError(error)}`);
+  return checkSetup(optionsSchema, options ?? {}, 'Invalid AgentMemoryModule options');
 }

@@ -17,7 +17,7 @@ export function invalid(message: string): MnemosyneException {
 }
 
 /** Our own messages never quote the URL, but a mistyped argument or the user's module may. */
-export function withoutPasswords(text: string): string {
+function withoutPasswords(text: string): string {
   return text
     .replace(/(postgres(?:ql)?:\/\/[^\s:]*:)\S*@/g, '$1***@')
     .replace(/(password=)[^\s&]+/g, '$1***');

@@ -14,6 +14,13 @@ export function check<T>(schema: z.ZodType<T>, input: unknown): T {
   throw new MnemosyneException('Validation', `${z.core.toDotPath(path) || 'input'}: ${message}`);
 }
 
+/** For what the host's code gives, where a mistake is a bug and no `Validation` for a caller. */
+export function checkSetup<T>(schema: z.ZodType<T>, input: unknown, heading: string): T {
+  const { data, error } = schema.safeParse(input);
+  if (!error) return data;
+  throw new TypeError(`${heading}:\n${z.prettifyError(error)}`);
+}
+
 export interface Problem {
   path: PropertyKey[];
   message: string;
@@ -73,6 +80,9 @@ export const date = z.custom<Date>(
   (value) => isDate(value) && value.getUTCFullYear() >= 1 && value.getUTCFullYear() <= 9999,
   'must be a valid Date',
 );
+export const callback = <T>() =>
+  z.custom<T>((value) => typeof value === 'function', 'must be a function');
+
 export const integerIn = ({ min, max }: Range) => z.int().min(min).max(max);
 export const fraction = z.number().min(0).max(1);
 export const pageSize = z.int().min(1).max(LIMITS.pageSize);

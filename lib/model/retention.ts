@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { check, date, identifier } from './fields.js';
+import { callback, check, date, identifier } from './fields.js';
 import type { PruneCounts } from './prune-counts.js';
 
 export type { PruneCounts };
@@ -57,9 +57,7 @@ const policySchema = z
     batchSize: z.int().min(1).max(100_000).default(500),
     singleBatch: z.boolean().optional(),
     dryRun: z.boolean().optional(),
-    onProgress: z
-      .custom<PrunePolicy['onProgress']>((f) => typeof f === 'function', 'must be a function')
-      .optional(),
+    onProgress: callback<PrunePolicy['onProgress']>().optional(),
   })
   .refine(
     (policy) => cutoffNames.some((name) => policy[name]),

@@ -1,9 +1,9 @@
 import type { ConfigurableModuleAsyncOptions } from '@nestjs/common';
 import * as z from 'zod';
-import { agentOptionsSchema, callback } from '../../agent/agent-memory.options.js';
+import { agentOptionsSchema } from '../../agent/agent-memory.options.js';
 import type { AgentMemoryOptions } from '../../agent/agent-memory.options.js';
 import { declaredTools } from '../../agent/agent.schemas.js';
-import { identifier } from '../../model/fields.js';
+import { callback, checkSetup, identifier } from '../../model/fields.js';
 import type { DeclaredTools } from '../../transcript/transcript.js';
 
 /** What the host allows one request. A client can name none of it. */
@@ -63,16 +63,10 @@ export type Grant = z.output<typeof grantSchema>;
 export const MCP_SETTINGS = Symbol('McpSettings');
 
 export function checkMcpOptions(options: McpServerOptions<never>): McpSettings {
-  const { data, error } = optionsSchema.safeParse(options ?? {});
-  if (data) return data;
-  throw new TypeError(`Invalid MnemosyneMcpModule options:\n${z.prettifyError(error)}`);
+  return checkSetup(optionsSchema, options ?? {}, 'Invalid MnemosyneMcpModule options');
 }
 
 /** A bad grant is the host's bug, so it is no `Validation` error for the client to read. */
 export function checkGrant(grant: McpGrant): Grant {
-  const { data, error } = grantSchema.safeParse(grant);
-  if (data) return data;
-  throw new TypeError(
-    `MnemosyneMcpModule's authorize gave a bad grant:\n${z.prettifyError(error)}`,
-  );
+  return checkSetup(grantSchema, grant, "MnemosyneMcpModule's authorize gave a bad grant");
 }

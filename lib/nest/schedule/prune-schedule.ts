@@ -1,6 +1,6 @@
 import type { ConfigurableModuleAsyncOptions } from '@nestjs/common';
 import * as z from 'zod';
-import { check } from '../../model/fields.js';
+import { checkSetup } from '../../model/fields.js';
 import { checkPrunePolicy } from '../../model/retention.js';
 import type { PruneCutoffs, PrunePolicy } from '../../model/retention.js';
 
@@ -34,10 +34,6 @@ export function policyAt(now: Date, schedule: PruneSchedule): PrunePolicy {
 
 /** Runs at boot, so that a mistake stops the app and not a later scheduled prune. */
 export function checkSchedule(schedule: PruneSchedule): void {
-  try {
-    check(scheduleSchema, schedule);
-  } catch (error) {
-    throw new TypeError(`Invalid prune schedule: ${(error as Error).message}`);
-  }
+  checkSetup(scheduleSchema, schedule, 'Invalid prune schedule');
   checkPrunePolicy(policyAt(new Date(), schedule));
 }

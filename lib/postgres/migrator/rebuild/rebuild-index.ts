@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HNSW_INDEX, hnswIndexDefinition } from '../../../../migrations/hnsw-index.js';
 import type { HnswOptions } from '../../../../migrations/hnsw-index.js';
-import { integerIn } from '../../../model/fields.js';
+import { callback, integerIn } from '../../../model/fields.js';
 import { HNSW_RULE, meetsHnswRule, RANGES } from '../../../model/limits.js';
 import { MnemosyneException } from '../../../model/result.js';
 import { pingRoutine } from '../../connection/ping.js';
@@ -10,7 +10,6 @@ import type { Session } from '../../connection/session.js';
 import { promoteBatchRoutine } from '../../search/tiers.js';
 import { inspect, writeSettings } from '../inspect.js';
 import type { Maintenance } from '../maintenance.js';
-import { progressListener } from '../progress.js';
 import { pause, retryConflicts } from '../retry.js';
 import { isLeftover, readIndexState } from './index-state.js';
 import type { IndexState } from './index-state.js';
@@ -33,7 +32,7 @@ export function rebuildInput(defaults: HnswOptions) {
     .strictObject({
       hnswM: integerIn(RANGES.hnswM).default(defaults.hnswM),
       hnswEfConstruction: integerIn(RANGES.hnswEfConstruction).default(defaults.hnswEfConstruction),
-      onProgress: progressListener<RebuildProgress>(),
+      onProgress: callback<RebuildInput['onProgress']>().optional(),
     })
     .refine(meetsHnswRule, { path: ['hnswEfConstruction'], error: `must be ${HNSW_RULE}` });
 }

@@ -5,10 +5,9 @@ import {
   embedderSchema,
 } from '../../../model/embedder-input.js';
 import type { Embedding } from '../../../model/embedding.js';
-import { integerIn } from '../../../model/fields.js';
+import { callback, integerIn } from '../../../model/fields.js';
 import { RANGES } from '../../../model/limits.js';
 import type { Payloads } from '../../shared/payloads.js';
-import { progressListener } from '../progress.js';
 
 export interface ReembedInput {
   /** The new model. */
@@ -69,5 +68,5 @@ export const reembedInput = z.strictObject({
   batchSize: z.int().min(1).max(2_048).default(EMBEDDER_BATCH_SIZE),
   switchOver: z.boolean().default(true),
   lockTimeoutMs: z.int32().min(1).default(500),
-  onProgress: progressListener<ReembedProgress>(),
+  onProgress: callback<ReembedInput['onProgress']>().optional(),
 });
