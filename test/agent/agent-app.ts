@@ -128,7 +128,7 @@ export async function cuesIn({ dataSource }, scope) {
 
 /** Intercepts the calls of one database function, whose results are `query()`'s to give. */
 export function intercept({ module }, routine, handle) {
-  const { database } = module.get(PostgresReasonletStore).operations.context;
+  const { database } = module.get(PostgresReasonletStore).context;
   const call = database.call.bind(database);
   jest
     .spyOn(database, 'call')
