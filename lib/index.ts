@@ -1,19 +1,21 @@
+// Exported are the types that a documented method, option or port takes, and every type inside what
+// they give: a host that emits declarations cannot return a value whose type it cannot name.
+
 export { MnemosyneModule } from './module/mnemosyne.module.js';
 export { MnemosyneExceptionFilter } from './module/mnemosyne-exception.filter.js';
 export type {
   MnemosyneAsyncOptions,
   MnemosyneOptions,
   MnemosyneRootOptions,
-  Timeouts,
 } from './module/mnemosyne.options.js';
 
 export { ReasonletMemory } from './memory/reasonlet.memory.js';
 export type {
   Advice,
   AdvisedLesson,
+  AdvisedProcedure,
   AdvisedStep,
   AdviseInput,
-  TakenStep,
 } from './advice/advice.types.js';
 export type {
   Judged,
@@ -33,6 +35,7 @@ export type {
 } from './memory/ports.js';
 export type { RankingOptions } from './recall/ranking.options.js';
 
+export type { HnswOptions } from '../migrations/hnsw-index.js';
 export { migrateMnemosyne } from './module/migrate-mnemosyne.js';
 export type { Scopes, WithTenant } from './postgres/connection/tenants.js';
 export { MnemosyneMigrator } from './postgres/migrator/mnemosyne.migrator.js';
@@ -71,12 +74,19 @@ export type {
 } from './store/executions.types.js';
 export type {
   AddLessonInput,
+  AdviceQuery,
   AdviceSources,
   LessonCandidate,
   LessonDecisionInput,
   LessonsQuery,
 } from './store/lessons.types.js';
 export type { PayloadCodec, PayloadContext } from './store/payload-codec.js';
+export type {
+  AddCheckInput,
+  ListedRule,
+  RuleDecisionInput,
+  RulesQuery,
+} from './store/rules.types.js';
 export type {
   Candidate,
   CandidateQuery,
@@ -91,7 +101,6 @@ export type {
   ImportReport,
   ListInput,
   Page,
-  PageInput,
   ReasonletPageInput,
   ReasonletRef,
   RecordExecutionInput,
@@ -111,7 +120,6 @@ export type {
   DecisionInput,
   KnownQuestion,
   ProcedureEntry,
-  ProcedureOrder,
   ProceduresQuery,
   QuestionsQuery,
   RenameInput,
@@ -134,8 +142,8 @@ export type {
 export type { Graph, GraphEdge, GraphNode } from './model/graph.js';
 export type {
   Impact,
-  ImpactComparison,
   ImpactGroup,
+  ImpactGroups,
   ImpactQuery,
   ImpactWeek,
 } from './model/impact/impact.types.js';
@@ -173,4 +181,5 @@ export type {
   RecordedStep,
   RunRecord,
 } from './model/run-record.js';
-export type { Rule } from './model/rule.js';
+export type { TurnSpan } from './model/step.js';
+export type { CheckSpec, PrefetchSpec, Rule, RuleEvidence } from './model/rule.js';

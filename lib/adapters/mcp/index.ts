@@ -3,10 +3,4 @@ import { checkPeerVersions } from '../../module/optional-peers.js';
 checkPeerVersions('mcp');
 
 export { MnemosyneMcpModule } from './mnemosyne-mcp.module.js';
-export type {
-  McpAgentOptions,
-  McpAsyncOptions,
-  McpGrant,
-  McpOptions,
-  McpServerOptions,
-} from './mcp.options.js';
+export type { McpAsyncOptions, McpGrant, McpOptions, McpServerOptions } from './mcp.options.js';
