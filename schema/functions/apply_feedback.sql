@@ -6,7 +6,7 @@ DECLARE
   is_early boolean := run.status = 'active' AND run.reasonlet_id IS NULL;
 BEGIN
   IF was = '-' AND NOT is_early THEN
-    RAISE EXCEPTION 'the execution is %, so it has no outcome to judge', run.status USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the run is %, so it has no outcome to judge', run.status USING ERRCODE = 'MN003';
   END IF;
 
   run.human_success := coalesce(_worked, run.human_success);

@@ -3,7 +3,7 @@ DECLARE
   reasonlet mnemosyne.reasonlets := mnemosyne.lock_reasonlet(_scope, _id);
 BEGIN
   IF reasonlet.status = 'retired' THEN
-    RAISE EXCEPTION 'a retired Reasonlet cannot be approved' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'a retired procedure cannot be approved' USING ERRCODE = 'MN003';
   ELSIF reasonlet.status = 'active' THEN
     RETURN;
   ELSIF reasonlet.definition_key IS NOT NULL THEN

@@ -11,7 +11,7 @@ BEGIN
       WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope)
         AND definition_key IS NOT NULL AND status = 'active'
     ) THEN
-      RAISE EXCEPTION 'the Reasonlet has changed since it was read' USING ERRCODE = 'MN007';
+      RAISE EXCEPTION 'the procedure has changed since it was read' USING ERRCODE = 'MN007';
     END IF;
   END IF;
   IF _decision = 'approve' THEN

@@ -18,11 +18,11 @@ BEGIN
   IF _adopts IS NOT NULL THEN
     adopted := mnemosyne.lock_reasonlet(_scope, _adopts);
     IF adopted.definition_key IS NOT NULL OR adopted.status = 'retired' THEN
-      RAISE EXCEPTION 'the Reasonlet to adopt has changed since it was read' USING ERRCODE = 'MN007';
+      RAISE EXCEPTION 'the procedure to adopt has changed since it was read' USING ERRCODE = 'MN007';
     ELSIF written.parent_id IS NOT NULL THEN
       RAISE EXCEPTION 'key: another procedure has it' USING ERRCODE = 'MN003';
     ELSIF adopted.graph_digest <> written.graph_digest THEN
-      RAISE EXCEPTION 'graph: must be that of the Reasonlet to adopt' USING ERRCODE = 'MN001';
+      RAISE EXCEPTION 'graph: must be that of the procedure to adopt' USING ERRCODE = 'MN001';
     END IF;
   END IF;
 

@@ -9,7 +9,7 @@ BEGIN
     (SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)),
     (SELECT true FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id) LIMIT 1)) IS NULL;
   IF FOUND THEN
-    RAISE EXCEPTION 'line %: the active execution % has no position or turn', _line, culprit USING ERRCODE = 'MN001';
+    RAISE EXCEPTION 'line %: the active run % has no position or turn', _line, culprit USING ERRCODE = 'MN001';
   END IF;
 
   SELECT reasonlet_id INTO culprit FROM mnemosyne.metrics m
@@ -18,7 +18,7 @@ BEGIN
       mnemosyne.stored_by_verdict(m.scope, m.reasonlet_id), mnemosyne.counters_by_verdict(m)
     ) runs (stored, counted));
   IF FOUND THEN
-    RAISE EXCEPTION 'line %: the Reasonlet % counts fewer runs than it has', _line, culprit USING ERRCODE = 'MN001';
+    RAISE EXCEPTION 'line %: the procedure % counts fewer runs than it has', _line, culprit USING ERRCODE = 'MN001';
   END IF;
   RETURN NULL;
 END $$

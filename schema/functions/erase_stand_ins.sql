@@ -18,7 +18,7 @@ BEGIN
   SELECT id INTO clashing FROM mnemosyne.reasonlets
   WHERE scope = _scope AND lineage_id = ANY (lineages) AND version < 0;
   IF FOUND THEN
-    RAISE EXCEPTION 'the scope already holds the graph or version of the Reasonlet % under another record', clashing USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the scope already holds the graph or version of the procedure % under another record', clashing USING ERRCODE = 'MN003';
   END IF;
   RETURN json_build_array(before.reasonlets - after.reasonlets, greatest(0, before.cues - after.cues));
 END $$

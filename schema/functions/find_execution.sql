@@ -9,7 +9,7 @@ BEGIN
     END, json_build_array(e.human_success, e.utility, e.correctness, e.reusability, e.comment), date_part('epoch', e.started_at) * 1000, date_part('epoch', e.ended_at) * 1000), e.question, e.metadata, e.result, e.failure, e.record) INTO answer FROM mnemosyne.executions e
   WHERE (key_digest, scope) = (_key_digest, _scope) AND resumable;
   IF NOT FOUND THEN
-    RAISE EXCEPTION 'idempotencyKey: no execution in this scope was started with it' USING ERRCODE = 'MN002';
+    RAISE EXCEPTION 'idempotencyKey: no run in this scope was started with it' USING ERRCODE = 'MN002';
   END IF;
   RETURN answer;
 END $$

@@ -10,7 +10,7 @@ BEGIN
       SELECT r.lineage_id, r.definition_key INTO parent_lineage, parent_key
       FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_new.scope, _new.parent_id);
       IF NOT FOUND THEN
-        RAISE EXCEPTION 'parentId: no such Reasonlet in this scope' USING ERRCODE = 'MN002';
+        RAISE EXCEPTION 'parentId: no such procedure in this scope' USING ERRCODE = 'MN002';
       END IF;
     END IF;
 

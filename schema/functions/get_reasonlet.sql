@@ -8,7 +8,7 @@ BEGIN
     WHERE (m.scope, m.reasonlet_id) = (r.scope, r.id))) INTO reasonlet
   FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, _reasonlet_id);
   IF NOT FOUND THEN
-    RAISE EXCEPTION 'reasonletId: no such Reasonlet in this scope' USING ERRCODE = 'MN002';
+    RAISE EXCEPTION 'reasonletId: no such procedure in this scope' USING ERRCODE = 'MN002';
   END IF;
   RETURN reasonlet;
 END $$

@@ -4,6 +4,6 @@ BEGIN
   INTO status, lineage_id, intent, definition_key
   FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, _id) FOR KEY SHARE;
   IF NOT FOUND THEN
-    RAISE EXCEPTION '%: no such Reasonlet in this scope', _field USING ERRCODE = 'MN002';
+    RAISE EXCEPTION '%: no such procedure in this scope', _field USING ERRCODE = 'MN002';
   END IF;
 END $$;

@@ -3,7 +3,7 @@ DECLARE
   reasonlet record := mnemosyne.hold_reasonlet(_scope, _reasonlet_id, 'reasonletId');
 BEGIN
   IF reasonlet.status = 'retired' THEN
-    RAISE EXCEPTION 'the Reasonlet is retired' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the procedure is retired' USING ERRCODE = 'MN003';
   END IF;
   RETURN reasonlet.lineage_id;
 END $$;

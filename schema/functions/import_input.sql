@@ -8,7 +8,7 @@ BEGIN
     WHERE (scope, execution_id, ordinal, created_at)
         = (_scope, entry.execution_id, entry.ordinal, entry.created_at);
     IF NOT FOUND THEN
-      RAISE EXCEPTION 'line %: the execution went on differently here', _item -> 'line' USING ERRCODE = 'MN003';
+      RAISE EXCEPTION 'line %: the run went on differently here', _item -> 'line' USING ERRCODE = 'MN003';
     END IF;
     RETURN false;
   ELSIF entry.ordinal <> log.length THEN

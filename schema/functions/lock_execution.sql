@@ -9,7 +9,7 @@ BEGIN
        run.has_leftovers, run.children_pruned
   FROM mnemosyne.executions WHERE (scope, id) = (_scope, _id) FOR NO KEY UPDATE;
   IF NOT FOUND THEN
-    RAISE EXCEPTION 'executionId: no such execution in this scope' USING ERRCODE = 'MN002';
+    RAISE EXCEPTION 'executionId: no such run in this scope' USING ERRCODE = 'MN002';
   END IF;
   RETURN run;
 END $$;

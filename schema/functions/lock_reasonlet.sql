@@ -5,7 +5,7 @@ BEGIN
   PERFORM mnemosyne.lock_lineage(_scope, _id);
   SELECT * INTO reasonlet FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _id) FOR UPDATE;
   IF NOT FOUND THEN
-    RAISE EXCEPTION 'reasonletId: no such Reasonlet in this scope' USING ERRCODE = 'MN002';
+    RAISE EXCEPTION 'reasonletId: no such procedure in this scope' USING ERRCODE = 'MN002';
   END IF;
   RETURN reasonlet;
 END $$;

@@ -14,7 +14,7 @@ BEGIN
   IF compared.only_theirs > coalesce((ours -> 'importing')::bigint, 0)
      AND compared.only_ours > 0
      AND ((_item ->> 'pruned_runs')::bigint > 0 OR _item ? 'pruned_until') THEN
-    RAISE EXCEPTION 'the Reasonlet % has run both here and at the source, and a prune took runs that are needed to add up its counters: import into an empty scope', held_id USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the procedure % has run both here and at the source, and a prune took runs that are needed to add up its counters: import into an empty scope', held_id USING ERRCODE = 'MN003';
   END IF;
 
   UPDATE mnemosyne.metrics

@@ -6,11 +6,11 @@ BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   run := mnemosyne.lock_execution(_scope, _execution_id);
   IF run.status <> 'active' THEN
-    RAISE EXCEPTION 'the execution is %, and cannot be moved', run.status USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the run is %, and cannot be moved', run.status USING ERRCODE = 'MN003';
   ELSIF mnemosyne.hold_unretired(_scope, _reasonlet_id) IS DISTINCT FROM (
     SELECT lineage_id FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, run.reasonlet_id)
   ) THEN
-    RAISE EXCEPTION 'reasonletId: is not in the lineage of the execution''s Reasonlet' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'reasonletId: is not in the lineage of the run''s procedure' USING ERRCODE = 'MN003';
   ELSIF run.reasonlet_id = _reasonlet_id THEN
     RETURN json_build_array(false, run.status);
   END IF;

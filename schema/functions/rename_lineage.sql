@@ -8,7 +8,7 @@ BEGIN
   IF reasonlet.definition_key IS NOT NULL THEN
     RAISE EXCEPTION 'a defined procedure takes its name from define' USING ERRCODE = 'MN003';
   ELSIF reasonlet.status = 'retired' THEN
-    RAISE EXCEPTION 'a retired Reasonlet cannot be renamed' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'a retired procedure cannot be renamed' USING ERRCODE = 'MN003';
   ELSIF reasonlet.name <> _expected ->> 'name' THEN
     RAISE EXCEPTION 'the name has changed since it was read' USING ERRCODE = 'MN007';
   END IF;

@@ -8,9 +8,9 @@ BEGIN
   IF run.status = 'active' THEN
     RETURN json_build_array(false, run.status);
   ELSIF run.status <> 'failed' THEN
-    RAISE EXCEPTION 'only a failed execution can be reopened; this one is %', run.status USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'only a failed run can be reopened; this one is %', run.status USING ERRCODE = 'MN003';
   ELSIF run.children_pruned THEN
-    RAISE EXCEPTION 'the execution cannot be reopened: its children were pruned' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the run cannot be reopened: its children were pruned' USING ERRCODE = 'MN003';
   END IF;
 
   -- The rows themselves are asked, since an operator may have deleted them by hand.
@@ -18,7 +18,7 @@ BEGIN
   WHERE (scope, execution_id) = (_scope, _execution_id) AND (next_ordinal = 0 OR EXISTS (
     SELECT FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, _execution_id)));
   IF NOT FOUND THEN
-    RAISE EXCEPTION 'the execution cannot be reopened: its leftovers were pruned' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the run cannot be reopened: its leftovers were pruned' USING ERRCODE = 'MN003';
   END IF;
 
   PERFORM mnemosyne.hold_unretired(_scope, run.reasonlet_id);

@@ -2,6 +2,6 @@ CREATE OR REPLACE FUNCTION mnemosyne.require_execution(_scope text, _id uuid, OU
 BEGIN
   SELECT subject_id INTO subject FROM mnemosyne.executions WHERE (scope, id) = (_scope, _id);
   IF NOT FOUND THEN
-    RAISE EXCEPTION 'executionId: no such execution in this scope' USING ERRCODE = 'MN002';
+    RAISE EXCEPTION 'executionId: no such run in this scope' USING ERRCODE = 'MN002';
   END IF;
 END $$;

@@ -5,12 +5,12 @@ BEGIN
   IF reasonlet.status = 'retired' THEN
     RETURN;
   ELSIF reasonlet.status <> 'pending_review' AND _rejecting THEN
-    RAISE EXCEPTION 'the Reasonlet is not waiting for review; retire it instead' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'the procedure is not waiting for review; retire it instead' USING ERRCODE = 'MN003';
   ELSIF EXISTS (
     SELECT FROM mnemosyne.executions
     WHERE (scope, reasonlet_id) = (_scope, _id) AND status = 'active'
   ) THEN
-    RAISE EXCEPTION 'an unfinished execution still needs this Reasonlet' USING ERRCODE = 'MN003';
+    RAISE EXCEPTION 'an unfinished run still needs this procedure' USING ERRCODE = 'MN003';
   END IF;
 
   PERFORM mnemosyne.pass_to_successor(reasonlet, false), mnemosyne.lock_metrics(_scope, _id);

@@ -19,7 +19,7 @@ BEGIN
       RETURN to_json(earlier.id);
     ELSIF
       EXISTS (SELECT FROM mnemosyne.spent_keys WHERE (scope, key_digest) = (_scope, run.key_digest)) THEN
-      RAISE EXCEPTION 'idempotencyKey: its execution has finished and was pruned' USING ERRCODE = 'MN003';
+      RAISE EXCEPTION 'idempotencyKey: its run has finished and was pruned' USING ERRCODE = 'MN003';
     END IF;
 
     run.started_at := clock_timestamp();
@@ -29,7 +29,7 @@ BEGIN
       FROM mnemosyne.executions WHERE (scope, id) = (_scope, run.parent_execution_id)
       FOR KEY SHARE;
       IF NOT FOUND THEN
-        RAISE EXCEPTION 'parentExecutionId: no such execution in this scope' USING ERRCODE = 'MN002';
+        RAISE EXCEPTION 'parentExecutionId: no such run in this scope' USING ERRCODE = 'MN002';
       END IF;
     END IF;
     PERFORM mnemosyne.hold_unretired(_scope, run.reasonlet_id);

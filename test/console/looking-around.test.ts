@@ -62,7 +62,7 @@ describeInChromium('in a scope with some history', () => {
     const time = runs[0]!.startedAt.toLocaleTimeString('en', { timeZone: 'Asia/Tokyo' });
     await page.getByRole('heading', { name: `${time.split(/\s/)[0]}` }).waitFor();
     await page.getByText('Failed says the agent').waitFor();
-    await page.getByText('Its question was not kept').waitFor();
+    await page.getByText('Its request was not kept').waitFor();
   });
 
   it('a run’s page has its question, whether it was recorded whole or as it went', async () => {
@@ -201,12 +201,12 @@ describeInChromium('in a scope with some history', () => {
     await page.locator('.listing').waitFor();
 
     await link(page, 'Recall').click();
-    await page.getByLabel('Question').fill('where is it & why#');
+    await page.getByLabel('Request').fill('where is it & why#');
     await page.keyboard.press('Enter');
     await link(page, 'Track a parcel').waitFor();
     await page.reload();
     await link(page, 'Track a parcel').waitFor();
-    expect(await page.getByLabel('Question').inputValue()).toBe('where is it & why#');
+    expect(await page.getByLabel('Request').inputValue()).toBe('where is it & why#');
     expect(await page.title()).toBe(`Recall · ${scope} · Mnemosyne`);
     expect(addresses.join()).not.toContain('where');
 
@@ -255,7 +255,7 @@ describeInChromium('in a scope with some history', () => {
       const page = await signIn('reader', `procedures/${refund.reasonletId}`);
       await page.getByRole('option', { name: 'find_order' }).waitFor();
       expect(await page.locator('body').ariaSnapshot()).not.toMatch(
-        /Rename|Adopt|Retire…|Recall|Runs|Questions|Lessons|money|customer-7/,
+        /Rename|Adopt|Retire…|Recall|Runs|Requests|Lessons|money|customer-7/,
       );
 
       await link(page, '1.1').click();

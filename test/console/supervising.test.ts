@@ -130,7 +130,7 @@ describeInChromium('a supervisor', () => {
 
     await button(page, 'Adopt…').click();
     await page.getByLabel('Key').fill('taken');
-    await page.getByLabel('Questions that ask').fill('undo the charge\n\nreimburse me\n');
+    await page.getByLabel('Requests that ask').fill('undo the charge\n\nreimburse me\n');
     await button(page, 'Adopt').click();
     expect(await alertOf(page)).toContain('Another procedure has this key');
     await page.getByLabel('Key').fill('refund');
@@ -317,7 +317,7 @@ describeInChromium('a supervisor', () => {
     const question = 'can I get my money back please';
     const page = await open(host, scope, 'recall');
     const ask = async (text) => {
-      await page.getByLabel('Question').fill(text);
+      await page.getByLabel('Request').fill(text);
       await page.keyboard.press('Enter');
     };
 
@@ -328,7 +328,7 @@ describeInChromium('a supervisor', () => {
     await page.getByText('Filtered by tools').waitFor();
 
     await ask('  ');
-    expect(await alertOf(page)).toBe('Type a question first.');
+    expect(await alertOf(page)).toBe('Type a request first.');
     await page.locator('summary').click();
     await page.getByLabel('Matches').fill('99');
     await page.locator('summary').click();

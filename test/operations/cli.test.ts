@@ -200,7 +200,7 @@ describeOnServer('the CLI on a database in use', () => {
     expect(await valueOf(app.url, `${prune} 9d --dry-run`)).toMatchObject({ cues: 3 });
     expect(await run(app.url, `${prune} 9d --yes`)).toMatchObject({
       code: 0,
-      stdout: expect.stringMatching(/^Deleted 0 executions, 3 cues/),
+      stdout: expect.stringMatching(/^Deleted 0 runs, 3 cues/),
       stderr: expect.stringContaining('pruning'),
     });
 
@@ -235,7 +235,7 @@ describeOnServer('the CLI on a database in use', () => {
     await tenant(app, 'acme').erase('ada');
 
     expect((await run(app.url, 'import copy -', await exported())).stdout).toContain(
-      'Erased 1 Reasonlet and 1 execution',
+      'Erased 1 procedure and 1 run',
     );
     expect((await run(app.url, 'import copy -', old)).stdout).toContain('Left out 3 records');
   });

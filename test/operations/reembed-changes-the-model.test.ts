@@ -291,7 +291,7 @@ describe('reembed', () => {
 
     expect(await app.migrator.reembed(NEW.options)).toMatchObject({
       error: {
-        message: `a cue of Reasonlet ${reasonletId} (id 1 in mnemosyne.cues): the payload is encoded: set payloadCodec`,
+        message: `a cue of procedure ${reasonletId} (id 1 in mnemosyne.cues): the payload is encoded: set payloadCodec`,
       },
     });
     unwrap(await sealing.migrator.reembed(NEW.options));

@@ -21,7 +21,7 @@ export function addErase(program: Command, cli: Invocation): void {
     cli.terminal.progress('erasing');
     const report = unwrap(await work(store));
     cli.terminal.result(report, [
-      `Erased ${count(report.reasonlets, 'Reasonlet')} and ${count(report.executions, 'execution')}.`,
+      `Erased ${count(report.reasonlets, 'procedure')} and ${count(report.executions, 'run')}.`,
     ]);
   }
 

@@ -12,7 +12,7 @@ function erasureLines({ leftOut, erased }: ImportReport): string[] {
   if (leftOut) lines.push(`Left out ${count(leftOut, 'record')} from before a person's erase.`);
   if (erased) {
     lines.push(
-      `Erased ${count(erased.reasonlets, 'Reasonlet')} and ${count(erased.executions, 'execution')} ` +
+      `Erased ${count(erased.reasonlets, 'procedure')} and ${count(erased.executions, 'run')} ` +
         'of people whom the source has erased.',
     );
   }
@@ -42,8 +42,8 @@ export function addImport(program: Command, cli: Invocation): void {
       // The process ends with the command, so nothing would index a large scope later.
       await indexer.finish(cli.call.signal);
       cli.terminal.result(report, [
-        `Imported ${count(report.reasonlets, 'Reasonlet')}, ${count(report.cues, 'cue')} and ` +
-          `${count(report.executions, 'execution')}; ` +
+        `Imported ${count(report.reasonlets, 'procedure')}, ${count(report.cues, 'cue')} and ` +
+          `${count(report.executions, 'run')}; ` +
           `skipped ${count(report.skipped, 'record')} that the scope already held.`,
         ...erasureLines(report),
       ]);

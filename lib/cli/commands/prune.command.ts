@@ -16,9 +16,9 @@ function describe(counts: PruneCounts): string {
   const { leftovers, executions, cues, reasonlets, lessonReports } = counts;
   const reports = lessonReports ? `${count(lessonReports, 'lesson report')}, ` : '';
   return (
-    `${count(executions, 'execution')}, ${count(cues, 'cue')}, ${reports}` +
-    `${count(reasonlets, 'Reasonlet')} ` +
-    `and the leftovers of ${count(leftovers.executions, 'execution')}`
+    `${count(executions, 'run')}, ${count(cues, 'cue')}, ${reports}` +
+    `${count(reasonlets, 'procedure')} ` +
+    `and the leftovers of ${count(leftovers.executions, 'run')}`
   );
 }
 
@@ -27,9 +27,9 @@ export function addPrune(program: Command, cli: Invocation): void {
     .command('prune')
     .description('delete what is older than the cutoffs')
     .option('--leftovers-ended-before <when>', 'clear positions and input logs', pastTime)
-    .option('--executions-ended-before <when>', 'delete finished executions', pastTime)
+    .option('--executions-ended-before <when>', 'delete finished runs', pastTime)
     .option('--cues-created-before <when>', 'delete learned phrasings and lesson reports', pastTime)
-    .option('--reasonlets-unused-since <when>', 'delete Reasonlets with no run since', pastTime)
+    .option('--reasonlets-unused-since <when>', 'delete procedures with no run since', pastTime)
     .option('--scope <scope>', 'only this scope (default: every scope)')
     .addOption(numberOption('--batch-size', 'rows to a transaction (default: 500)'))
     .option('--dry-run', 'count what is due, and delete nothing')

@@ -113,7 +113,7 @@ export const complete = operation(completeInput, async (context, input, callOpti
   const execution = await getExecution(context, input, callOptions);
   if (execution.status !== 'active') return { changed: false, status: execution.status };
   if (execution.question === null && input.embedding !== undefined) {
-    throw new MnemosyneException('Validation', 'embedding: the execution began without a question');
+    throw new MnemosyneException('Validation', 'embedding: the run began without a question');
   }
 
   const { provenance } = execution;

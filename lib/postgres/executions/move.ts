@@ -13,11 +13,11 @@ const moveRoutine = new Routine({
   body: sql`
     run := mnemosyne.lock_execution(_scope, _execution_id);
     IF run.status <> 'active' THEN
-      ${raise('InvalidState', 'the execution is %, and cannot be moved', 'run.status')};
+      ${raise('InvalidState', 'the run is %, and cannot be moved', 'run.status')};
     ELSIF mnemosyne.hold_unretired(_scope, _reasonlet_id) IS DISTINCT FROM (
       SELECT lineage_id FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, run.reasonlet_id)
     ) THEN
-      ${raise('InvalidState', "reasonletId: is not in the lineage of the execution's Reasonlet")};
+      ${raise('InvalidState', "reasonletId: is not in the lineage of the run's procedure")};
     ELSIF run.reasonlet_id = _reasonlet_id THEN
       RETURN ${unchanged('run.status')};
     END IF;

@@ -65,7 +65,7 @@ const findRoutine = new Routine({
     SELECT ${detailsJson('e')} INTO answer FROM mnemosyne.executions e
     WHERE (key_digest, scope) = (_key_digest, _scope) AND resumable;
     IF NOT FOUND THEN
-      ${raise('NotFound', 'idempotencyKey: no execution in this scope was started with it')};
+      ${raise('NotFound', 'idempotencyKey: no run in this scope was started with it')};
     END IF;
     RETURN answer;`,
 });

@@ -15,9 +15,9 @@ const reopenRoutine = new Routine({
     IF run.status = 'active' THEN
       RETURN ${unchanged('run.status')};
     ELSIF run.status <> 'failed' THEN
-      ${raise('InvalidState', 'only a failed execution can be reopened; this one is %', 'run.status')};
+      ${raise('InvalidState', 'only a failed run can be reopened; this one is %', 'run.status')};
     ELSIF run.children_pruned THEN
-      ${raise('InvalidState', 'the execution cannot be reopened: its children were pruned')};
+      ${raise('InvalidState', 'the run cannot be reopened: its children were pruned')};
     END IF;
 
     -- The rows themselves are asked, since an operator may have deleted them by hand.
@@ -25,7 +25,7 @@ const reopenRoutine = new Routine({
     WHERE (scope, execution_id) = (_scope, _execution_id) AND (next_ordinal = 0 OR EXISTS (
       SELECT FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, _execution_id)));
     IF NOT FOUND THEN
-      ${raise('InvalidState', 'the execution cannot be reopened: its leftovers were pruned')};
+      ${raise('InvalidState', 'the run cannot be reopened: its leftovers were pruned')};
     END IF;
 
     PERFORM mnemosyne.hold_unretired(_scope, run.reasonlet_id);

@@ -14,7 +14,7 @@ const holdUnretired = sql`
     reasonlet record := mnemosyne.hold_reasonlet(_scope, _reasonlet_id, 'reasonletId');
   BEGIN
     IF reasonlet.status = 'retired' THEN
-      ${raise('InvalidState', 'the Reasonlet is retired')};
+      ${raise('InvalidState', 'the procedure is retired')};
     END IF;
     RETURN reasonlet.lineage_id;
   END $$;`;
@@ -50,7 +50,7 @@ const startRoutine = new Routine({
         FROM mnemosyne.executions WHERE (scope, id) = (_scope, run.parent_execution_id)
         FOR KEY SHARE;
         IF NOT FOUND THEN
-          ${raise('NotFound', 'parentExecutionId: no such execution in this scope')};
+          ${raise('NotFound', 'parentExecutionId: no such run in this scope')};
         END IF;
       END IF;
       PERFORM mnemosyne.hold_unretired(_scope, run.reasonlet_id);

@@ -11,7 +11,7 @@ const approveReasonlet = sql`
     reasonlet mnemosyne.reasonlets := mnemosyne.lock_reasonlet(_scope, _id);
   BEGIN
     IF reasonlet.status = 'retired' THEN
-      ${raise('InvalidState', 'a retired Reasonlet cannot be approved')};
+      ${raise('InvalidState', 'a retired procedure cannot be approved')};
     ELSIF reasonlet.status = 'active' THEN
       RETURN;
     ELSIF reasonlet.definition_key IS NOT NULL THEN
@@ -31,12 +31,12 @@ const retireReasonlet = sql`
     IF reasonlet.status = 'retired' THEN
       RETURN;
     ELSIF reasonlet.status <> 'pending_review' AND _rejecting THEN
-      ${raise('InvalidState', 'the Reasonlet is not waiting for review; retire it instead')};
+      ${raise('InvalidState', 'the procedure is not waiting for review; retire it instead')};
     ELSIF EXISTS (
       SELECT FROM mnemosyne.executions
       WHERE (scope, reasonlet_id) = (_scope, _id) AND status = 'active'
     ) THEN
-      ${raise('InvalidState', 'an unfinished execution still needs this Reasonlet')};
+      ${raise('InvalidState', 'an unfinished run still needs this procedure')};
     END IF;
 
     PERFORM mnemosyne.pass_to_successor(reasonlet, false), mnemosyne.lock_metrics(_scope, _id);
@@ -66,7 +66,7 @@ const decideRoutine = new Routine({
         WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope)
           AND definition_key IS NOT NULL AND status = 'active'
       ) THEN
-        ${raiseStale('the Reasonlet')};
+        ${raiseStale('the procedure')};
       END IF;
     END IF;
     IF _decision = 'approve' THEN

@@ -80,11 +80,11 @@ const defineRoutine = new Routine({
     IF _adopts IS NOT NULL THEN
       adopted := mnemosyne.lock_reasonlet(_scope, _adopts);
       IF adopted.definition_key IS NOT NULL OR adopted.status = 'retired' THEN
-        ${raiseStale('the Reasonlet to adopt')};
+        ${raiseStale('the procedure to adopt')};
       ELSIF written.parent_id IS NOT NULL THEN
         ${raise('InvalidState', 'key: another procedure has it')};
       ELSIF adopted.graph_digest <> written.graph_digest THEN
-        ${raise('Validation', 'graph: must be that of the Reasonlet to adopt')};
+        ${raise('Validation', 'graph: must be that of the procedure to adopt')};
       END IF;
     END IF;
 

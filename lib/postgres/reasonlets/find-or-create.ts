@@ -83,7 +83,7 @@ const findOrCreate = sql`
         SELECT r.lineage_id, r.definition_key INTO parent_lineage, parent_key
         FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_new.scope, _new.parent_id);
         IF NOT FOUND THEN
-          ${raise('NotFound', 'parentId: no such Reasonlet in this scope')};
+          ${raise('NotFound', 'parentId: no such procedure in this scope')};
         END IF;
       END IF;
 

@@ -7,7 +7,7 @@ import { outcomeColumns } from '../shared/execution-rows.js';
 import { provenanceColumns } from '../shared/reasonlet-rows.js';
 
 export const KEY_TAKEN = 'idempotencyKey: already used for another request';
-export const KEY_SPENT = 'idempotencyKey: its execution has finished and was pruned';
+export const KEY_SPENT = 'idempotencyKey: its run has finished and was pruned';
 
 /** The receipt that the run's idempotency key was given before, or null. */
 const earlierReceipt = sql`

@@ -16,7 +16,7 @@ const applyFeedback = sql`
     is_early boolean := run.status = 'active' AND run.reasonlet_id IS NULL;
   BEGIN
     IF was = '-' AND NOT is_early THEN
-      ${raise('InvalidState', 'the execution is %, so it has no outcome to judge', 'run.status')};
+      ${raise('InvalidState', 'the run is %, so it has no outcome to judge', 'run.status')};
     END IF;
 
     run.human_success := coalesce(_worked, run.human_success);

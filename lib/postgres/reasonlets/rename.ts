@@ -15,7 +15,7 @@ const renameRoutine = new Routine({
     IF reasonlet.definition_key IS NOT NULL THEN
       ${raise('InvalidState', 'a defined procedure takes its name from define')};
     ELSIF reasonlet.status = 'retired' THEN
-      ${raise('InvalidState', 'a retired Reasonlet cannot be renamed')};
+      ${raise('InvalidState', 'a retired procedure cannot be renamed')};
     ELSIF reasonlet.name <> _expected ->> 'name' THEN
       ${raiseStale('the name')};
     END IF;

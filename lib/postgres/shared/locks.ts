@@ -15,8 +15,8 @@ import { raise, sql } from '../connection/routine.js';
  * Pruning and promotion to the HNSW index stand outside it: they skip whatever is locked.
  */
 
-export const NO_SUCH_REASONLET = 'reasonletId: no such Reasonlet in this scope';
-export const NO_SUCH_EXECUTION = 'executionId: no such execution in this scope';
+export const NO_SUCH_REASONLET = 'reasonletId: no such procedure in this scope';
+export const NO_SUCH_EXECUTION = 'executionId: no such run in this scope';
 
 const scopeLockKey = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.scope_lock_key(_scope text) RETURNS bigint
@@ -38,7 +38,7 @@ const holdReasonlet = sql`
     INTO status, lineage_id, intent, definition_key
     FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, _id) FOR KEY SHARE;
     IF NOT FOUND THEN
-      ${raise('NotFound', '%: no such Reasonlet in this scope', '_field')};
+      ${raise('NotFound', '%: no such procedure in this scope', '_field')};
     END IF;
   END $$;`;
 

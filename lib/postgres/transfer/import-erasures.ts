@@ -98,7 +98,7 @@ export const eraseStandInsRoutine = new Routine({
     IF FOUND THEN
       ${raise(
         'InvalidState',
-        'the scope already holds the graph or version of the Reasonlet % under another record',
+        'the scope already holds the graph or version of the procedure % under another record',
         'clashing',
       )};
     END IF;

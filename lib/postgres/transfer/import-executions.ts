@@ -134,7 +134,7 @@ const importInput = sql`
       WHERE (scope, execution_id, ordinal, created_at)
           = (_scope, entry.execution_id, entry.ordinal, entry.created_at);
       IF NOT FOUND THEN
-        ${raise('InvalidState', 'line %: the execution went on differently here', `_item -> 'line'`)};
+        ${raise('InvalidState', 'line %: the run went on differently here', `_item -> 'line'`)};
       END IF;
       RETURN false;
     ELSIF entry.ordinal <> log.length THEN

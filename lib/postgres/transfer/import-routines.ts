@@ -107,7 +107,7 @@ export const endImportRoutine = new Routine({
       (SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)),
       (SELECT true FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id) LIMIT 1)) IS NULL;
     IF FOUND THEN
-      ${raise('Validation', 'line %: the active execution % has no position or turn', '_line', 'culprit')};
+      ${raise('Validation', 'line %: the active run % has no position or turn', '_line', 'culprit')};
     END IF;
 
     SELECT reasonlet_id INTO culprit FROM mnemosyne.metrics m
@@ -116,7 +116,7 @@ export const endImportRoutine = new Routine({
         mnemosyne.stored_by_verdict(m.scope, m.reasonlet_id), mnemosyne.counters_by_verdict(m)
       ) runs (stored, counted));
     IF FOUND THEN
-      ${raise('Validation', 'line %: the Reasonlet % counts fewer runs than it has', '_line', 'culprit')};
+      ${raise('Validation', 'line %: the procedure % counts fewer runs than it has', '_line', 'culprit')};
     END IF;
     RETURN NULL;`,
 });

@@ -68,7 +68,7 @@ const mergeOrigins = sql`
        AND ((_item ->> 'pruned_runs')::bigint > 0 OR _item ? 'pruned_until') THEN
       ${raise(
         'InvalidState',
-        'the Reasonlet % has run both here and at the source, and a prune took runs that are ' +
+        'the procedure % has run both here and at the source, and a prune took runs that are ' +
           'needed to add up its counters: import into an empty scope',
         'held_id',
       )};

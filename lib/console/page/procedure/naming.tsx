@@ -46,7 +46,7 @@ export function AdoptDialog({ procedure, onClose }: Props) {
       <TextField label="Name" name="name" value={procedure.name} />
       <TextField label="Key, by which your code can redefine it" name="key" />
       <label>
-        Questions that ask for it, one on each line, in your own words
+        Requests that ask for it, one on each line, in your own words
         <textarea name="questions" rows={3} required dir="auto" />
       </label>
     </Dialog>

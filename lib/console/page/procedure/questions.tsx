@@ -11,7 +11,7 @@ export function Questions({ reasonletId }: { reasonletId: string }) {
   const questions = usePages('questions', { reasonletId, limit: 10 });
   return (
     <section aria-labelledby="questions-title">
-      <h3 id="questions-title">Questions that lead here</h3>
+      <h3 id="questions-title">Requests that lead here</h3>
       <Await loaded={questions}>
         {(pages) => (
           <div class="frame">
@@ -19,7 +19,7 @@ export function Questions({ reasonletId }: { reasonletId: string }) {
               {distinct(pages.items).map(({ question, defined }) => (
                 <li tabIndex={-1}>
                   {question === null ? (
-                    <p class="muted">This question cannot be decoded.</p>
+                    <p class="muted">This request cannot be decoded.</p>
                   ) : (
                     <p class="quoted" dir="auto">
                       {question}
@@ -29,8 +29,8 @@ export function Questions({ reasonletId }: { reasonletId: string }) {
                 </li>
               ))}
             </ul>
-            <More pages={pages} noun="questions" />
-            {pages.items.length === 0 && <Empty title="No question is stored" />}
+            <More pages={pages} noun="requests" />
+            {pages.items.length === 0 && <Empty title="No request is stored" />}
           </div>
         )}
       </Await>

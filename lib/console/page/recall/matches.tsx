@@ -86,9 +86,9 @@ function roundToTotal(parts: number[], total: number): number[] {
 /** The score as a sum of whole points. What adds nothing is left out. */
 function Points({ total, fit, contrast, reliability, wordForWord, expectedSuccess }: Score) {
   const parts: [string, number][] = [
-    ['Fit to the questions that lead here', fit],
+    ['Fit to the requests that lead here', fit],
     [`Fits ${contrast > 0 ? 'better' : 'worse'} than the procedures near it`, contrast],
-    ['Knows this very question', wordForWord],
+    ['Knows this very request', wordForWord],
     [`Risk, as it is ${percent(expectedSuccess)} likely to work next time`, reliability],
   ];
   const sum = Math.round(total * 100);

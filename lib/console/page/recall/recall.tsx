@@ -54,7 +54,7 @@ function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) =>
     const params = Object.fromEntries(
       fields.map(([name, text]) => [name, (text as string).trim()]),
     );
-    setHint(params.question ? '' : 'Type a question first.');
+    setHint(params.question ? '' : 'Type a request first.');
     if (params.question) onAsk(params);
   }
 
@@ -66,7 +66,7 @@ function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) =>
     <form onSubmit={onSubmit}>
       <div class="fields">
         <label>
-          Question
+          Request
           <input
             name="question"
             ref={question}

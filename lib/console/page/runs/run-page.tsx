@@ -53,12 +53,12 @@ export function RunPage({ executionId }: { executionId: string }) {
 function Question({ executionId }: { executionId: string }) {
   return (
     <section aria-labelledby="question-title">
-      <h3 id="question-title">Question</h3>
+      <h3 id="question-title">Request</h3>
       <Await loaded={useQuery('runQuestion', { executionId })}>
         {({ question }) =>
           question === null ? (
             <p class="muted">
-              Its question was not kept. Most runs keep theirs only if it taught a new phrasing.
+              Its request was not kept. Most runs keep theirs only if it taught a new phrasing.
             </p>
           ) : (
             <blockquote class="quoted" dir="auto">

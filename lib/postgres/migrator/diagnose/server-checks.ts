@@ -41,7 +41,7 @@ export async function checkServer(session: Session): Promise<Finding[]> {
   const standby = await session.select(result.boolean, sql`SELECT to_json(pg_is_in_recovery())`);
   const logsCalls = server.log_statement === 'all' || server.log_min_duration_statement !== '-1';
   const logged =
-    'the server logs parameters, which hold questions and payloads that no erase reaches';
+    'the server logs parameters, which hold requests and payloads that no erase reaches';
   return findings('server', 'it takes writes, vacuums, and logs no parameters', [
     (standby || server.default_transaction_read_only === 'on') &&
       error(

@@ -180,6 +180,6 @@ export class Reembedding {
 }
 
 function errorAbout({ key }: batches.LackingCue, { code, message, detail }: MnemosyneError) {
-  const row = `a cue of Reasonlet ${key.reasonlet_id} (id ${key.cue_id} in mnemosyne.cues)`;
+  const row = `a cue of procedure ${key.reasonlet_id} (id ${key.cue_id} in mnemosyne.cues)`;
   return new MnemosyneException(code, `${row}: ${message}`, detail);
 }
