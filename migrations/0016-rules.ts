@@ -39,6 +39,18 @@ export class Rules0016 extends Migration {
         FOREIGN KEY (scope, execution_id) REFERENCES mnemosyne.executions ON DELETE CASCADE
       );
       ALTER TABLE mnemosyne.run_facts ALTER facts SET STATISTICS 0;
+
+      -- They repeat a part of the record, for the impact report, which reads its index alone.
+      ALTER TABLE mnemosyne.executions
+        ADD COLUMN model_calls integer,
+        ADD COLUMN prefetched_calls smallint,
+        ADD COLUMN held_calls smallint;
+      DROP INDEX mnemosyne.executions_drawn;
+      CREATE INDEX executions_drawn ON mnemosyne.executions (scope, started_at)
+        INCLUDE (holdout, working_ms, tokens, model_calls, tool_calls, tool_errors, prefetched_calls,
+                 held_calls, advice_given, advice_followed, draw_bucket, withheld, errored,
+                 effective_success, source)
+        WHERE holdout IS NOT NULL;
     `);
   }
 }

@@ -27,6 +27,13 @@ export interface AdvisedLesson {
   origin: LessonOrigin;
 }
 
+export interface AdvisedCheck {
+  id: string;
+  text: string;
+  /** A person wrote or approved it. */
+  approved: boolean;
+}
+
 export interface AdvisedProcedure extends Match {
   /** The tools of a definition that the agent lacks. The branches that need them are not shown. */
   missingTools?: string[];
@@ -41,4 +48,6 @@ export interface Advice {
   /** Each step that similar runs made in this call, likeliest first. Empty when memory is unsure. */
   next: AdvisedStep[];
   lessons: AdvisedLesson[];
+  /** The checks on an agent's tools whose calls cannot be held. */
+  checks?: AdvisedCheck[];
 }

@@ -6,11 +6,15 @@ export const isDefined = ({ reasonlet, evidence }: Match) =>
   evidence.authored || reasonlet.definitionKey !== undefined;
 
 /** What people wrote, or what memory learned. The holdout withholds only the second. */
-export function partOf({ procedures, next, lessons }: Advice, part: 'written' | 'learned'): Advice {
+export function partOf(
+  { procedures, next, lessons, checks }: Advice,
+  part: 'written' | 'learned',
+): Advice {
   const isWritten = part === 'written';
   return {
     procedures: procedures.filter((match) => isDefined(match) === isWritten),
     next: isWritten ? [] : next,
     lessons: lessons.filter(({ origin }) => (origin === 'person') === isWritten),
+    ...(checks && { checks: checks.filter(({ approved }) => approved === isWritten) }),
   };
 }

@@ -48,11 +48,12 @@ export function renderAdvice(advice: Advice, tools: DeclaredTools): string | und
 /** For advice from `toShowable`. */
 export function renderParts(advice: Advice, tools: DeclaredTools): AdviceText {
   const render = (part: keyof AdviceText) => {
-    const { procedures, next, lessons } = partOf(advice, part);
+    const { procedures, next, lessons, checks = [] } = partOf(advice, part);
     const lines = [
       ...procedures.flatMap((procedure) => linesOf(procedure, tools)),
       ...sentences.nextLines(next),
       ...lessons.map(sentences.lessonLine),
+      ...checks.map(({ text }) => text),
     ].map(sentences.toInert);
     const { tag, introduction } = FRAMES[part];
     return lines.length > 0
@@ -79,6 +80,7 @@ export function toShowable(advice: Advice, tools: DeclaredTools): Advice {
   const definitions = advice.procedures.filter(
     (it) => isDefined(it) && fits(linesOf(it, tools), PROCEDURE_CHARACTERS),
   );
+  const checks = advice.checks?.filter(({ text }) => fits([text]));
   const ways = advice.next.map((step) => ({
     ...step,
     arguments: declaredAmong(step.arguments, step.tool, tools) ?? [],
@@ -88,7 +90,7 @@ export function toShowable(advice: Advice, tools: DeclaredTools): Advice {
     (lesson) => lesson.origin === 'person' || fits([sentences.lessonLine(lesson)]),
   );
   const learned = advice.procedures.filter((it) => !isDefined(it) && fits(linesOf(it, tools)));
-  return { procedures: [...definitions, ...learned], next, lessons };
+  return { procedures: [...definitions, ...learned], next, lessons, ...(checks && { checks }) };
 }
 
 /** What a model may know of advice from `toShowable`, as plain data. */

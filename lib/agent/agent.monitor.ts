@@ -3,7 +3,7 @@ import { metrics } from '@opentelemetry/api';
 import type { Attributes } from '@opentelemetry/api';
 import type { Verdict } from '../model/execution.js';
 import { MnemosyneException } from '../model/result.js';
-import { countAdvice } from '../model/run-record.js';
+import { countAdvice, countPrefetched } from '../model/run-record.js';
 import type { Draw, RunRecord } from '../model/run-record.js';
 import type { AgentMemoryStats, CaptureReport, DroppedReport, DropReason } from './agent.types.js';
 
@@ -17,6 +17,9 @@ export class AgentMonitor {
     const group = attributesOf(record.draw);
     const { given, followed } = countAdvice(record);
     add('mnemosyne.agent.runs', 1, group);
+    add('mnemosyne.agent.calls.model', record.modelCalls ?? 0, group);
+    add('mnemosyne.agent.calls.prefetched', countPrefetched(record), group);
+    add('mnemosyne.agent.calls.held', record.held?.length ?? 0, group);
     add('mnemosyne.agent.advice.shown', given, group);
     add('mnemosyne.agent.advice.followed', followed, group);
   }

@@ -16,7 +16,7 @@ import { TaskTurn } from './capture/task-turn.js';
 import { Task } from './capture/task.js';
 import { leaveUnjudged } from './capture/unjudged.js';
 import { drawFor, isUnderHoldout } from './holdout/draw.js';
-import { sumOfKnown, toRecord } from './holdout/to-record.js';
+import { countModelCalls, recordOfSteps, sumOfKnown, toRecord } from './holdout/to-record.js';
 import type { TurnRecord } from './holdout/to-record.js';
 import { TurnChecks } from './rules/turn-checks.js';
 import { completedHistory } from './rules/turn-history.js';
@@ -56,6 +56,7 @@ export class AgentRun {
   private turn: TaskTurn | undefined;
   private tools: DeclaredTools = {};
   private activeTools: string[] | undefined;
+  private uncheckedTools: string[] | undefined;
   private signal: AbortSignal | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
   private readonly onAbort = () => this.end({ status: 'aborted' });
@@ -115,6 +116,7 @@ export class AgentRun {
     this.history = history;
     this.message = question;
     this.activeTools = opening.activeTools;
+    this.uncheckedTools = opening.uncheckedTools;
     this.signal = opening.signal;
     this.signal?.addEventListener('abort', this.onAbort);
     if (this.signal?.aborted) return this.onAbort();
@@ -270,12 +272,13 @@ export class AgentRun {
     await context.queue.add((job) => job.write((options) => leaveUnjudged(context, run, options)));
   }
 
-  private turnRecordOf({ status, steps = [], tools = this.tools, tokens }: Ending): TurnRecord {
+  private turnRecordOf({ status, steps = [], tools = this.tools, ...ending }: Ending): TurnRecord {
     const { settings } = this.context;
     return {
-      outline: toOutline(markFailures(steps, settings), tools, settings),
+      ...recordOfSteps(steps, tools, settings),
+      modelCalls: countModelCalls(steps, ending.answer),
       advice: [...this.advisor.log.entries],
-      tokens: sumOfKnown([tokens]),
+      tokens: sumOfKnown([ending.tokens]),
       durationMs: Math.round(performance.now() - this.handle.startedAt),
       errored: status === 'error' || undefined,
     };
@@ -320,6 +323,7 @@ export class AgentRun {
       scope: this.input.scope,
       tools,
       activeTools,
+      uncheckedTools: this.uncheckedTools,
       earlier:
         steps.length > 0 ? toOutline(markFailures(steps, settings), tools, settings) : ofTask,
       ofTask,

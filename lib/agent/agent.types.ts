@@ -25,6 +25,8 @@ export interface Opening {
   tools: DeclaredTools | Promise<DeclaredTools>;
   /** The tools that a recalled procedure may need. Default: all of `tools`. */
   activeTools?: string[];
+  /** Tools whose calls cannot be held, as when a provider runs them. Their checks come as advice. */
+  uncheckedTools?: string[];
   /** The agent's own signal. Once it aborts, the run teaches nothing. */
   signal?: AbortSignal;
 }

@@ -23,6 +23,15 @@ export interface RecordedStep {
   tool: string;
   stepName?: string;
   failed: boolean;
+  /** Memory made it, and not the model. */
+  prefetched?: true;
+}
+
+/** A call that a check kept from running. */
+export interface HeldCall {
+  tool: string;
+  /** How many of the run's steps came before it. */
+  afterSteps: number;
 }
 
 /** Advice without its text. */
@@ -52,6 +61,9 @@ export interface RunRecord {
   steps: RecordedStep[];
   /** An entry for each model call that memory had advice for. */
   advice: AdvisedCall[];
+  held?: HeldCall[];
+  /** How often the agent called its model. */
+  modelCalls?: number;
   /** Input and output tokens of the agent's model calls. */
   tokens?: number;
   /** The time that the agent worked, without the pauses between a task's turns. */
@@ -86,7 +98,9 @@ const adviceSchema = z.strictObject({
 
 export const runRecordSchema: z.ZodType<RunRecord> = z.strictObject({
   draw: drawSchema.optional(),
-  steps: entries(step.extend({ failed: z.boolean() })),
+  steps: entries(step.extend({ failed: z.boolean(), prefetched: z.literal(true).optional() })),
+  held: entries(z.strictObject({ tool: identifier, afterSteps: count })).optional(),
+  modelCalls: count.optional(),
   advice: entries(
     z.strictObject({
       afterSteps: count,
@@ -106,4 +120,8 @@ export function countAdvice({ advice }: RunRecord): { given: number; followed: n
     given: advice.filter(({ followed }) => followed !== undefined).length,
     followed: advice.filter(({ followed }) => followed).length,
   };
+}
+
+export function countPrefetched({ steps }: RunRecord): number {
+  return steps.filter(({ prefetched }) => prefetched).length;
 }

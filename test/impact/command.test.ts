@@ -31,7 +31,10 @@ describeOnServer('mnemosyne impact', () => {
        errored               0            1
        unjudged              0            0
      Success rate, %         11.8         79.4     -67.6 (-100.0 to -17.1)
+     Model calls             -            -        -
      Tool calls              2.00         2.00     0.00 (0.00 to 0.00)
+       prefetched            0.00         0.00     0.00 (0.00 to 0.00)
+     Held calls              0.00         0.00     0.00 (0.00 to 0.00)
      Tool errors             1.00         1.00     0.00 (0.00 to 0.00)
      Tokens                  100          1,500    -1,400 (-1,400 to -1,400)
      Duration, ms            40           40       0 (0 to 0)

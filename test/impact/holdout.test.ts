@@ -375,10 +375,16 @@ describe('OpenTelemetry', () => {
     expect(totals).toEqual({
       'mnemosyne.agent.runs withMemory 0': 1,
       'mnemosyne.agent.verdicts withMemory 0 true': 1,
+      'mnemosyne.agent.calls.model withMemory 0': 2,
+      'mnemosyne.agent.calls.prefetched withMemory 0': 0,
+      'mnemosyne.agent.calls.held withMemory 0': 0,
       'mnemosyne.agent.advice.shown withMemory 0': 1,
       'mnemosyne.agent.advice.followed withMemory 0': 1,
       'mnemosyne.agent.runs without 1': 1,
       'mnemosyne.agent.verdicts without 1 false': 1,
+      'mnemosyne.agent.calls.model without 1': 1,
+      'mnemosyne.agent.calls.prefetched without 1': 0,
+      'mnemosyne.agent.calls.held without 1': 0,
       'mnemosyne.agent.advice.shown without 1': 1,
       'mnemosyne.agent.advice.followed without 1': 0,
     });

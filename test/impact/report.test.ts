@@ -44,6 +44,7 @@ describe("a run's record", () => {
     expect((await impactOf({ scope })).without).toEqual({
       ...{ runs: 5, errored: 0, unjudged: 1, successRate: 0.75 },
       ...{ toolCalls: 2, toolErrors: 1, tokens: 100, durationMs: 40 },
+      ...{ modelCalls: null, prefetchedCalls: 0, heldCalls: 0 },
       advice: { given: 5, followed: 5 },
     });
   });

@@ -94,6 +94,9 @@ const toTotals = ({ week, group, holdout, judged, atLeast, atMost, costs }) => (
   successAtMost: atMost.sums,
   toolCalls: costs.sums,
   toolErrors: costs.sums,
+  modelCalls: costs.sums,
+  prefetchedCalls: costs.sums,
+  heldCalls: costs.sums,
   tokens: costs.sums,
   durationMs: costs.sums,
 });

@@ -102,7 +102,10 @@ describe('a learned check', () => {
     const { executionId } = await play(app, { scope }, [held, refund]);
     expect(await rulesIn(app, scope)).toEqual([]);
     const { record } = unwrap(await app.executions.get({ scope, executionId }));
-    expect(record.steps).toEqual([{ tool: 'refund', failed: false }]);
+    expect(record).toMatchObject({
+      steps: [{ tool: 'refund', failed: false }],
+      held: [{ tool: 'refund', afterSteps: 0 }],
+    });
   });
 
   it('follows feedback on the runs behind it', async () => {
@@ -252,10 +255,51 @@ describe('a check that a person wrote', () => {
   });
 });
 
-describe('reports over MCP', () => {
+it('counts model calls, prefetched calls and held calls in the impact report', async () => {
+  const [app, scope] = [await boot({ holdout: 0.5 }), newScope()];
+  const steps = [
+    call('find_order', 'A-1', { prefetched: true }),
+    { ...refund, held: true },
+    policy,
+    refund,
+  ];
+  const { executionId } = await play(app, { scope }, steps, { answer: 'Done.' });
+  const { record } = unwrap(await app.executions.get({ scope, executionId }));
+  expect(record.steps[0]).toEqual({ tool: 'find_order', failed: false, prefetched: true });
+  expect(unwrap(await app.store.impact({ scope }))[record.draw.group]).toMatchObject({
+    modelCalls: 4,
+    toolCalls: 3,
+    prefetchedCalls: 1,
+    heldCalls: 1,
+    toolErrors: 0,
+  });
+});
+
+it('gives the checks on tools that cannot be held as advice', async () => {
+  const app = await bootJudged();
+  const scope = await teach(app);
+  unwrap(await app.memory.addCheck({ scope, tool: 'refund', needs: 'find_order' }));
+  const brief = async (opening, steps) => (await begin(app, { scope }, opening)).brief(steps);
+
+  const { written, learned } = await brief({ uncheckedTools: ['refund'] }, []);
+  expect(written).toContain('refund needs a successful call of find_order first.');
+  expect(learned).toContain('refund needs a successful call of check_policy first');
+  const later = await brief({ uncheckedTools: ['refund'] }, [[policy]]);
+  expect([later.written, later.learned?.includes('needs') ?? false]).toEqual([written, false]);
+  expect(JSON.stringify(await brief({}, []))).not.toContain('needs');
+});
+
+describe('over MCP', () => {
   const serve = useServers();
 
-  it('only propose a check', async () => {
+  it('a check comes as advice', async () => {
+    const [server, scope] = [await serve(), newScope()];
+    unwrap(await server.memory.addCheck({ scope, ...POLICY }));
+    const { text } = await (await server.connect({ scope })).advise();
+    expect(text).toContain('refund needs a successful call of check_policy first');
+  });
+
+  it('reports only propose a check', async () => {
     const [server, scope] = [await serve(), newScope()];
     for (let number = 0; number < 11; number++) {
       const { report } = await server.connect({ scope, subjectId: String(number) });

@@ -76,7 +76,14 @@ export class McpRun {
     const earlier = toOutline(markFailures(steps, settings), tools, settings);
     const isWithheld = this.read(options).then((seen) => this.drawIn(seen)?.group === 'without');
     const advisor = new TurnAdvisor(this.context);
-    const situation = { scope, tools, earlier, ofTask: earlier, isWithheld };
+    const situation = {
+      scope,
+      tools,
+      uncheckedTools: Object.keys(tools),
+      earlier,
+      ofTask: earlier,
+      isWithheld,
+    };
     await Promise.all([advisor.consult(request, situation, options), isWithheld]);
     const advice = await advisor.advise(turns.at(-1)!.steps ?? [], options);
 

@@ -65,7 +65,7 @@ async function screen(context: AgentContext, job: Job, run: EndedRun): Promise<S
     graph: attributionOf(context, run, offered)?.graph,
     calls: outlineOf(turns)
       .flat()
-      .map(({ arguments: _, ...call }) => call),
+      .map(({ arguments: _, prefetched: __, ...call }) => call),
     outcome: { durationMs: ending.durationMs, success: true, ...ending.outcome },
   };
   try {

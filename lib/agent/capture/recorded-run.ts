@@ -5,8 +5,7 @@ import { isSmallTalk } from '../../transcript/small-talk.js';
 import type { DeclaredTools, Turn } from '../../transcript/transcript.js';
 import type { AgentContext } from '../agent.context.js';
 import type { CaptureReport } from '../agent.types.js';
-import { toRecord } from '../holdout/to-record.js';
-import { markFailures, toOutline } from '../steps/outline.js';
+import { recordOfSteps, toRecord } from '../holdout/to-record.js';
 import { findToolErrors } from '../steps/tool-errors.js';
 import { toStorable } from '../turn/words.js';
 import type { Job } from './capture.queue.js';
@@ -83,7 +82,7 @@ export async function admit(
     turns.push({
       id: String(turns.length),
       messages: text ? [await job.retry((options) => guarded(context, run, text, options))] : [],
-      outline: toOutline(markFailures(steps, settings), tools, settings),
+      ...recordOfSteps(steps, tools, settings),
     });
   }
   const errors = findToolErrors([], kept, tools, settings);

@@ -1,7 +1,9 @@
 import { LIMITS } from '../../model/limits.js';
-import type { AdvisedCall, Draw, RunRecord } from '../../model/run-record.js';
+import type { AdvisedCall, Draw, HeldCall, RunRecord } from '../../model/run-record.js';
 import type { Step } from '../../model/step.js';
+import type { DeclaredTools, StepOptions, ToolCall } from '../../transcript/transcript.js';
 import type { Outline } from '../steps/outline.js';
+import { isDeclared, markFailures, toOutline } from '../steps/outline.js';
 import type { LoggedAdvice } from '../turn/advice-log.js';
 
 const MOST_TOKENS = 2 ** 31 - 1;
@@ -10,20 +12,52 @@ const MOST_TOKENS = 2 ** 31 - 1;
 export interface TurnRecord {
   outline?: Outline;
   advice?: LoggedAdvice[];
+  held?: HeldCall[];
+  modelCalls?: number;
   tokens?: number;
   durationMs?: number;
   errored?: boolean;
 }
 
+/** What a turn's responses add to the record. */
+export function recordOfSteps(
+  responses: ToolCall[][],
+  tools: DeclaredTools,
+  options: StepOptions,
+): Pick<TurnRecord, 'held'> & { outline: Outline } {
+  const outline: Outline = [];
+  const held: HeldCall[] = [];
+  let afterSteps = 0;
+  for (const calls of markFailures(responses, options)) {
+    for (const call of calls) {
+      if (call.held && isDeclared(call, tools, options)) held.push({ tool: call.tool, afterSteps });
+    }
+    const steps = toOutline([calls], tools, options);
+    outline.push(...steps);
+    afterSteps += steps.flat().length;
+  }
+  return { outline, held: held.length > 0 ? held : undefined };
+}
+
+/** A hand-driven run may have no entry for its last response, in which the model only answered. */
+export function countModelCalls(responses: ToolCall[][], answer: string | undefined): number {
+  const own = responses.filter((calls) => !calls.some(({ prefetched }) => prefetched));
+  return own.length + (answer && responses.at(-1)?.length !== 0 ? 1 : 0);
+}
+
 export function toRecord(draw: Draw | undefined, turns: TurnRecord[]): RunRecord {
   const outline = turns.flatMap((turn) => turn.outline ?? []);
   const advice: AdvisedCall[] = [];
+  const held: HeldCall[] = [];
   let stepsBefore = 0;
   for (const turn of turns) {
     for (const { advised, ...entry } of turn.advice ?? []) {
       const afterSteps = stepsBefore + entry.afterSteps;
       const followed = advised && isCalledNext(advised, outline, afterSteps);
       advice.push({ ...entry, afterSteps, followed });
+    }
+    for (const call of turn.held ?? []) {
+      held.push({ ...call, afterSteps: stepsBefore + call.afterSteps });
     }
     stepsBefore += turn.outline?.flat().length ?? 0;
   }
@@ -34,6 +68,8 @@ export function toRecord(draw: Draw | undefined, turns: TurnRecord[]): RunRecord
     draw,
     steps: steps.slice(0, LIMITS.recordEntries),
     advice: advice.slice(0, LIMITS.recordEntries),
+    held: held.length > 0 ? held.slice(0, LIMITS.recordEntries) : undefined,
+    modelCalls: sumOfKnown(turns.map((turn) => turn.modelCalls)),
     tokens: tokens && Math.min(Math.round(tokens), MOST_TOKENS),
     durationMs: sumOfKnown(turns.map((turn) => turn.durationMs)),
     errored: turns.at(-1)?.errored,
@@ -43,7 +79,10 @@ export function toRecord(draw: Draw | undefined, turns: TurnRecord[]): RunRecord
 /** The model may ask the user something first, or call other tools beside the advised one. */
 function isCalledNext(advised: Step, outline: Outline, afterSteps: number) {
   let made = 0;
-  const calls = outline.find(({ length }) => (made += length) > afterSteps) ?? [];
+  const calls =
+    outline.find(
+      (response) => (made += response.length) > afterSteps && !response[0]!.prefetched,
+    ) ?? [];
   return calls.some(
     ({ tool, stepName }) => tool === advised.tool && (advised.stepName ?? stepName) === stepName,
   );

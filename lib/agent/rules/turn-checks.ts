@@ -1,8 +1,41 @@
+import type { AdvisedCheck } from '../../advice/advice.types.js';
 import type { Rule } from '../../model/rule.js';
 import type { Check } from '../../rules/checks/describe.js';
+import { describeCheck, requirementOf } from '../../rules/checks/describe.js';
 import { holdText } from '../../rules/checks/hold.js';
-import type { StepOptions, ToolCall } from '../../transcript/transcript.js';
-import { markFailures } from '../steps/outline.js';
+import type { DeclaredTools, StepOptions, ToolCall } from '../../transcript/transcript.js';
+import { markFailures, successfulCalls } from '../steps/outline.js';
+import type { Outline } from '../steps/outline.js';
+
+function checksAmong(rules: Rule[], settings: { checks: boolean }) {
+  return rules.flatMap((rule) =>
+    rule.kind === 'check' && (rule.approved || settings.checks) ? rule : [],
+  );
+}
+
+/**
+ * The checks on tools whose calls cannot be held. People's come first, and stay through the turn. A
+ * learned one goes once the tool that it needs has succeeded.
+ */
+export function checksToAdvise(
+  rules: Rule[],
+  agent: { tools: DeclaredTools; activeTools?: string[]; uncheckedTools?: string[] },
+  done: Outline,
+  settings: { checks: boolean },
+): AdvisedCheck[] {
+  const { tools, activeTools = Object.keys(tools), uncheckedTools = [] } = agent;
+  const succeeded = new Set(
+    successfulCalls(done).flatMap((calls) => calls.map(({ tool }) => tool)),
+  );
+  return checksAmong(rules, settings)
+    .filter(({ tool, needs }) => uncheckedTools.includes(tool) && activeTools.includes(needs))
+    .filter(({ approved, needs }) => approved || !succeeded.has(needs))
+    .sort((a, b) => Number(b.approved) - Number(a.approved))
+    .map(({ id, approved, ...check }) => {
+      const text = approved ? requirementOf(check) : describeCheck({ ...check, approved });
+      return { id, approved, text };
+    });
+}
 
 /** Decides which of a turn's calls are held. */
 export class TurnChecks {
@@ -14,9 +47,7 @@ export class TurnChecks {
     private readonly earlier: ToolCall[],
     private readonly settings: StepOptions & { checks: boolean },
   ) {
-    this.checks = rules.flatMap((rule) =>
-      rule.kind === 'check' && (rule.approved || settings.checks) ? rule : [],
-    );
+    this.checks = checksAmong(rules, settings);
   }
 
   /** A check applies only where the agent has both of its tools. */

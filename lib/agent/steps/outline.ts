@@ -15,6 +15,7 @@ export type OutlinedCall = {
   stepName?: string;
   arguments: string[];
   failed: boolean;
+  prefetched?: true;
 };
 
 /** A run's calls with nobody's data in them, an entry for each model response. */
@@ -47,6 +48,7 @@ export function toOutline(
     ...nameOf(call, options),
     arguments: tools[call.tool]!.filter((name) => isPassed(call.input, name)),
     failed: call.failed === true,
+    ...(call.prefetched && { prefetched: true }),
   });
   return steps
     .map((calls) => calls.filter((call) => isStep(call, tools, options)).map(outline))

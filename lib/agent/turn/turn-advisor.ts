@@ -11,6 +11,7 @@ import { keyOf } from '../../model/step.js';
 import type { CaptureOptions, KnownVectors } from '../../store/call-options.js';
 import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
 import type { AgentContext } from '../agent.context.js';
+import { checksToAdvise } from '../rules/turn-checks.js';
 import { pathOf } from '../steps/chain.js';
 import { markFailures, toOutline } from '../steps/outline.js';
 import type { Outline } from '../steps/outline.js';
@@ -24,6 +25,8 @@ export interface Situation {
   tools: DeclaredTools;
   /** Default: all of `tools`. */
   activeTools?: string[];
+  /** Those whose calls cannot be held. */
+  uncheckedTools?: string[];
   /** The steps of the turns before this one. */
   earlier: Outline;
   /** Those of them that are known to serve the same request, which only a task can tell. */
@@ -38,7 +41,7 @@ export class TurnAdvisor {
   readonly offered = new Map<string, Reasonlet>();
   readonly vectors: KnownVectors = new Map();
 
-  private consulted: { advisor: Advisor; situation: Situation } | undefined;
+  private consulted: { advisor: Advisor; situation: Situation; rules: Rule[] } | undefined;
   /** An entry for each model response, so that the host's functions see each call once. */
   private readonly outlines: Outline[] = [];
 
@@ -51,21 +54,27 @@ export class TurnAdvisor {
     const { advisor, rules } = await this.context.recaller.consult(query, { ...options, vectors });
     await situation.isWithheld;
     options.signal?.throwIfAborted();
-    this.consulted = { advisor, situation };
+    this.consulted = { advisor, situation, rules };
     return rules;
   }
 
   /** What to show after these model responses. It makes no query. */
   async advise(steps: ToolCall[][], { signal }: CaptureOptions): Promise<Advice> {
     if (!this.consulted) return noAdvice();
-    const { advisor, situation } = this.consulted;
+    const { advisor, situation, rules } = this.consulted;
     const { settings } = this.context;
     for (const calls of steps.slice(this.outlines.length)) {
       this.outlines.push(toOutline(markFailures([calls], settings), situation.tools, settings));
     }
     const refused = steps.flat().flatMap((call) => (call.refused ? call.tool : []));
     const advice = await adviseAfter(advisor, situation, this.outlines.flat(), refused);
-    return this.admit(toShowable(advice, situation.tools), situation, signal);
+    const done = [...situation.earlier, ...this.outlines.flat()];
+    const checks = checksToAdvise(rules, situation, done, settings);
+    return this.admit(
+      toShowable({ ...advice, ...(checks.length > 0 && { checks }) }, situation.tools),
+      situation,
+      signal,
+    );
   }
 
   /** The procedures for a question that the model wrote. */

@@ -11,7 +11,10 @@ const NONE = '-';
 
 const LOOKS: Record<Figure, { label: string; decimals: number; scale?: number }> = {
   successRate: { label: 'Success rate, %', decimals: 1, scale: 100 },
+  modelCalls: { label: 'Model calls', decimals: 2 },
   toolCalls: { label: 'Tool calls', decimals: 2 },
+  prefetchedCalls: { label: '  prefetched', decimals: 2 },
+  heldCalls: { label: 'Held calls', decimals: 2 },
   toolErrors: { label: 'Tool errors', decimals: 2 },
   tokens: { label: 'Tokens', decimals: 0 },
   durationMs: { label: 'Duration, ms', decimals: 0 },

@@ -1,6 +1,15 @@
 import type { Interval } from './intervals.js';
 
-export const FIGURES = ['successRate', 'toolCalls', 'toolErrors', 'tokens', 'durationMs'] as const;
+export const FIGURES = [
+  'successRate',
+  'modelCalls',
+  'toolCalls',
+  'prefetchedCalls',
+  'heldCalls',
+  'toolErrors',
+  'tokens',
+  'durationMs',
+] as const;
 export type Figure = (typeof FIGURES)[number];
 
 export interface ImpactQuery {

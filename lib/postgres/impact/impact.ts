@@ -13,7 +13,10 @@ const A_MONDAY = sql`timestamptz '2001-01-01 00:00Z'`;
 /** A run's value for each figure, or NULL. */
 const VALUES: Record<Figure, string> = {
   successRate: 'effective_success::integer',
+  modelCalls: 'model_calls',
   toolCalls: 'tool_calls',
+  prefetchedCalls: 'prefetched_calls',
+  heldCalls: 'held_calls',
   toolErrors: 'tool_errors',
   tokens: 'tokens',
   durationMs: 'working_ms',
@@ -37,6 +40,9 @@ const BUCKET_COLUMNS = [
   ]),
 ];
 
+const forEachFigure = <T>(valueOf: (figure: Figure) => T) =>
+  Object.fromEntries(FIGURES.map((figure) => [figure, valueOf(figure)])) as Record<Figure, T>;
+
 const { number } = result;
 const sums = result.row({ n: number, y: number, nn: number, ny: number, yy: number });
 const totals = result.row({
@@ -47,13 +53,9 @@ const totals = result.row({
   errored: number,
   adviceGiven: number,
   adviceFollowed: number,
-  successRate: sums,
   successAtLeast: sums,
   successAtMost: sums,
-  toolCalls: sums,
-  toolErrors: sums,
-  tokens: sums,
-  durationMs: sums,
+  ...forEachFigure(() => sums),
 });
 
 /** Over buckets, each of which has `n` values that add up to `y`. */
@@ -108,13 +110,9 @@ const impactRoutine = new Routine({
           errored: 'sum(errored)',
           adviceGiven: 'sum(advice_given)',
           adviceFollowed: 'sum(advice_followed)',
-          successRate: sumsOf('successRate'),
           successAtLeast: sumsJson('runs', SUCCEEDED),
           successAtMost: sumsJson('runs', `(${SUCCEEDED} + runs - ${JUDGED})`),
-          toolCalls: sumsOf('toolCalls'),
-          toolErrors: sumsOf('toolErrors'),
-          tokens: sumsOf('tokens'),
-          durationMs: sumsOf('durationMs'),
+          ...forEachFigure(sumsOf),
         })}
         FROM buckets GROUP BY week, holdout, withheld)));`,
 });

@@ -1,4 +1,4 @@
-import { countAdvice } from '../../model/run-record.js';
+import { countAdvice, countPrefetched } from '../../model/run-record.js';
 import type { RunRecord } from '../../model/run-record.js';
 
 /** Columns that repeat a part of `executions.record`, so that queries need not open the document. */
@@ -9,6 +9,9 @@ const DERIVED_COLUMNS: Record<string, (record: RunRecord) => unknown> = {
   errored: ({ errored }) => errored === true,
   tool_calls: ({ steps }) => steps.length,
   tool_errors: ({ steps }) => steps.filter(({ failed }) => failed).length,
+  model_calls: ({ modelCalls }) => modelCalls,
+  prefetched_calls: countPrefetched,
+  held_calls: ({ held = [] }) => held.length,
   tokens: ({ tokens }) => tokens,
   working_ms: ({ durationMs }) => durationMs,
   advice_given: (record) => countAdvice(record).given,

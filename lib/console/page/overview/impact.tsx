@@ -15,7 +15,10 @@ const points: Format = (share) => decimal(share * 100);
 
 const FIGURES: Record<Figure, { label: string; format: Format; difference?: Format }> = {
   successRate: { label: 'Worked', format: percent, difference: points },
+  modelCalls: { label: 'Model calls', format: decimal },
   toolCalls: { label: 'Tool calls', format: decimal },
+  prefetchedCalls: { label: 'Made by memory', format: decimal },
+  heldCalls: { label: 'Held by a check', format: (value) => value.toFixed(2) },
   toolErrors: { label: 'Tool errors', format: (value) => value.toFixed(2) },
   tokens: { label: 'Tokens', format: (value) => Math.round(value).toLocaleString('en') },
   durationMs: { label: 'Time', format: duration },

@@ -17,16 +17,25 @@ function groupOf({ group, holdout }: Draw): string {
 
 /** A run's own calls, with what memory had for the model before each. */
 export function RunSteps({ executionId, record }: { executionId: string; record: RunRecord }) {
-  const { draw, steps, advice, tokens, errored } = record;
+  const { draw, steps, advice, held = [], modelCalls, tokens, errored } = record;
   const mayRead = useMay()('readLessons');
   const lessons = useLoad(executionId, async (signal) =>
     mayRead ? call('runLessons', { executionId }, signal) : [],
   );
   const adviceAfter = Map.groupBy(advice, ({ afterSteps }) => Math.min(afterSteps, steps.length));
-  const adviceRows = (place: number) =>
+  const rowsAfter = (place: number) => [
     adviceAfter
       .get(place)
-      ?.map((advised) => <Advised {...advised} lessons={mayRead ? lessons.value : undefined} />);
+      ?.map((advised) => <Advised {...advised} lessons={mayRead ? lessons.value : undefined} />),
+    held
+      .filter(({ afterSteps }) => afterSteps === place)
+      .map(({ tool }) => (
+        <li>
+          <bdi class="name">{tool}</bdi>
+          <span class="badge">Held by a check</span>
+        </li>
+      )),
+  ];
 
   return (
     <section aria-labelledby="steps-title">
@@ -35,23 +44,25 @@ export function RunSteps({ executionId, record }: { executionId: string; record:
       </h3>
       <p class="facts">
         {draw && <span class="badge">{groupOf(draw)}</span>}
+        {modelCalls !== undefined && <span>{count(modelCalls, 'model call')}</span>}
         {tokens !== undefined && <span>{count(tokens, 'token')}</span>}
         {errored && <span class="badge failed">Ended by an error of the provider or the app</span>}
       </p>
       <div class="frame">
         <ol class="rows">
-          {steps.map(({ tool, stepName, failed }, index) => (
+          {steps.map(({ tool, stepName, failed, prefetched }, index) => (
             <>
-              {adviceRows(index)}
+              {rowsAfter(index)}
               <li>
                 <bdi class="name">
                   {index + 1}. {stepName ?? tool}
                 </bdi>
+                {prefetched && <span class="badge">Made by memory</span>}
                 {failed && <span class="badge failed">Failed</span>}
               </li>
             </>
           ))}
-          {adviceRows(steps.length)}
+          {rowsAfter(steps.length)}
         </ol>
         {steps.length === 0 && <Empty title="It called no tool" />}
       </div>
