@@ -28,10 +28,17 @@ function confidenceTable({ confidence }: BacktestReport): string[] {
 }
 
 export function describeBacktest(report: BacktestReport): string[] {
-  const { toolErrors, requests } = report;
+  const { checks, toolErrors, requests } = report;
+  const heldIn = ({ runs, held }: typeof checks.failed) =>
+    `${percent(runs === 0 ? null : held / runs)} of ${number(runs)}`;
   return [
     `${count(report.conversations, 'conversation')} of ${count(report.tasks, 'task')}, ` +
       `in ${report.folds} folds. Steps are scored on the ${number(report.succeeded)} that succeeded.`,
+    '',
+    ...table([
+      ['Failed runs in which a call is held', heldIn(checks.failed)],
+      ['Successful runs in which a call is held', heldIn(checks.succeeded)],
+    ]),
     '',
     ...table([
       ['', 'Advice right', 'Steps foreseen'],

@@ -62,6 +62,7 @@ export async function backtest(
     dimensions: user.dimensions ?? (await embedder.embed(['backtest'], { signal }))[0]?.length ?? 0,
     payloadCodec: user.payloadCodec && STAND_IN_CODEC,
     requireReview: false,
+    agent: { ...user.agent, capture: false as const, success: undefined, checks: true },
   };
   const { context, services } = createAgentCore(scratchOptions, dataSource, signal);
   unwrap(await services.migrator.migrate({}, { signal }));
@@ -82,7 +83,10 @@ export async function backtest(
   await forEachBatch('learning', (batch) => trial.learn(batch));
   await trial.loadLessons();
   await forEachBatch('replaying', (batch) => trial.replay(batch));
-  const byFold = trial.folds.map(({ scorecard: { figures } }) => ({ allTools: figures.allTools, changingTools: figures.changingTools }));
+  const byFold = trial.folds.map(({ scorecard: { figures } }) => ({
+    allTools: figures.allTools,
+    changingTools: figures.changingTools,
+  }));
   return { ...log.size, ...trial.scorecard.figures, byFold, note: NOTE };
 }
 
@@ -161,6 +165,7 @@ class Trial {
         errors: this.errorsOf(calls, tools, fold),
       }));
       scorecard.addRequests(scored);
+      scorecard.addHolds(scored, success);
       if (!success) continue;
       for (const card of [scorecard, fold.scorecard]) card.addSuccess(scored, fold.baseline);
     }

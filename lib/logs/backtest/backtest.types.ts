@@ -37,6 +37,8 @@ export interface BacktestReport {
   /** Lets settings be chosen on some folds, and checked on the others. */
   byFold: Pick<BacktestReport, 'allTools' | 'changingTools'>[];
   confidence: ConfidenceBand[];
+  /** The held-out runs, and those of them in which a check would have held a call. */
+  checks: Record<'failed' | 'succeeded', { runs: number; held: number }>;
   /** Of all held-out conversations, as is `requests`. */
   toolErrors: {
     all: number;

@@ -11,6 +11,8 @@ export interface ModelCall {
   advice: Advice;
   addedCharacters: number;
   calls: ToolCall[];
+  /** A check would have kept one of its calls from running. */
+  isHeld: boolean;
 }
 
 interface Conversation {
@@ -32,7 +34,13 @@ export async function replay(
     run.open({ question, history: turns.slice(0, index), tools, signal });
     for (const [made, calls] of steps.entries()) {
       const text = await run.advise(steps.slice(0, made));
-      modelCalls.push({ advice: run.shown.at(-1)!, addedCharacters: text?.length ?? 0, calls });
+      const holds = await Promise.all(calls.map((call) => run.check(call, steps.slice(0, made))));
+      modelCalls.push({
+        advice: run.shown.at(-1)!,
+        addedCharacters: text?.length ?? 0,
+        calls,
+        isHeld: holds.some(Boolean),
+      });
     }
     run.end({ status: 'finished' });
     signal.throwIfAborted();

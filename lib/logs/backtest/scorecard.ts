@@ -11,6 +11,7 @@ const BANDS = 10;
 export interface ScoredCall extends ModelResponse {
   advice: Advice;
   addedCharacters: number;
+  isHeld: boolean;
   /** For each of its calls that failed, the lesson that memory has on that error. */
   errors: { lessonId: string | undefined }[];
 }
@@ -42,6 +43,7 @@ export class Scorecard {
   private readonly tallies: Record<'memory' | 'lastTool', AgreementTally>[];
   private readonly bands = Array.from({ length: BANDS }, () => ({ cases: 0, stated: 0, right: 0 }));
   private readonly errors = { all: 0, withLesson: 0, warned: 0 };
+  private readonly held = { failed: { runs: 0, held: 0 }, succeeded: { runs: 0, held: 0 } };
   private readonly requests = { all: 0, lessons: 0, withLessons: 0 };
   /** How many requests had each number of characters added. */
   private readonly lengths = new Map<number, number>();
@@ -69,6 +71,12 @@ export class Scorecard {
     }
   }
 
+  addHolds(calls: ScoredCall[], success: boolean): void {
+    const alike = this.held[success ? 'succeeded' : 'failed'];
+    alike.runs++;
+    if (calls.some(({ isHeld }) => isHeld)) alike.held++;
+  }
+
   /** Only a run that succeeded shows what the right step was. */
   addSuccess(calls: ScoredCall[], baseline: LastToolBaseline): void {
     for (const call of calls.filter(({ isAside }) => !isAside)) {
@@ -83,7 +91,7 @@ export class Scorecard {
 
   get figures(): Pick<
     BacktestReport,
-    'allTools' | 'changingTools' | 'confidence' | 'toolErrors' | 'requests'
+    'allTools' | 'changingTools' | 'confidence' | 'checks' | 'toolErrors' | 'requests'
   > {
     const { errors, requests } = this;
     const [allTools, changingTools] = this.tallies.map(({ memory, lastTool }) => ({
@@ -94,6 +102,7 @@ export class Scorecard {
       allTools: allTools!,
       changingTools,
       confidence: this.confidence,
+      checks: this.held,
       toolErrors: { ...errors, warnedShareOfAll: shareOf(errors.warned, errors.all) },
       requests: {
         all: requests.all,
