@@ -40,8 +40,8 @@ BEGIN
   WHERE (scope, id) = (_scope, _execution_id);
   IF _ending ? 'record' THEN
     UPDATE mnemosyne.executions
-    SET (record, holdout, withheld, draw_bucket, errored, tool_calls, tool_errors, tokens, working_ms, advice_given, advice_followed, shown_lessons)
-      = (run.record, run.holdout, run.withheld, run.draw_bucket, run.errored, run.tool_calls, run.tool_errors, run.tokens, run.working_ms, run.advice_given, run.advice_followed, run.shown_lessons)
+    SET (record, holdout, withheld, draw_bucket, errored, tool_calls, tool_errors, model_calls, prefetched_calls, held_calls, tokens, working_ms, advice_given, advice_followed, shown_lessons)
+      = (run.record, run.holdout, run.withheld, run.draw_bucket, run.errored, run.tool_calls, run.tool_errors, run.model_calls, run.prefetched_calls, run.held_calls, run.tokens, run.working_ms, run.advice_given, run.advice_followed, run.shown_lessons)
     WHERE (scope, id) = (_scope, _execution_id);
   END IF;
   -- What an agent kept for the verdict goes, the answer above all.

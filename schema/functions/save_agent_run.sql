@@ -23,8 +23,8 @@ BEGIN
     -- The subject changes with all that is encoded for it, so a codec can have a key for each.
     UPDATE mnemosyne.executions
     SET subject_id = run.subject_id, question = run.question,
-        (record, holdout, withheld, draw_bucket, errored, tool_calls, tool_errors, tokens, working_ms, advice_given, advice_followed, shown_lessons)
-      = (run.record, run.holdout, run.withheld, run.draw_bucket, run.errored, run.tool_calls, run.tool_errors, run.tokens, run.working_ms, run.advice_given, run.advice_followed, run.shown_lessons)
+        (record, holdout, withheld, draw_bucket, errored, tool_calls, tool_errors, model_calls, prefetched_calls, held_calls, tokens, working_ms, advice_given, advice_followed, shown_lessons)
+      = (run.record, run.holdout, run.withheld, run.draw_bucket, run.errored, run.tool_calls, run.tool_errors, run.model_calls, run.prefetched_calls, run.held_calls, run.tokens, run.working_ms, run.advice_given, run.advice_followed, run.shown_lessons)
     WHERE (scope, id) = (_scope, _execution_id);
     IF _revision = '' THEN
       -- Its turns replace the input log that release 0.1.0 kept.

@@ -44,6 +44,9 @@ CREATE TABLE mnemosyne.executions (
   withheld boolean,
   errored boolean,
   shown_lessons uuid[],
+  model_calls integer,
+  prefetched_calls smallint,
+  held_calls smallint,
   CONSTRAINT executions_pkey PRIMARY KEY (scope, id),
   CONSTRAINT executions_scope_parent_execution_id_fkey FOREIGN KEY (scope, parent_execution_id) REFERENCES mnemosyne.executions(scope, id) ON DELETE SET NULL (parent_execution_id),
   CONSTRAINT executions_scope_reasonlet_id_fkey FOREIGN KEY (scope, reasonlet_id) REFERENCES mnemosyne.reasonlets(scope, id)
@@ -55,7 +58,7 @@ CREATE UNIQUE INDEX executions_by_key ON mnemosyne.executions USING btree (key_d
 CREATE INDEX executions_by_parent ON mnemosyne.executions USING btree (parent_execution_id, scope, started_at, id) WHERE (parent_execution_id IS NOT NULL);
 CREATE INDEX executions_by_reasonlet ON mnemosyne.executions USING btree (reasonlet_id, scope, ended_at, id) WHERE (reasonlet_id IS NOT NULL);
 CREATE INDEX executions_by_subject ON mnemosyne.executions USING btree (subject_id, scope, reasonlet_id, run_number) WHERE (subject_id IS NOT NULL);
-CREATE INDEX executions_drawn ON mnemosyne.executions USING btree (scope, started_at) INCLUDE (holdout, working_ms, tokens, tool_calls, tool_errors, advice_given, advice_followed, draw_bucket, withheld, errored, effective_success, source) WHERE (holdout IS NOT NULL);
+CREATE INDEX executions_drawn ON mnemosyne.executions USING btree (scope, started_at) INCLUDE (holdout, working_ms, tokens, model_calls, tool_calls, tool_errors, prefetched_calls, held_calls, advice_given, advice_followed, draw_bucket, withheld, errored, effective_success, source) WHERE (holdout IS NOT NULL);
 CREATE INDEX executions_finished ON mnemosyne.executions USING btree (scope, ended_at, id) WHERE (status <> 'active'::mnemosyne.execution_status);
 CREATE INDEX executions_shown_lessons ON mnemosyne.executions USING btree (scope, ended_at) WHERE (shown_lessons IS NOT NULL);
 CREATE INDEX executions_with_leftovers ON mnemosyne.executions USING btree (scope, ended_at, id) WHERE (has_leftovers AND (status <> 'active'::mnemosyne.execution_status));
