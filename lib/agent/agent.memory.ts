@@ -6,7 +6,8 @@ import type {
 } from '@nestjs/common';
 import { check } from '../model/fields.js';
 import { MnemosyneBinding } from '../module/mnemosyne.binding.js';
-import { toolsCalledIn } from '../transcript/formats/openai-chat.js';
+import { toConversation } from '../transcript/formats/conversation.js';
+import { toolsCalledIn } from '../transcript/formats/tool-definitions.js';
 import type { AgentSettings } from './agent-memory.options.js';
 import { createAgentContext } from './agent.context.js';
 import type { AgentContext } from './agent.context.js';
@@ -62,10 +63,12 @@ export class AgentMemory implements OnModuleInit, BeforeApplicationShutdown, OnA
 
   /** Learns from a recorded conversation, as from a live task. It throws only for bad input. */
   learn(input: LearnInput): Promise<CaptureReport> {
-    const { messages: turns, tools, ...given } = check(learnInput, input);
+    const { messages, system: text, tools, ...given } = check(learnInput, input);
     if (!this.settings.capture) return Promise.resolve(skipped('capture_off'));
     const context = this.context();
-    const log = { ...given, turns, tools: tools ?? toolsCalledIn(turns) };
+    const { turns, system, flaw } = toConversation([{ kind: 'system', text }, ...messages]);
+    if (flaw) return Promise.resolve(skipped(flaw));
+    const log = { ...given, turns, system, tools: tools ?? toolsCalledIn(turns) };
     const calledAt = performance.now();
     return this.queue.addWhenFree(async (job) => {
       const run = await admitLog(context, job, log, calledAt);

@@ -1,11 +1,9 @@
 import * as z from 'zod';
 import { outcomeSchema, provenanceSchema } from '../model/execution.js';
-import { date, identifier, listOf } from '../model/fields.js';
-import { declaredArguments } from '../transcript/declared-arguments.js';
-import { chatLog } from '../transcript/formats/openai-chat.js';
-import type { DeclaredTools } from '../transcript/transcript.js';
+import { date, identifier } from '../model/fields.js';
+import { conversationMessages, systemText } from '../transcript/formats/messages.js';
+import { declaredTools } from '../transcript/formats/tool-definitions.js';
 
-const MOST_NAMES = 2_000;
 /** Covers a clock that is fast, and a local time that was taken for UTC. */
 const CLOCK_TOLERANCE_MS = 24 * 3_600_000;
 
@@ -20,27 +18,6 @@ export const finishTaskInput = z.strictObject({
   answer: z.string().optional(),
 });
 
-const toolDefinition = z
-  .object({ name: identifier, parameters: z.unknown().optional() })
-  .transform(({ name, parameters }) => [name, declaredArguments(parameters)] as const);
-
-const listedTool = z.union([
-  identifier.transform((name) => [name, []] as const),
-  toolDefinition,
-  z.object({ function: toolDefinition }).transform((tool) => tool.function),
-  z.object({ custom: toolDefinition }).transform((tool) => tool.custom),
-]);
-
-export const declaredTools: z.ZodType<DeclaredTools> = z.union(
-  [
-    listOf(listedTool, MOST_NAMES).transform((tools) =>
-      Object.fromEntries<readonly string[]>(tools),
-    ),
-    z.record(identifier, listOf(identifier, MOST_NAMES)),
-  ],
-  'must be a list of names or of OpenAI tool definitions, or a map from each name to its argument names',
-);
-
 export const pastDate = date.refine(
   (time) => time.getTime() < Date.now() + CLOCK_TOLERANCE_MS,
   'must not be in the future',
@@ -49,7 +26,8 @@ export const pastDate = date.refine(
 export const learnInput = z.strictObject({
   scope: identifier,
   subjectId: identifier.optional(),
-  messages: chatLog,
+  messages: conversationMessages,
+  system: systemText,
   success: z.boolean(),
   tools: declaredTools.optional(),
   startedAt: pastDate.optional(),

@@ -1,7 +1,7 @@
 import type { Verdict } from '../model/execution.js';
 import type { ErrorCode } from '../model/result.js';
 import type { RememberReceipt } from '../store/store.types.js';
-import type { ChatMessage } from '../transcript/formats/openai-chat.js';
+import type { ChatMessage } from '../transcript/formats/messages.js';
 import type { DeclaredTools, ToolCall, Turn } from '../transcript/transcript.js';
 
 export interface RunInput {
@@ -76,10 +76,13 @@ export interface LearnInput {
   scope: string;
   /** The person whom the conversation is about, whom `eraseSubject` goes by. */
   subjectId?: string;
+  /** As OpenAI, Anthropic, the AI SDK, LangChain or OpenTelemetry's conventions give them. */
   messages: readonly ChatMessage[];
+  /** A system prompt that is not among the messages. It is not stored. */
+  system?: string;
   success: boolean;
   /**
-   * Names, the `tools` of an OpenAI request, or a map from each name to its argument names. Only
+   * Names, the `tools` of a model's request, or a map from each name to its argument names. Only
    * these tools and argument names are stored. Default: every tool called, and no argument name.
    */
   tools?: readonly (string | object)[] | DeclaredTools;

@@ -21,7 +21,7 @@ export type {
   RunInput,
   SkipReason,
 } from './agent.types.js';
-export type { ChatMessage } from '../transcript/formats/openai-chat.js';
+export type { ChatMessage } from '../transcript/formats/messages.js';
 export type {
   DeclaredTools,
   StepOptions,
@@ -31,10 +31,13 @@ export type {
 } from '../transcript/transcript.js';
 
 // The kit for an adapter.
+export { resultOfAiSdkPart } from '../transcript/formats/ai-sdk.js';
+export { resultOfLangChainMessage } from '../transcript/formats/langchain.js';
+export { METADATA_KEY } from '../transcript/transcript.js';
 export { isPrefetchId, newPrefetchId } from '../transcript/prefetched-calls.js';
 export { TranscriptBuilder } from '../transcript/transcript.builder.js';
 export { renderRun, requireRun, statusAfter } from './framework.js';
 export { sumOfKnown } from './holdout/to-record.js';
-export { appendText, METADATA_KEY, placeAdvice } from './turn/advice-placement.js';
+export { appendText, placeAdvice } from './turn/advice-placement.js';
 export type { CallRequest, CallResult } from '../transcript/transcript.builder.js';
 export type { Briefing, MessageFormat, Pin } from './turn/advice-placement.js';

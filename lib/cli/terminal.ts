@@ -31,6 +31,12 @@ export class Terminal {
     else process.stderr.write(`error: ${error.message}\n`);
   }
 
+  /** Says something that is no part of the result. */
+  note(line: string): void {
+    this.clearProgress();
+    process.stderr.write(`${line}\n`);
+  }
+
   progress(phase: string, detail = ''): void {
     const { stderr } = process;
     const line = detail ? `${phase}: ${detail}` : phase;

@@ -11,6 +11,7 @@ const USED = [
   'hnswM',
   'hnswEfConstruction',
   'guard',
+  'evaluator',
   'intentExtractor',
   'selector',
   'ranking',

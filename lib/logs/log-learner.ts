@@ -6,31 +6,15 @@ import { finishRun, reasonToSkip } from '../agent/capture/finish-run.js';
 import { cuesToEmbed } from '../agent/capture/procedure.js';
 import { admitLog } from '../agent/capture/recorded-run.js';
 import type { Admitted } from '../agent/capture/recorded-run.js';
-import { skipped } from '../agent/capture/reports.js';
 import { cueOf, outlineOf } from '../agent/capture/run-state.js';
 import { pathOf } from '../agent/steps/chain.js';
 import { canonicalJson } from '../model/json.js';
 import { MnemosyneException } from '../model/result.js';
 import { keyOf } from '../model/step.js';
 import type { KnownVectors } from '../store/call-options.js';
-import type { LoggedConversation } from './read-log.js';
-
-/** What became of the conversations of a log. */
-export interface LearnReport {
-  learned: number;
-  /** Learned before, or equal to an earlier line. */
-  known: number;
-  /** No declared tool worked in them. */
-  noTools: number;
-  /** The user asked for nothing. */
-  noQuestion: number;
-  /** The host's guard refused them. */
-  blocked: number;
-  /** They may date from before an erase of their subject. */
-  erased: number;
-  /** Learned without such turns. */
-  partlyErased: number;
-}
+import { LogTally } from './log-tally.js';
+import type { Skip } from './log-tally.js';
+import type { LoggedConversation } from './logged-conversation.js';
 
 export interface Assignment extends LoggedConversation {
   scope: string;
@@ -40,21 +24,17 @@ interface Options {
   batchSize: number;
   /** Writes each scope's runs one by one, so that the same log always gives the same memory. */
   inOrder?: boolean;
+  tally?: LogTally;
 }
 
-type AdmittedLine = Admitted & { line: number };
+type Placed = Admitted & { place: string };
 
 /** Learns conversations a batch at a time, with their texts embedded together. */
 export class LogLearner {
-  readonly report: LearnReport = {
-    learned: 0,
-    known: 0,
-    noTools: 0,
-    noQuestion: 0,
-    blocked: 0,
-    erased: 0,
-    partlyErased: 0,
-  };
+  learned = 0;
+  /** Learned without the turns that may date from before an erase of their subject. */
+  partlyErased = 0;
+  private readonly tally: LogTally;
   private readonly job: Job;
 
   constructor(
@@ -62,11 +42,12 @@ export class LogLearner {
     private readonly options: Options,
   ) {
     this.job = context.queue.newJob();
+    this.tally = options.tally ?? new LogTally();
   }
 
   async learn(batch: Assignment[]): Promise<void> {
     const distinct = groupBy(batch, ({ scope, key }) => [scope, key]).map(([first]) => first!);
-    this.report.known += batch.length - distinct.length;
+    this.tally.skip('known', batch.length - distinct.length);
     const admitted = (await allInOrder(distinct.map((it) => this.admit(it)))).flat();
     const vectors = await this.embed(admitted.flatMap(textsOf));
 
@@ -81,14 +62,10 @@ export class LogLearner {
     }
   }
 
-  private async admit({ line, key, ...log }: Assignment): Promise<AdmittedLine[]> {
-    const keyed = { ...log, idempotencyKey: key };
-    const run = await admitLog(this.context, this.job, keyed, performance.now()).catch(
-      blockedOr(line),
-    );
-    const reason = 'status' in run ? undefined : reasonToSkip(run);
-    if (!('status' in run) && !reason) return [{ ...run, line }];
-    this.report[outcomeOf('status' in run ? run : skipped(reason!))]++;
+  private async admit(conversation: Assignment): Promise<Placed[]> {
+    const run = await admitConversation(this.context, this.job, conversation);
+    if (typeof run !== 'string') return [{ ...run, place: conversation.place }];
+    this.tally.skip(run);
     return [];
   }
 
@@ -105,14 +82,33 @@ export class LogLearner {
     return vectors;
   }
 
-  private async store(runs: AdmittedLine[], vectors: KnownVectors): Promise<void> {
+  private async store(runs: Placed[], vectors: KnownVectors): Promise<void> {
     for (const run of runs) {
       const stored = finishRun(this.context, this.job, { ...run, vectors, isInBatch: true });
-      const outcome = outcomeOf(await stored.catch(blockedOr(run.line)));
-      this.report[outcome]++;
-      if (outcome === 'learned' && run.erasedTurns > 0) this.report.partlyErased++;
+      const report = await stored.catch(blockedOr(run.place));
+      if (report.status === 'stored' && !report.repeated) {
+        this.learned++;
+        if (run.erasedTurns > 0) this.partlyErased++;
+      } else {
+        this.tally.skip(skipOf(report));
+      }
     }
   }
+}
+
+/** Takes a conversation through the gate, or says why it is not to be learned. */
+export async function admitConversation(
+  context: AgentContext,
+  job: Job,
+  conversation: Assignment,
+): Promise<Admitted | Skip> {
+  const log = { ...conversation, idempotencyKey: conversation.key };
+  const run = await admitLog(context, job, log, performance.now()).catch(
+    blockedOr(conversation.place),
+  );
+  if ('status' in run) return skipOf(run);
+  const reason = reasonToSkip(run);
+  return reason ? skipOf({ status: 'skipped', reason }) : run;
 }
 
 /** All that finishing the run will embed. */
@@ -120,28 +116,32 @@ function textsOf(run: Admitted): string[] {
   return [cueOf(run.turns)!, ...cuesToEmbed(run), ...run.unadvised!];
 }
 
-function outcomeOf(report: CaptureReport): keyof LearnReport {
+function skipOf(report: CaptureReport): Skip {
   if (report.status === 'dropped') return 'blocked';
   if ('repeated' in report) return 'known';
-  if (report.status !== 'skipped') return report.status === 'stored' ? 'learned' : 'noTools';
+  if (report.status !== 'skipped') return 'noTools';
   if (report.reason === 'erased') return 'erased';
   if (report.reason === 'already_learned') return 'known';
   return report.reason === 'no_question' ? 'noQuestion' : 'noTools';
 }
 
-/** The guard's refusal is an outcome. Any other failure ends the command, and names its line. */
+/** The guard's refusal is an outcome. Any other failure ends the command. */
 const blockedOr =
-  (line: number) =>
+  (place: string) =>
   (error: unknown): CaptureReport => {
     if (codeOf(error) === 'Blocked') return { status: 'dropped', reason: 'Blocked' };
-    const message = `line ${line}: ${describe(error)}`;
-    throw error instanceof MnemosyneException
-      ? new MnemosyneException(error.code, message, error.detail)
-      : new Error(message);
+    throw failureAt(place, error);
   };
 
+export function failureAt(place: string, error: unknown): Error {
+  const message = `${place}: ${describe(error)}`;
+  return error instanceof MnemosyneException
+    ? new MnemosyneException(error.code, message, error.detail)
+    : new Error(message);
+}
+
 /** Waits for all, so that no write outlives the command, and then throws the first one's failure. */
-async function allInOrder<T>(work: Promise<T>[]): Promise<T[]> {
+export async function allInOrder<T>(work: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
   return Promise.all(work);
 }

@@ -1,121 +1,80 @@
-import * as z from 'zod';
-import { declaredTools, pastDate } from '../agent/agent.schemas.js';
-import { check, identifier } from '../model/fields.js';
-import { digestOf } from '../model/json.js';
-import { badLine, onLine, readJsonLines } from '../postgres/transfer/read-lines.js';
-import type { Line } from '../postgres/transfer/read-lines.js';
-import { chatLog, toolsCalledIn } from '../transcript/formats/openai-chat.js';
-import type { DeclaredTools, Turn } from '../transcript/transcript.js';
+import type { Evaluation } from '../model/execution.js';
+import { toolsCalledIn } from '../transcript/formats/tool-definitions.js';
+import type { DeclaredTools } from '../transcript/transcript.js';
+import { readConversation } from './conversation-record.js';
+import type { LogTally, Skip } from './log-tally.js';
+import type { FoundConversation, LoggedConversation } from './logged-conversation.js';
+import { badRecord, openRecords } from './read-records.js';
+import { readTraces } from './traces/read-traces.js';
+
+export type { LoggedConversation };
 
 /** Enough to fill the embedder's batches, and to keep the database busy. */
-const LINES_PER_BATCH = 64;
-/** A batch is in memory whole, so long lines end it early. */
+const CONVERSATIONS_PER_BATCH = 64;
+/** A batch is in memory whole, so long conversations end it early. */
 const CHARACTERS_PER_BATCH = 4_000_000;
 
+/** By a conversation's digest: the evaluator's verdict, or why there is none. */
+export type Verdicts = ReadonlyMap<string, Evaluation | Skip>;
+
 export interface LogOptions {
-  /** Replaces the `tools` of every line. */
+  /** Replaces the `tools` of every conversation. */
   tools?: DeclaredTools;
   subjectPerLine?: boolean;
+  /** For the conversations that have no `success`. */
+  verdicts?: Verdicts | 'assume-success';
+  /** Counts what is left out. */
+  tally?: LogTally;
 }
 
-export interface LoggedConversation {
-  line: number;
-  /** Equal for equal lines, wherever they stand. */
-  key: string;
-  task?: string;
-  subjectId?: string;
-  turns: Required<Turn>[];
-  success: boolean;
-  startedAt?: Date;
-  endedAt?: Date;
-  tools: DeclaredTools;
-  declaresTools: boolean;
-}
-
-const optional = <T>(schema: z.ZodType<T>) => schema.nullish().transform((it) => it ?? undefined);
-const name = z.preprocess((it) => (Number.isSafeInteger(it) ? String(it) : it), identifier);
-
-/** Also as Python and PostgreSQL print a time. One without an offset is in UTC. */
-function toIsoTime(value: unknown): unknown {
-  if (typeof value !== 'string') return value;
-  const time = value
-    .replace(' ', 'T')
-    .replace(/(T.*[+-]\d\d):?(\d\d)?$/, (_, hours, minutes = '00') => `${hours}:${minutes}`);
-  return /T[\d:.]+$/.test(time) ? `${time}Z` : time;
-}
-
-const time = z
-  .preprocess(
-    toIsoTime,
-    z.union(
-      [z.iso.date(), z.iso.datetime({ offset: true })],
-      'must be a time such as 2026-03-01T09:00:00Z',
-    ),
-  )
-  .transform((text) => new Date(text))
-  .pipe(pastDate);
-
-const lineSchema = z.object({
-  messages: chatLog,
-  success: z.boolean('must be true or false'),
-  subjectId: optional(name),
-  endedAt: optional(time),
-  tools: optional(declaredTools),
-  idempotencyKey: optional(name),
-  task: z.unknown().optional(),
-});
-
-const simplified = (field: string) => field.replace(/[_-]/g, '').toLowerCase();
-const FIELDS = new Map(Object.keys(lineSchema.shape).map((field) => [simplified(field), field]));
-
-/** Other fields are ignored. But with `subject_id` ignored, no erase would find that person's runs. */
-function checkSpelling({ number, record }: Line): void {
-  for (const given of Object.keys(record)) {
-    const field = FIELDS.get(simplified(given));
-    if (field && !(field in record)) throw badLine(number, `${given}: must be spelt ${field}`);
-  }
-}
-
-function digestOfLine({ number, record }: Line): string {
-  try {
-    return digestOf(record);
-  } catch {
-    throw badLine(number, 'is nested too deeply');
-  }
-}
-
-function toConversation(line: Line, options: LogOptions): LoggedConversation {
-  checkSpelling(line);
-  const record = options.tools ? { ...line.record, tools: undefined } : line.record;
-  const given = onLine(line.number, () => check(lineSchema, record));
-  const content = digestOfLine(line);
-  const key = given.idempotencyKey === undefined ? content : given.idempotencyKey;
-  const tools = options.tools ?? given.tools;
-  return {
-    line: line.number,
-    key,
-    task: given.task == null ? undefined : digestOf(given.task),
-    subjectId:
-      given.subjectId ?? (options.subjectPerLine ? `line:${content.slice(0, 16)}` : undefined),
-    turns: given.messages,
-    success: given.success,
-    // Only an erase goes by it, and takes what has no date for earlier.
-    startedAt: time.safeParse(record.startedAt).data,
-    endedAt: given.endedAt,
-    tools: tools ?? toolsCalledIn(given.messages),
-    declaresTools: tools !== undefined,
+/** Reads each conversation of a file, whatever its form. */
+export async function* readConversations(source: AsyncIterable<Buffer>, options: LogOptions) {
+  const complete = (found: FoundConversation) => {
+    const tools = options.tools ?? found.tools;
+    const ownSubject = options.subjectPerLine ? `line:${found.digest.slice(0, 16)}` : undefined;
+    return {
+      ...found,
+      subjectId: found.subjectId ?? ownSubject,
+      tools: tools ?? toolsCalledIn(found.turns),
+      declaresTools: tools !== undefined,
+    };
   };
+  const { areSpans, records } = await openRecords(source);
+  const skipTools = options.tools !== undefined;
+  if (areSpans) for await (const found of readTraces(records)) yield complete(found);
+  else for await (const record of records) yield complete(readConversation(record, { skipTools }));
 }
 
-/** Reads JSON Lines of conversations in batches. The lines before a bad one come before its error. */
+function verdictOn(
+  { flaw, success, place, digest }: FoundConversation,
+  { verdicts }: LogOptions,
+): Pick<LoggedConversation, 'success' | 'evaluation'> | Skip {
+  if (flaw) return flaw === 'incomplete_history' ? 'incomplete' : 'unfinished';
+  if (success !== undefined) return { success };
+  if (verdicts === 'assume-success') return { success: true };
+  if (!verdicts) {
+    const remedy = 'add --judge to ask the evaluator, or --assume-success';
+    throw badRecord(place, `has no verdict in "success": ${remedy}`);
+  }
+  const evaluation = verdicts.get(digest) ?? 'noVerdict';
+  return typeof evaluation === 'string' ? evaluation : { success: evaluation.success, evaluation };
+}
+
+/** Reads a log's conversations in batches. Those before a bad one come before its error. */
 export async function* readLog(source: AsyncIterable<Buffer>, options: LogOptions) {
   const batch: LoggedConversation[] = [];
   let characters = 0;
   try {
-    for await (const line of readJsonLines(source)) {
-      batch.push(toConversation(line, options));
-      characters += line.characters;
-      if (batch.length === LINES_PER_BATCH || characters >= CHARACTERS_PER_BATCH) {
+    for await (const conversation of readConversations(source, options)) {
+      const verdict = verdictOn(conversation, options);
+      if (typeof verdict === 'string') {
+        options.tally?.skip(verdict);
+        continue;
+      }
+      options.tally?.noteCalls(conversation);
+      batch.push({ ...conversation, ...verdict });
+      characters += conversation.characters;
+      if (batch.length === CONVERSATIONS_PER_BATCH || characters >= CHARACTERS_PER_BATCH) {
         yield batch.splice(0);
         characters = 0;
       }

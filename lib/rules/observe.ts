@@ -5,6 +5,8 @@ import type { CallOrder } from './checks/observe.js';
 /** A conversation with its values. Its calls are of declared tools, and have `failed` and `held` set. */
 export interface Conversation {
   turns: Turn[];
+  /** The text of its system messages. */
+  system?: string;
   /** The first of the turns that belong to this run. */
   firstOwnTurn: number;
   tools: DeclaredTools;

@@ -1,3 +1,6 @@
+/** The key of our entry in a message's metadata. Providers ignore it. */
+export const METADATA_KEY = 'mnemosyne';
+
 export interface ToolCall {
   tool: string;
   input?: unknown;

@@ -270,9 +270,9 @@ describe('messages as teams log them', () => {
   });
 
   it.each([
-    [{ messages: [{ role: 'MARKER' }] }, /^messages\[0\].role: must be a message whose role/],
+    [{ messages: [{ role: 'MARKER' }] }, /^messages\[0\].role: must be system, developer/],
     [{ messages: [user(7)] }, /^messages\[0\].content: must be a string or a list/],
-    [{ messages: [reply([{ type: 'tool_use' }])] }, /^messages\[0\].content: holds a tool call/],
+    [{ messages: [reply([{ type: 'tool_use' }])] }, /^messages\[0\].content\[0\].name: /],
     [{ messages: [calling({ id: 'a' })] }, /^messages\[0\].tool_calls\[0\].function: is required/],
     [{ messages: Array(10_001).fill(asked) }, /^messages: must be an array of at most 10000/],
     [{ success: undefined }, /^success: /],

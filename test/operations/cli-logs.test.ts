@@ -87,7 +87,7 @@ describeOnServer('learn', () => {
     expect(again).toMatchObject({
       code: 0,
       stdout: 'Learned 1 conversation.\nSkipped 70 that the scope had learned already.\n',
-      stderr: expect.stringContaining('learning: 64 lines'),
+      stderr: expect.stringContaining('learning: 64 conversations'),
     });
     expect(await proceduresIn(app, 'acme')).toEqual([
       { tools: 'find_order refund', runs: 71, successes: 71 },
@@ -153,7 +153,8 @@ describeOnServer('learn', () => {
 
     expect(await learn(log, '--tools tools.json', 'guarded.mjs')).toEqual({
       ...{ learned: 1, known: 0, blocked: 1, noQuestion: 1, noTools: 1 },
-      ...{ erased: 0, partlyErased: 0 },
+      ...{ erased: 0, partlyErased: 0, incomplete: 0, unfinished: 0, noVerdict: 0 },
+      leftOutCalls: [{ cause: 'undeclared', calls: 1, first: 'line 4', tools: ['undeclared'] }],
     });
     const [{ reasonlet }] = unwrap(await app.store.list({ scope: 'acme' })).items;
     expect(reasonlet.graph.nodes).toMatchObject([{ properties: { arguments: ['orderId'] } }]);

@@ -2,15 +2,11 @@ import type {
   AssistantContent,
   ModelMessage,
   StepResult,
-  ToolResultPart,
   ToolSet,
   UserContent,
   UserModelMessage,
 } from 'ai';
-import { TranscriptBuilder } from '../../agent/index.js';
-import { isMarkedAsFailed } from './tools.js';
-
-const FAILED_OUTPUTS = ['error-text', 'error-json'];
+import { resultOfAiSdkPart, TranscriptBuilder } from '../../agent/index.js';
 
 /** Only `ai` 7 has summaries, which it puts in the user's role. */
 const isSummary = (message: object) => 'summary' in message && message.summary === true;
@@ -36,7 +32,8 @@ export function transcriptOf(
       const calls = parts.filter((part) => part.type === 'tool-call').map(toRequest);
       transcript.addResponse({ text: textOf(message.content), calls });
     }
-    for (const part of parts) if (part.type === 'tool-result') transcript.addResult(toResult(part));
+    for (const part of parts)
+      if (part.type === 'tool-result') transcript.addResult(resultOfAiSdkPart(part));
   }
 
   const addSteering = (stepNumber: number) => {
@@ -80,14 +77,4 @@ function textOf(content: UserContent | AssistantContent): string {
 
 function toRequest(call: { toolCallId: string; toolName: string; input: unknown }) {
   return { id: call.toolCallId, tool: call.toolName, input: call.input };
-}
-
-function toResult({ toolCallId: id, toolName: tool, output }: ToolResultPart) {
-  if (output.type === 'execution-denied') return { id, tool, refused: true } as const;
-  return {
-    id,
-    tool,
-    output: 'value' in output ? output.value : undefined,
-    failed: FAILED_OUTPUTS.includes(output.type) || isMarkedAsFailed(output),
-  };
 }

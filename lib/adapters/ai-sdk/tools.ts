@@ -1,5 +1,5 @@
 import { asSchema, tool } from 'ai';
-import type { Tool, ToolResultPart, ToolSet } from 'ai';
+import type { Tool, ToolSet } from 'ai';
 import * as z from 'zod';
 import { declaredArguments, METADATA_KEY } from '../../agent/index.js';
 import type { AgentRun, DeclaredTools } from '../../agent/index.js';
@@ -50,13 +50,6 @@ function markingErrors(original: Tool): Tool {
     return { ...output, value };
   };
   return { ...original, toModelOutput };
-}
-
-export function isMarkedAsFailed(output: ToolResultPart['output']): boolean {
-  if (output.type !== 'content') return false;
-  return output.value.some(
-    (part) => part.type === 'text' && part.providerOptions?.[METADATA_KEY]?.isError,
-  );
 }
 
 const argumentsByTool = new WeakMap<Tool, Promise<string[]>>();

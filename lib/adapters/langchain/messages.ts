@@ -1,10 +1,6 @@
 import { AIMessage, HumanMessage, ToolMessage } from '@langchain/core/messages';
 import type { BaseMessage } from '@langchain/core/messages';
-import { TranscriptBuilder } from '../../agent/index.js';
-import type { CallResult } from '../../agent/index.js';
-
-/** What `humanInTheLoopMiddleware` puts before the result of a call that a person has edited. */
-const EDIT_NOTICE = /^(?=.* Executed instead: ).*\n\nTool response:\n/;
+import { resultOfLangChainMessage, TranscriptBuilder } from '../../agent/index.js';
 
 /** Middleware marks what it writes in the user's role, such as a summary, with `lc_source`. */
 export function isFromUser(message: BaseMessage): boolean {
@@ -30,17 +26,10 @@ export function transcriptOf(messages: Iterable<BaseMessage>): TranscriptBuilder
       }));
       transcript.addResponse({ text: message.text, calls });
     } else if (ToolMessage.isInstance(message)) {
-      transcript.addResult(toResult(message));
+      transcript.addResult(resultOfLangChainMessage(message));
     } else if (isFromUser(message)) {
       transcript.addUserMessage(message.text);
     }
   }
   return transcript;
-}
-
-function toResult({ tool_call_id: id, name: tool, content, ...message }: ToolMessage): CallResult {
-  const { decision } = Object(message.additional_kwargs.lc_data) as { decision?: unknown };
-  if (decision === 'reject') return { id, tool, refused: true };
-  const output = typeof content === 'string' ? content.replace(EDIT_NOTICE, '') : content;
-  return { id, tool, output, failed: message.status === 'error' };
 }

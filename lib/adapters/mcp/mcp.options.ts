@@ -2,8 +2,8 @@ import type { ConfigurableModuleAsyncOptions } from '@nestjs/common';
 import * as z from 'zod';
 import { agentOptionsSchema } from '../../agent/agent-memory.options.js';
 import type { AgentMemoryOptions } from '../../agent/agent-memory.options.js';
-import { declaredTools } from '../../agent/agent.schemas.js';
 import { callback, checkSetup, identifier } from '../../model/fields.js';
+import { declaredTools } from '../../transcript/formats/tool-definitions.js';
 import type { DeclaredTools } from '../../transcript/transcript.js';
 
 /** What the host allows one request. A client can name none of it. */

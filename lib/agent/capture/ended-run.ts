@@ -1,3 +1,4 @@
+import type { Evaluation } from '../../model/execution.js';
 import type { Reasonlet } from '../../model/reasonlet.js';
 import type { Draw, RunRecord } from '../../model/run-record.js';
 import type { KnownVectors } from '../../store/call-options.js';
@@ -28,6 +29,8 @@ export interface EndedRun extends RunHandle {
   cutShort?: boolean;
   /** For a run from a log. */
   endedAt?: Date;
+  /** For a run from a log, which the evaluator has judged beforehand. */
+  evaluation?: Evaluation;
   /** Its errors count only towards lessons that wait for review. */
   reviewLessons?: boolean;
   /** Requests for which the agent may not have been shown the definitions, which hold all the same. */

@@ -31,7 +31,7 @@ export async function judge(
   capture: Capture,
 ): Promise<Judgement | undefined> {
   const outcome = capture.outcome!;
-  if (run.ending.outcome) return { outcome };
+  if (run.ending.outcome) return { outcome, evaluation: run.evaluation };
   if (run.ending.judge === 'evaluator') {
     return { outcome, evaluation: await askEvaluator(context, job, run, capture) };
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Evaluation } from '../../model/execution.js';
 import { uuidOf } from '../../model/json.js';
 import { userMessagesOf } from '../../privacy/redact.js';
 import { isSmallTalk } from '../../transcript/small-talk.js';
@@ -22,6 +23,8 @@ const MOST_TURNS = 100;
 /** A whole conversation that ran somewhere else, with its verdict. */
 export interface Recording extends Origin {
   turns: (Turn & Dated)[];
+  /** The text of its system messages, in which a look-up may find an argument. */
+  system?: string;
   tools: DeclaredTools;
   success: boolean;
   key?: string;
@@ -30,7 +33,9 @@ export interface Recording extends Origin {
 }
 
 /** A conversation from a log, as `learn` takes it. */
-export interface Log extends Pick<Recording, 'scope' | 'turns' | 'tools' | 'success'> {
+export interface Log extends Pick<Recording, 'scope' | 'turns' | 'system' | 'tools' | 'success'> {
+  /** Present if the verdict is the evaluator's. */
+  evaluation?: Evaluation;
   subjectId?: string;
   startedAt?: Date;
   endedAt?: Date;
@@ -43,7 +48,7 @@ export type Admitted = EndedRun & { erasedTurns: number };
 export async function admitLog(
   context: AgentContext,
   job: Job,
-  { scope, subjectId, idempotencyKey, endedAt, ...log }: Log,
+  { scope, subjectId, idempotencyKey, endedAt, evaluation, system, tools, success, ...log }: Log,
   startedAt: number,
 ): Promise<Admitted | CaptureReport> {
   const key = idempotencyKey === undefined ? undefined : uuidOf(['learn', idempotencyKey]);
@@ -59,15 +64,16 @@ export async function admitLog(
     beganAt: (index === length - 1 ? (endedAt ?? log.startedAt) : log.startedAt)?.getTime(),
   }));
   const provenance = { source: context.settings.source, subjectId };
-  const run = await admit(context, job, { ...log, scope, provenance, turns, key, startedAt });
-  return 'status' in run ? run : { ...run, endedAt };
+  const recording = { scope, provenance, turns, system, tools, success, key, startedAt };
+  const run = await admit(context, job, recording);
+  return 'status' in run ? run : { ...run, endedAt, evaluation };
 }
 
 /** Takes a recording through the gate, as its turns would have gone as a task. */
 export async function admit(
   context: AgentContext,
   job: Job,
-  { turns: all, tools, success, ...run }: Recording,
+  { turns: all, system, tools, success, ...run }: Recording,
 ): Promise<Admitted | CaptureReport> {
   const { runs, settings } = context;
   const messages = userMessagesOf(all, settings.guard);
@@ -86,7 +92,7 @@ export async function admit(
     });
   }
   const errors = findToolErrors([], kept, tools, settings);
-  const conversation = { turns: kept, firstOwnTurn: 0, tools };
+  const conversation = { turns: kept, firstOwnTurn: 0, system, tools };
   const facts = await job.write((options) =>
     context.rules.observe(run.scope, conversation, options),
   );

@@ -7,9 +7,6 @@ import type { AdviceSeal } from './advice-seal.js';
 // sealed, in its metadata, and every later request, on any replica, puts it back. So requests only
 // grow, which prompt caches need, and signed reasoning too: it is refused if its prefix has changed.
 
-/** The key of our entry in a message's metadata. Providers ignore it. */
-export const METADATA_KEY = 'mnemosyne';
-
 /** How to read and write one framework's messages. No method may change the message that it gets. */
 export interface MessageFormat<Message> {
   /** `user`, `assistant`, `tool`, or anything else. */

@@ -1,17 +1,20 @@
-import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { DataSource } from 'typeorm';
-import { requireEmbedder } from '../../logs/agent-core.js';
+import { createAgentCore, requireEmbedder } from '../../logs/agent-core.js';
 import { backtest } from '../../logs/backtest/backtest.js';
 import { FoldedLog } from '../../logs/backtest/folded-log.js';
+import { LogTally } from '../../logs/log-tally.js';
 import { readLog } from '../../logs/read-log.js';
 import type { LogOptions } from '../../logs/read-log.js';
+import { unwrap } from '../../model/result.js';
 import { numberOption } from '../arguments.js';
 import { describeBacktest } from '../backtest/describe-backtest.js';
 import { inMemory, onServer } from '../backtest/scratch-database.js';
 import { invalid } from '../failure.js';
 import { count, quoted, share } from '../format.js';
 import type { Invocation } from '../invocation.js';
+import { describeTally } from '../logs/describe-tally.js';
+import { checkJudge, judge, requireRegularFile } from '../logs/judge.js';
 import { toLogOptions, withLogOptions } from '../logs/log-options.js';
 import type { LogFlags } from '../logs/log-options.js';
 import { openSource } from '../source.js';
@@ -29,11 +32,11 @@ function addNames(text: string, earlier: string[] = []): string[] {
 }
 
 async function openLog(file: string, options: LogOptions, folds: number, signal: AbortSignal) {
-  if (file === '-' || statSync(file, { throwIfNoEntry: false })?.isFile() === false) {
-    throw invalid('backtest reads its input more than once, so that must be a regular file');
-  }
+  let { tally } = options;
   const log = await FoldedLog.open(async function* () {
-    yield* readLog(await openSource(file, signal), options);
+    yield* readLog(await openSource(file, signal), { ...options, tally });
+    // Later readings would count the same again.
+    tally = undefined;
   }, folds);
   const { tasks } = log.size;
   if (tasks >= folds) return log;
@@ -43,7 +46,7 @@ async function openLog(file: string, options: LogOptions, folds: number, signal:
 export function addBacktest(program: Command, cli: Invocation): void {
   withLogOptions(program.command('backtest'))
     .description('report how advice would have done on recorded conversations; it stores nothing')
-    .argument('<file>', 'JSON Lines, as for learn')
+    .argument('<file>', 'the log, as for learn')
     .addOption(numberOption('--folds', 'the parts that are held out in turn, by task').default(5))
     .option('--changing <tools>', 'the tools that change something, to score them apart', addNames)
     .option('--on-server', 'use a temporary database beside DATABASE_URL, in place of memory')
@@ -52,9 +55,23 @@ export function addBacktest(program: Command, cli: Invocation): void {
       const user = await cli.userOptions();
       requireEmbedder(user);
       const options = await toLogOptions(flags);
-      cli.terminal.progress('reading');
+      requireRegularFile(file, 'backtest');
       const { signal } = cli.call;
-      const log = await openLog(file, options, folds, signal);
+      const onScratch = <T>(work: (dataSource: DataSource) => Promise<T>) =>
+        flags.onServer ? onServer(process.env.DATABASE_URL, work) : inMemory(work);
+      if (flags.judge) {
+        await checkJudge(file, user);
+        options.verdicts = await onScratch(async (dataSource) => {
+          // Nothing is embedded or stored here.
+          const settings = { ...user, dimensions: 2, payloadCodec: undefined };
+          const { context, services } = createAgentCore(settings, dataSource, signal);
+          unwrap(await services.migrator.migrate({}, { signal }));
+          return judge(cli, context, { scope: 'backtest', file, options });
+        });
+      }
+      cli.terminal.progress('reading');
+      const tally = new LogTally();
+      const log = await openLog(file, { ...options, tally }, folds, signal);
       // With `stepName`, a name may be a step's and not a tool's.
       const unknown = !user.agent?.stepName && changing?.find((it) => !log.toolNames.includes(it));
       if (unknown) throw invalid(`--changing: the log has no tool ${quoted(unknown)}`);
@@ -68,9 +85,11 @@ export function addBacktest(program: Command, cli: Invocation): void {
           onProgress: (phase, done) =>
             cli.terminal.progress(phase, share({ done, total: log.size.conversations })),
         });
-      const report = await (flags.onServer
-        ? onServer(process.env.DATABASE_URL, run)
-        : inMemory(run));
-      cli.terminal.result(report, describeBacktest(report));
+      const report = await onScratch(run);
+      const { skipped, leftOutCalls } = tally;
+      cli.terminal.result({ ...report, skipped, leftOutCalls }, [
+        ...describeTally(tally),
+        ...describeBacktest(report),
+      ]);
     });
 }

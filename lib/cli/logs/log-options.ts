@@ -1,29 +1,44 @@
 import { readFile } from 'node:fs/promises';
+import { Option } from 'commander';
 import type { Command } from 'commander';
 import * as z from 'zod';
-import { declaredTools } from '../../agent/agent.schemas.js';
+import type { LogOptions } from '../../logs/read-log.js';
 import { EMBEDDER_BATCH_SIZE } from '../../model/embedder-input.js';
 import { check } from '../../model/fields.js';
+import { declaredTools } from '../../transcript/formats/tool-definitions.js';
 import { numberOption } from '../arguments.js';
 import { invalid } from '../failure.js';
-import type { LogOptions } from '../../logs/read-log.js';
 
 export interface LogFlags {
   tools?: string;
   subjectPerLine?: boolean;
   batchSize?: number;
+  judge?: boolean;
+  assumeSuccess?: boolean;
 }
 
 const HELP = `
-Each line of <file> is { "messages": [...], "success": true }, with messages in the OpenAI chat
-format. It may have subjectId, endedAt, tools, idempotencyKey and task.
---module must export the embedder. It may export guard, and the options of AgentMemoryModule as agent.`;
+<file> is JSON Lines or a JSON array of { "messages": [...], "success": true }, or OTLP JSON traces.
+A conversation may have subjectId, endedAt, tools, system, idempotencyKey and task. Its messages are
+those of OpenAI's chat or Responses API, Anthropic, the AI SDK, LangChain or OpenTelemetry.
+--module must export the embedder, and for --judge the evaluator. It may export guard, and the
+options of AgentMemoryModule as agent.`;
 
 /** The options of the commands that read a log of conversations. */
 export function withLogOptions(command: Command): Command {
   return command
     .option('--tools <file>', 'JSON that declares the tools, and the argument names to store')
-    .option('--subject-per-line', 'count each line that has no subjectId as a different person')
+    .option('--judge', 'ask the evaluator about each conversation that has no verdict')
+    .addOption(
+      new Option(
+        '--assume-success',
+        'count each conversation that has no verdict as a success',
+      ).conflicts('judge'),
+    )
+    .option(
+      '--subject-per-line',
+      'count each conversation that has no subjectId as a different person',
+    )
     .addOption(
       numberOption(
         '--batch-size',
@@ -39,6 +54,7 @@ export async function toLogOptions(flags: LogFlags): Promise<LogOptions & { batc
   return {
     subjectPerLine,
     batchSize,
+    verdicts: flags.assumeSuccess ? 'assume-success' : undefined,
     tools: file === undefined ? undefined : await readTools(file),
   };
 }

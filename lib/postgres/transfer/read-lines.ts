@@ -1,8 +1,8 @@
-import { MnemosyneException } from '../../model/result.js';
 import { isJsonObject } from '../../model/json.js';
+import { MnemosyneException } from '../../model/result.js';
 
 /** Above the largest record: an execution with three payloads at their limit. */
-const LINE_CHARACTERS = 16 * 1024 * 1024;
+export const LINE_CHARACTERS = 16 * 1024 * 1024;
 
 export interface Line {
   number: number;

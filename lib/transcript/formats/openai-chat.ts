@@ -1,112 +1,134 @@
 import * as z from 'zod';
 import { listOf } from '../../model/fields.js';
-import { parseJson } from '../../model/json.js';
-import { TranscriptBuilder } from '../transcript.builder.js';
-import type { CallRequest } from '../transcript.builder.js';
-import type { DeclaredTools, Turn } from '../transcript.js';
+import { content, holdsResults } from './content.js';
+import { asCall, asResult, fromModel, fromUser, isEntry, textOf } from './entry.js';
+import type { Entry, Part } from './entry.js';
+import {
+  anything,
+  callId,
+  callInput,
+  chosenBy,
+  fieldsOf,
+  fromJsonText,
+  optionalText,
+  schemaFor,
+} from './shapes.js';
+import type { ByType, Fields } from './shapes.js';
 
-const MOST_MESSAGES = 10_000;
 const MOST_PARALLEL_CALLS = 256;
 
-/** How other formats put calls into `content`. Read as text, such a log would teach nothing. */
-const FOREIGN_PARTS = ['tool_use', 'tool_result', 'tool-call', 'tool-result'];
+/** Where other programs put calls, such as `toolCalls` or `toolInvocations`. */
+const CALL_FIELD = /^(tool|function)_?(call|use|invocation|request)s?$/i;
 
-/** A name with spaces or other signs in it was most likely made up by the model. */
-const TOOL_NAME = /^[\p{L}\p{M}\p{N}_.:/-]{1,128}$/u;
+/** OpenAI's custom tools have `input`, and LangChain's calls `args`. */
+const invocation = z
+  .object({ name: z.string(), arguments: callInput, input: callInput, args: callInput })
+  .transform(({ name, ...call }) => ({
+    tool: name,
+    input: call.arguments ?? call.input ?? call.args,
+  }));
 
-/** A message in the OpenAI chat format. Other fields are allowed, and ignored. */
-export interface ChatMessage {
-  /** `user`, `assistant`, `tool` or `function`. `system` and `developer` messages are skipped. */
-  role: string;
-  content?: unknown;
-  tool_calls?: readonly unknown[] | null;
-  tool_call_id?: string | null;
-  function_call?: unknown;
-  name?: string | null;
-}
+const nestedCall = z
+  .object({ id: callId, function: invocation.nullish(), custom: invocation.nullish() })
+  .refine((call) => call.function ?? call.custom, { path: ['function'], error: 'is required' })
+  .transform(({ id, ...call }) => asCall({ id, ...(call.function ?? call.custom)! }));
 
-const part = z.union([z.string(), z.object({ type: z.string(), text: z.string().nullish() })]);
+const flatCall = z
+  .intersection(z.object({ id: callId }), invocation)
+  .transform((call) => asCall(call));
 
-const text = z
-  .union([z.string(), z.array(part)], 'must be a string or a list of content parts')
-  .nullish()
-  .transform((content) => [content ?? []].flat())
-  .refine(
-    (parts) => parts.every((it) => typeof it === 'string' || !FOREIGN_PARTS.includes(it.type)),
-    'holds a tool call or result, which the OpenAI chat format has in tool_calls and tool messages',
-  )
-  .transform((parts) =>
-    parts.flatMap((it) => (typeof it === 'string' ? it : (it.text ?? []))).join('\n'),
+const toolCall = chosenBy((call) => {
+  const { name, function: nested } = fieldsOf(call);
+  return typeof name === 'string' && !nested ? flatCall : nestedCall;
+});
+
+export const toolCalls = z
+  .preprocess(fromJsonText, listOf(toolCall, MOST_PARALLEL_CALLS).nullish())
+  .optional()
+  .transform((calls) => calls?.flat() ?? []);
+
+/** Messages with `parts` may repeat their text as `content`. */
+const body = { content, parts: content };
+const partsOf = (message: { content: Part[]; parts: Part[] }) =>
+  message.parts.length > 0 ? message.parts : message.content;
+
+const system = z
+  .object(body)
+  .transform((message): Entry[] => [{ kind: 'system', text: textOf(partsOf(message)) }]);
+
+/** The AI SDK puts a summary in the user's role. */
+const user = z
+  .object({ ...body, summary: anything })
+  .refine((message) => partsOf(message).every(({ kind }) => kind !== 'call'), {
+    error: "holds a tool call in the user's role",
+  })
+  .transform((message): Entry[] =>
+    message.summary === true ? [{ kind: 'gap' }] : fromUser(partsOf(message)),
   );
 
-const callId = z
-  .union([z.string(), z.number()], 'must be a string')
-  .nullish()
-  .transform((id) => id?.toString())
-  .optional();
-const invocation = z.object({ name: z.string(), arguments: z.unknown().optional() });
-const toolCall = z
-  .object({ id: callId, function: invocation.nullish(), custom: invocation.nullish() })
-  .refine((call) => call.function ?? call.custom, { path: ['function'], error: 'is required' });
-
-const message = z.discriminatedUnion(
-  'role',
-  [
-    z.object({ role: z.enum(['system', 'developer']) }),
-    z.object({ role: z.literal('user'), content: text }),
-    z.object({
-      role: z.literal('assistant'),
-      content: text,
-      tool_calls: listOf(toolCall, MOST_PARALLEL_CALLS).nullish(),
-      function_call: invocation.nullish(),
-    }),
-    z.object({
-      role: z.enum(['tool', 'function']),
-      content: z.unknown().optional(),
-      tool_call_id: callId,
-      name: z.string().nullish(),
-      // Not OpenAI's, but logs that were converted from other formats keep them.
-      is_error: z.unknown().optional(),
-      status: z.unknown().optional(),
-    }),
-  ],
-  'must be a message whose role is system, developer, user, assistant, tool or function',
-);
-
-type Message = z.output<typeof message>;
-
-/** Reads messages in the OpenAI chat format as turns. */
-export const chatLog = listOf(message, MOST_MESSAGES).transform(toTurns);
-
-function toTurns(messages: Message[]): Required<Turn>[] {
-  const transcript = new TranscriptBuilder();
-  for (const message of messages) {
-    if (message.role === 'user') {
-      transcript.addUserMessage(message.content);
-    } else if (message.role === 'assistant') {
-      transcript.addResponse({ text: message.content, calls: callsOf(message) });
-    } else if (message.role === 'tool' || message.role === 'function') {
-      const { tool_call_id: id, name, content: output, is_error, status } = message;
-      const failed = is_error === true || status === 'error';
-      transcript.addResult({ id, tool: name ?? undefined, output, failed });
-    }
-  }
-  transcript.acceptUnanswered();
-  return transcript.turns;
-}
-
-function callsOf(message: Extract<Message, { role: 'assistant' }>): CallRequest[] {
-  const { tool_calls: current, function_call: older } = message;
-  const calls = current?.length || !older ? (current ?? []) : [{ function: older }];
-  return calls.map((request: z.output<typeof toolCall>) => {
-    const { name, arguments: input } = (request.function ?? request.custom)!;
-    const parsed = typeof input === 'string' ? parseJson(input) : undefined;
-    return { id: request.id, tool: name, input: parsed ?? input };
+const assistant = z
+  .object({
+    ...body,
+    tool_calls: toolCalls,
+    function_call: z.preprocess(fromJsonText, invocation.nullish()).optional(),
+    weight: anything,
+  })
+  .transform(({ tool_calls: current, function_call: older, weight, ...message }) => {
+    const calls = current.length > 0 || !older ? current : asCall(older);
+    // Logs that were converted from another format may have a call in both places.
+    const parts = partsOf(message).filter(({ kind }) => kind !== 'call' || calls.length === 0);
+    return fromModel([...parts, ...calls]).map((entry) =>
+      weight === 0 && entry.kind === 'response' ? { ...entry, isNoExample: true } : entry,
+    );
   });
+
+const results = z.object(body).transform((message): Entry[] => partsOf(message).filter(isEntry));
+
+const result = z
+  .object({
+    content: anything,
+    parts: content,
+    tool_call_id: callId,
+    name: optionalText,
+    // Not OpenAI's, but logs that were converted from other formats keep them.
+    is_error: anything,
+    error: anything,
+    status: anything,
+  })
+  .transform(({ tool_call_id: id, name: tool, content, parts, is_error, error, status }) => {
+    const failed = is_error === true || error === true || status === 'error';
+    return asResult({ id, tool, output: parts.length > 0 ? textOf(parts) : content, failed });
+  });
+
+const tool = chosenBy<Entry[]>((message) => {
+  const { content, parts } = fieldsOf(message);
+  return holdsResults(content) || holdsResults(parts) ? results : result;
+});
+
+const BY_ROLE: ByType<Entry[]> = {
+  ...{ system, developer: system, user, human: user },
+  ...{ assistant, ai: assistant, model: assistant, tool, function: tool },
+};
+
+const unknownRole = z
+  .object({ role: z.never('must be system, developer, user, assistant, tool or function') })
+  .transform((): Entry[] => []);
+
+function unknownCallField(message: Fields): string | undefined {
+  const isFilled = (value: unknown) =>
+    typeof value === 'string' ? /^\s*[[{]./.test(value) : Object.keys(fieldsOf(value)).length > 0;
+  return Object.keys(message).find(
+    (name) =>
+      CALL_FIELD.test(name) &&
+      !['tool_calls', 'function_call'].includes(name) &&
+      isFilled(message[name]),
+  );
 }
 
-/** For a log that declares no tools: those that it calls, with no argument names. */
-export function toolsCalledIn(turns: Turn[]): DeclaredTools {
-  const names = turns.flatMap(({ steps = [] }) => steps.flat().map(({ tool }) => tool));
-  return Object.fromEntries(names.filter((name) => TOOL_NAME.test(name)).map((name) => [name, []]));
-}
+/** A message with a role. OpenAI's chat API has this form, and other formats add kinds of content. */
+export const chatMessage = chosenBy((value) => {
+  const message = fieldsOf(value);
+  const field = unknownCallField(message);
+  if (field) return `has calls in "${field}", which no supported format has`;
+  return schemaFor(BY_ROLE, message.role) ?? unknownRole;
+});
