@@ -43,7 +43,7 @@ export function postgresRunStore(context: Context): RunStore {
 
     /** It never changes, so it is read once. */
     async sealingSecret(scope, options) {
-      const tenant = database.goesByTenant(options) ? scope : '';
+      const tenant = database.routesByTenant(options) ? scope : '';
       const secret =
         secrets.get(tenant) ?? (await database.call(secretRoutine, {}, { ...options, scope }));
       if (secrets.size > MOST_CACHED_SECRETS) secrets.clear();

@@ -1,7 +1,7 @@
 import type { Neighbour } from './neighbours.js';
 import { isLongNumber } from './words.js';
 
-/** A word that more of the near lineages use names none of them. Two may be rivals for one task. */
+/** At most this many near lineages use a word that is a name. Two may be rivals for one task. */
 const LINEAGES_PER_NAME = 2;
 /** One customer may give the same order number twice, but a number in this many cues is a code. */
 const CUES_PER_CODE = 3;

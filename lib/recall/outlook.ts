@@ -5,8 +5,8 @@ import type { Weights } from './ranking.options.js';
 /** How far ranking lifts the prior towards 1, so that few runs are not taken for bad ones. */
 const BENEFIT_OF_THE_DOUBT = 0.8;
 /**
- * Each unit of strain about triples the odds that a procedure is broken, and here they are even.
- * Any lower, and a few wrong matches sideline a sound procedure, which then gets no run to recover.
+ * The strain at which a procedure is as likely broken as not. Each unit about triples the odds. Any
+ * lower, and a few wrong matches sideline a sound procedure, which then gets no run to recover.
  */
 const BREAKING_STRAIN = 7;
 /** A version is new until it has this many runs or failures. */

@@ -10,7 +10,7 @@ import type { Relevance } from './relevance.js';
 const HEALTHY = 2 / 3;
 /** The expected success that costs half of `reliabilityWeight`. */
 const DOUBTFUL = 0.6;
-/** What one person's word counts for, beside a match that others have run too. */
+/** The weight of a match that only one subject has run, beside one that others have run too. */
 const ONE_SUBJECT_TRUST = 0.7;
 /** To stand in for a broken lineage, another must fit within `margin` of it, or this well. */
 const SAME_TASK = { margin: 0.1, fit: 0.8 };

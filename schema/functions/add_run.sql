@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.add_run(_run mnemosyne.executions, _status 
 DECLARE
   earlier json;
 BEGIN
-  -- Equal requests run on one Reasonlet, so its lock puts a racing retry behind the first try.
+  -- A retry has the same Reasonlet, so this lock makes it wait for a concurrent first try.
   IF _run.key_digest IS NOT NULL AND NOT _is_first THEN
     PERFORM mnemosyne.lock_metrics(_run.scope, _run.reasonlet_id);
     earlier := mnemosyne.earlier_receipt(_run);

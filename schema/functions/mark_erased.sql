@@ -12,7 +12,8 @@ BEGIN
     VALUES (_scope, own_key, mnemosyne.marker_digest(own_key, _subject_id), erased)
     ON CONFLICT (scope, key, digest) DO UPDATE SET erased_at = excluded.erased_at;
   END IF;
-  -- A capture's start is known only to within a round trip. This keeps the next one clear of the marker.
+  -- A capture's start is known only to within a round trip. Waiting keeps one that starts right
+  -- after the erase from being refused.
   PERFORM pg_sleep(0.002);
   PERFORM mnemosyne.drop_old_markers();
 END $$;

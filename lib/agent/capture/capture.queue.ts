@@ -11,13 +11,13 @@ import type { AgentMonitor } from '../agent.monitor.js';
 import type { DroppedReport } from '../agent.types.js';
 
 const LONGEST_RETRY_DELAY_MS = 30_000;
-/** How many of the captures that wait for room are under way at once. Most wait on a model. */
+/** How many captures of `addWhenFree` run at once. Most of their time is a wait on a model. */
 const MOST_PATIENT_JOBS = 32;
 
 /** Must be safe to repeat. Its options keep it out of the caller's transaction. */
 type Attempt<T> = (options: CaptureOptions) => Promise<T>;
 
-/** What a capture does its work through. Each stage is retried alone, so none is paid for twice. */
+/** Runs the stages of one capture. Each is retried by itself, so no model call is repeated. */
 export interface Job {
   /** Aborts when the application shuts down. */
   signal: AbortSignal;

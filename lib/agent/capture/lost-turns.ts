@@ -4,7 +4,10 @@ import type { CallOptions } from '../../store/call-options.js';
 /** Tells the database that a turn took steps, and could not add them to its task. */
 type Report = (options: CallOptions) => Promise<void>;
 
-/** Remembers the tasks that lack steps until the database has been told, so that none teaches. */
+/**
+ * Keeps the tasks whose turn could not be saved, until the database has marked them as incomplete.
+ * An incomplete task must not be learned from.
+ */
 export class LostTurns {
   private readonly byTask = new Map<string, Report>();
 
@@ -12,7 +15,7 @@ export class LostTurns {
     if (!this.byTask.has(taskId)) this.byTask.set(taskId, report);
   }
 
-  /** Throws only a failure that may pass. */
+  /** Throws only retryable failures. */
   async report(taskId: string, options: CallOptions): Promise<void> {
     const report = this.byTask.get(taskId);
     if (!report) return;

@@ -119,7 +119,7 @@ function withCountedSteps(turns: StoredTurn[]): StoredTurn[] {
   return turns.map((turn) => (counted.has(turn) ? turn : { ...turn, outline: [] }));
 }
 
-/** An aborted turn's steps give way to later ones. */
+/** An aborted turn's steps are dropped if a later turn took steps. */
 function withoutSuperseded(turns: StoredTurn[]): StoredTurn[] {
   const lastWithSteps = turns.findLastIndex(hasSteps);
   return turns.filter(({ wasAborted }, index) => !wasAborted || index >= lastWithSteps);

@@ -26,7 +26,7 @@ export class TaskTurn {
   readonly opened: Promise<void>;
   /** Settles when the task knows of the turn. One that began in an outage is saved only as it ends. */
   readonly saved: Promise<void>;
-  /** Settles when the turn has left the task all that it will. */
+  /** Settles when the turn has made its last write to the task. */
   readonly closed: Promise<void>;
   /** The task's request with this turn's words, or without the earlier turns' in an outage. */
   readonly request: Promise<string | undefined>;
@@ -55,7 +55,7 @@ export class TaskTurn {
   constructor(
     private readonly context: AgentContext,
     readonly task: Task,
-    /** Its id and its draw are the task's only if this turn starts that. */
+    /** The id and the draw are used only if this turn creates the task. */
     private readonly run: RunHandle & { draw: Draw; startedAt: number },
     private readonly words: Words,
   ) {
@@ -80,7 +80,7 @@ export class TaskTurn {
     this.saved = opening.catch(() => this.closed);
     this.isWithheld = found.then(
       async (snapshot) => (await this.settledDraw(snapshot)).group === 'without',
-      // With the task's group unknown, silence is right for both.
+      // The task's holdout group is unknown, so learned advice is withheld.
       () => run.draw.holdout > 0,
     );
     this.closed = new Promise((resolve) => (this.markClosed = resolve));

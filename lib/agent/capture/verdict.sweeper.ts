@@ -9,7 +9,7 @@ import { isRunning, judgeOf } from './run-state.js';
 
 /** How many left-over runs a replica has judged at a time. */
 const BATCH_SIZE = 16;
-/** Where a sweep must ask many tenants, it rests this many times as long as the asking took. */
+/** The pause after a sweep of many tenants is this many times the duration of its queries. */
 const REST_FACTOR = 20;
 
 /** Finishes the runs whose lease ran out, because a replica stopped or the evaluator was down. */

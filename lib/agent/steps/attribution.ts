@@ -36,7 +36,7 @@ export function attribute(
   const procedures = offered.map((reasonlet) => new Comparison(reasonlet, ignoreTools));
   const definitions = procedures.filter(({ isDefined }) => isDefined);
   const succeeded = successfulCalls(outline);
-  // A run whose attempts follow a procedure counts for it too, or none would fail by its tools.
+  // Failed calls count as attempts, so that a procedure whose tools fail gets the failure.
   const findFollowed = (among: Comparison[]) =>
     among.find((procedure) => procedure.isFollowedBy(outline, cutShort)) ??
     among.find((procedure) => procedure.isFollowedBy(succeeded, cutShort));

@@ -60,9 +60,9 @@ export const ROW_SECURITY_APPLIES = sql`
 const SESSION = sql`SELECT current_user AS role, ${ROW_SECURITY_APPLIES} AS "rowSecurity"`;
 
 /**
- * Gives a manager on which we may open a transaction. A query runner that is in none is no such
- * place: the host's statements would fall into ours, and be rolled back with it. Another connection
- * of its pool stands in for it, unless there is none or it might see other rows.
+ * Gives a manager on which we may open a transaction. On a query runner outside a transaction, the
+ * host's own statements would join ours and be rolled back with it. So another connection of the
+ * pool is used, unless the pool has no other, or its role or row-level security could differ.
  */
 export async function managerForTransactions(
   manager: EntityManager,

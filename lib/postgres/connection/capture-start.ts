@@ -27,8 +27,8 @@ export const START_DECLARATION = sql`
     to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');`;
 
 /**
- * Sends a capture with the greatest age that it could have on arrival. If an erase falls within
- * that, the refusal shows the server's clock, by which the capture is dated for another try.
+ * Sends a capture with a worst-case age, which needs no shared clock. If an erase within that age
+ * refuses it, the error has the server's time, and the next try is dated exactly by that.
  */
 export async function sendDated<T>(
   { startedAt, timeoutMs }: { startedAt: number; timeoutMs: number },

@@ -69,7 +69,7 @@ export class Database {
         this.callOn(manager, routine, args, target, lockTimeoutMs),
       );
     try {
-      // A manager's connection stays taken whether or not we wait on it.
+      // Retrying after a lock wait frees a pool connection, which is no gain on the host's own.
       if (!routine.waitsForLocks || target.manager?.queryRunner) return await once();
       const deadline = this.deadline(options, routine.slow);
       return await this.lockWaits[routine.erases ? 'erase' : 'write'](scope, deadline, once);
@@ -110,11 +110,11 @@ export class Database {
   }
 
   /**
-   * The scopes to call a routine for, to cover them all. `undefined` stands for every scope at once.
-   * It refuses where some would be left out unnoticed.
+   * The scopes to loop over for work on all of them, or `[undefined]` where one call covers them.
+   * Throws if row-level security would silently hide some.
    */
   async scopes(options: CallOptions = {}): Promise<(string | undefined)[]> {
-    if (this.goesByTenant(options)) return listScopes(this.settings.scopes);
+    if (this.routesByTenant(options)) return listScopes(this.settings.scopes);
     if (this.managerFor(options)) return [undefined];
     const hidesRows = await this.withSession(options, (session) =>
       session.select(result.boolean, sql`SELECT pg_catalog.to_json(${ROW_SECURITY_APPLIES})`),
@@ -128,13 +128,13 @@ export class Database {
   }
 
   /** Whether `withTenant` chooses the connection, so that it may differ from scope to scope. */
-  goesByTenant(options?: CallOptions): boolean {
+  routesByTenant(options?: CallOptions): boolean {
     return this.settings.withTenant !== undefined && !options?.manager;
   }
 
   /**
-   * Settles a call's manager. The ambient transaction is joined only if the scope lives in its
-   * database. Otherwise the manager is null, which leaves the call to `withTenant`.
+   * Chooses a call's manager. The ambient transaction is joined only if the scope lives in its
+   * database. Otherwise the manager is null, and `withTenant` chooses.
    */
   async bind(options: SessionOptions): Promise<SessionOptions> {
     const { withTenant } = this.settings;

@@ -34,7 +34,10 @@ class Lane {
   }
 }
 
-/** The first try asks for its lock time-out only once it has a connection, which may be much later. */
+/**
+ * One attempt. It reads its lock time-out once it has a connection, when contention may have
+ * changed.
+ */
 type Try<T> = (lockTimeoutMs: () => number) => Promise<T>;
 
 /**

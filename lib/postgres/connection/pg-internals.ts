@@ -39,7 +39,7 @@ function requestCancel(client: pg.PoolClient, stream: SocketFactory): Promise<vo
   const { host, port, processID, secretKey } = client as Backend;
   const connection = new pg.Connection({ stream }) as CancelConnection;
   const timer = setTimeout(() => connection.stream.destroy(), GRACE_MS);
-  // Otherwise pg could see the query end and send the host's next one, which the request would hit.
+  // Paused, or pg could finish this query and send the host's next, which the cancel would hit.
   client.connection.stream.pause();
 
   return new Promise((resolve) => {

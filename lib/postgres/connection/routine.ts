@@ -117,7 +117,9 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
   readonly dated: boolean;
   readonly reads: boolean;
   readonly erases: boolean;
-  /** It may wait behind a long transaction in its scope, and sets no limit of its own on that. */
+  /**
+   * Whether it can block on a lock and sets no `lock_timeout` itself, so that `LockWaits` applies.
+   */
   readonly waitsForLocks: boolean;
   /** Gives what `isWrapper` reads. */
   readonly wrapperLookup: { text: string; values: string[] };

@@ -67,8 +67,8 @@ const LOCATE_PATIENCE_MS = 100;
 const MOST_LOCATED_SCOPES = 100_000;
 
 /**
- * Asks `withTenant` which `DataSource` a scope lives in. That may take a connection, while the
- * callers' transactions hold the whole pool. So a late answer gives way to the one before it.
+ * Asks `withTenant` which `DataSource` a scope lives in. That may need a connection while the
+ * callers' transactions hold the whole pool, so the cached answer is used if a fresh one is slow.
  */
 export class TenantLocator {
   private readonly known = new Map<string, DataSource>();

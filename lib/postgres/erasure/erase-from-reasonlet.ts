@@ -20,7 +20,7 @@ const scrubReasonlet = sql`
       _metrics.scope, _metrics.reasonlet_id,
       _metrics.last_run_subject = _subject_id, _metrics.last_success_subject = _subject_id);
 
-    -- The oldest cue supplies the intent now, so its subject's erase must come here in turn.
+    -- The intent now comes from the oldest cue, so an erase of its subject must find this row.
     SELECT subject_id, intent INTO oldest FROM mnemosyne.cues
     WHERE (scope, reasonlet_id) = (_metrics.scope, _metrics.reasonlet_id) ORDER BY id LIMIT 1;
     UPDATE mnemosyne.reasonlets

@@ -18,10 +18,10 @@ import {
 } from './rules.js';
 import { toolMeantBy, wordingHash } from './wording.js';
 
-/** The share of their terms from which two lessons say the same (the Dice coefficient). */
+/** Two lessons count as the same from this overlap of their terms (the Dice coefficient). */
 const NEAR_DUPLICATE = 0.6;
 
-/** Queues whoever may add a lesson on this tool. */
+/** Serialises the writes that may add a lesson on this tool. */
 const lockTool = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.lock_lessons_on(_scope text, _tool text) RETURNS void
   LANGUAGE plpgsql AS $$

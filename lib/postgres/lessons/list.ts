@@ -7,7 +7,10 @@ import { isPastCursor, PAGE_PARAMETERS, pageEntry, toPage } from '../shared/pagi
 import { isFaded } from './rules.js';
 import { openText, storedText, storedTextJson } from './stored-text.js';
 
-/** Counting at each run would make them queue on a lesson's row, so a list counts this many. */
+/**
+ * A list counts a lesson's results over this many recent runs. A counter on its row would make
+ * concurrent runs wait for each other.
+ */
 const COUNTED_RUNS = 10_000;
 
 const { number } = result;

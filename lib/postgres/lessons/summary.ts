@@ -1,7 +1,7 @@
 import { sql } from '../connection/routine.js';
 import { REQUIRED_SUBJECTS, SUMMARISED_REPORTS } from './rules.js';
 
-/** A run with no subject may be any of the others' before they signed in, so it shows nothing. */
+/** A run with no subject may be by one of the named subjects, so it is no further evidence. */
 const COUNTS = sql`trusted AND subject_id <> ''`;
 
 /** Whether some reports make a lesson active. Three people who ask about one order are one case. */

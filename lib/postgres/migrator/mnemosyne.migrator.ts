@@ -123,7 +123,7 @@ export class MnemosyneMigrator {
   /** Never the ambient one: schema work must not join a request's transaction by accident. */
   private managerFor(name: string, options: CallOptions | undefined): EntityManager {
     if (options?.manager) return options.manager;
-    if (OVER_ALL_SCOPES.includes(name) && this.database.goesByTenant({ manager: null })) {
+    if (OVER_ALL_SCOPES.includes(name) && this.database.routesByTenant({ manager: null })) {
       throw new MnemosyneException(
         'Unsupported',
         `with withTenant, ${name} needs a manager: call it for each database, as its owner`,

@@ -3,7 +3,7 @@ import { tierFor } from '../search/tiers.js';
 import { IS_DORMANT } from './dormant-cues.js';
 
 const LEARNED_CUES_PER_REASONLET = 128;
-/** A subject may always hold this many of them, and this many more than all others together. */
+/** A subject may hold this many learned cues more than all other subjects together. */
 const SUBJECT_ALLOWANCE = 8;
 
 const STATUS_OF_CUE = sql`(

@@ -2,7 +2,7 @@ import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 
-/** Bounds the read where a long name was cut, and many chains begin alike. */
+/** A long default name is truncated, so many chains that begin alike can share it. */
 const MOST_NAMESAKES = 32;
 
 /** A learned chain is named for its steps. The one in use with the most runs comes first. */

@@ -1,10 +1,10 @@
 import { sql } from '../connection/routine.js';
 
 /**
- * Does for several captures at once what `remember_capture` would for each: for those that bring a
- * graph that is new to the scope, and no parent or lessons. No other capture's result depends on
- * which of them comes first. Gives their receipts, at their places. It fails if an idempotency key
- * is taken, and the caller then stores the captures one by one.
+ * A set-based `remember_capture`, for the captures whose graph is new to the scope and that have no
+ * parent, lessons or other turns, since their order affects no result. Gives receipts at the
+ * captures' indexes. It fails if an idempotency key is taken, and the caller then stores the
+ * captures one by one.
  */
 const rememberFirstRuns = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.remember_first_runs(

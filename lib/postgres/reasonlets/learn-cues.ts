@@ -75,7 +75,7 @@ const learnCue = sql`
        OR (cue.provisional AND NOT _is_first) THEN
       RETURN;
     ELSIF NOT _is_first THEN
-      -- First, so that it gives way even to its own duplicate.
+      -- Before the duplicate check, so that the same request can replace a provisional cue.
       DELETE FROM mnemosyne.cues
       WHERE (scope, reasonlet_id) = (cue.scope, cue.reasonlet_id) AND provisional;
     END IF;

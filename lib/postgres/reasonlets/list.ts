@@ -6,7 +6,7 @@ import { isPastCursor, PAGE_PARAMETERS, toPage } from '../shared/paging.js';
 import { reasonletJson } from '../shared/reasonlet-rows.js';
 import { reasonletEntry } from './read.js';
 
-/** Agents find endless small departures from a definition. The next come up as these are decided. */
+/** Agents depart from a definition in many small ways, so the queue lists only the most used. */
 const DEPARTURES_IN_QUEUE = 5;
 
 export const LIST_PARAMETERS = {

@@ -38,7 +38,7 @@ const asFinishedRun = sql`
     RETURN _run;
   END $$;`;
 
-/** Stores and counts a run that is born finished, and learns its question and its lessons. */
+/** Stores and counts a run that is recorded only after it ended, and learns its cue and lessons. */
 const addRun = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.add_run(
     _run mnemosyne.executions, _status mnemosyne.reasonlet_status, _is_first boolean,
@@ -47,7 +47,7 @@ const addRun = sql`
   DECLARE
     earlier json;
   BEGIN
-    -- Equal requests run on one Reasonlet, so its lock puts a racing retry behind the first try.
+    -- A retry has the same Reasonlet, so this lock makes it wait for a concurrent first try.
     IF _run.key_digest IS NOT NULL AND NOT _is_first THEN
       PERFORM mnemosyne.lock_metrics(_run.scope, _run.reasonlet_id);
       earlier := mnemosyne.earlier_receipt(_run);

@@ -11,7 +11,7 @@ export const isAbandoned = (o: string, cutoff: string) => sql`
   ${abandonedAt(o)} < ${cutoff}
   AND coalesce(${o}.due_at, ${o}.saved_at + ${SHORTEST_SILENCE}) < statement_timestamp()`;
 
-/** Dates their end back, so that the same prune goes on to delete what they hold. */
+/** Cancels them as of their last activity, so that the same prune goes on to delete their data. */
 const cancelAbandoned = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.cancel_abandoned_runs(
     _scope text, _cutoff timestamptz, _size integer

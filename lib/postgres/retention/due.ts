@@ -24,8 +24,8 @@ export const dueCue = (c: string, cutoff: string) =>
   sql`${c}.definition_key IS NULL AND ${c}.created_at < ${cutoff}`;
 
 /**
- * Whether the Reasonlet `r` is unused in itself. It is due once no version is left below it. Under a
- * definition, the version in force stays and the departures from it can go.
+ * Whether the Reasonlet `r` is unused, leaving aside its descendants, which must be pruned first.
+ * Under a definition, the version in force stays and the departures from it can go.
  */
 export const unusedReasonlet = (r: string, cutoff: string, executionsCutoff = cutoff) => sql`
   NOT ${r}.authored AND ${r}.created_at < ${cutoff}

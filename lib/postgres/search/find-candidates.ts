@@ -14,14 +14,14 @@ import { ENCODED } from '../shared/payloads.js';
 import { candidateVersions, versionResult } from './candidate-versions.js';
 import { SEARCH_PARAMETERS, searchArguments, toCosine } from './search.js';
 
-/** When the nearest cues leave no room for a contender, this many times as many are read. */
+/** If the nearest cues are `crowded`, the read is repeated with this many times as many. */
 const CROWDED_READ = 4;
 /** Cues whose similarities differ by less than this are the same question. */
 const TIE = 0.001;
 /** A scope counts as one subject's if they alone ran this many of its Reasonlets. */
 const CHECKED_REASONLETS = 256;
 
-/** A view of Node's buffer pool, whose slices are aligned. Memory of its own would cost more. */
+/** A view of Node's buffer pool, whose slices are aligned. An allocation would be slower. */
 function toSketch(hex: string): Int32Array {
   const { buffer, byteOffset, length } = Buffer.from(hex, 'hex');
   return new Int32Array(buffer, byteOffset, length / 4);

@@ -5,7 +5,7 @@ import type { CallOptions } from '../../store/call-options.js';
 import type { Database } from '../connection/database.js';
 import { promoteInScopeRoutine } from './tiers.js';
 
-/** A scope is looked at once it may have gained this many cues, which cost a search little. */
+/** A scope is checked for indexing after this many new cues. So few slow a search little. */
 const CUES_PER_VISIT = 256;
 const MOST_COUNTED_SCOPES = 10_000;
 

@@ -22,7 +22,10 @@ const scopeLockKey = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.scope_lock_key(_scope text) RETURNS bigint
   LANGUAGE sql IMMUTABLE RETURN hashtextextended('mnemosyne scope ' || _scope, 0);`;
 
-/** The intent that cues and versions inherit from `r`. A copy of a person's would outlive them. */
+/**
+ * The intent that cues and versions inherit from `r`. One that came from a subject is not copied,
+ * since the copy would survive their erase.
+ */
 export const heritableIntent = (r: string) =>
   sql`CASE WHEN ${r}.subject_id IS NULL OR ${r}.authored THEN ${r}.intent END`;
 

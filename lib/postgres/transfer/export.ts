@@ -150,6 +150,6 @@ export function takeOverExport(stream: Readable, context: Context, options: Sess
   if (source.options.manager !== context.database.managerFor(options)) return undefined;
   // Another tenant's connection would not see the export's rows.
   const sameTenant = source.options.scope === options.scope;
-  if (!sameTenant && context.database.goesByTenant(options)) return undefined;
+  if (!sameTenant && context.database.routesByTenant(options)) return undefined;
   return (session: Session) => source.lines(session);
 }

@@ -2,7 +2,7 @@ import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import { eraseReport, SNAPSHOT_IS_FIXED } from '../erasure/isolation.js';
 
-/** Each costs every capture a look-up. A scope gains one for each scope that it descends from. */
+/** Every capture does one look-up for each key. An import adds the keys of its source scopes. */
 const MOST_MARKER_KEYS = 100;
 
 /** False if the scope holds it, or a later one. */

@@ -172,7 +172,9 @@ const importPosition = sql`
     RETURN FOUND;
   END $$;`;
 
-/** A run that the scope still holds spends its key when it is pruned, which must not wait for us. */
+/**
+ * Skips a key whose run the scope still holds: a prune inserts that key, and would block on ours.
+ */
 const importSpentKey = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.import_spent_key(_scope text, _digest text) RETURNS boolean
   LANGUAGE plpgsql AS $$

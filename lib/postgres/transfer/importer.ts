@@ -130,7 +130,7 @@ export class Importer {
     const { type, records } = this;
     this.records = [];
     this.characters = 0;
-    // Its query would fail for an earlier batch's failure, and hide it.
+    // After a failed batch the look-up would fail too, and hide the first error.
     if (this.erasures.mayHaveMarkers) await this.settle();
     await this.erasures.lookUp(records);
 

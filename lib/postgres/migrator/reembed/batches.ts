@@ -49,8 +49,9 @@ const holdCue = sql`
   END $$;`;
 
 /**
- * A review on an older snapshot would miss the new sketches, and leave them in the wrong tier.
- * Rewriting a Reasonlet that can enter or leave review makes it retry. False if the row is in use.
+ * A concurrent approval or retirement on an older snapshot would miss the new sketches, and leave
+ * them in the wrong tier. Updating the Reasonlet's row gives it a serialization failure instead.
+ * False if the row is locked.
  */
 const fenceReviews = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.fence_reviews(_scope text, _reasonlet_id uuid)

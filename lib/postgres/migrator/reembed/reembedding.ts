@@ -62,7 +62,10 @@ export class Reembedding {
     return this.report;
   }
 
-  /** Ends when one batch is enough for a pass, or when the passes stop gaining on the writers. */
+  /**
+   * Embeds cues in passes, until the rest fits one batch or new cues arrive as fast as they are
+   * embedded.
+   */
   private async catchUp(): Promise<void> {
     for (let before = Infinity; ;) {
       const lacking = await this.embedLackingCues();
