@@ -11,6 +11,7 @@ const LAYERS = [
   ['agent', 'embedded'],
   ['module'],
   ['memory', 'postgres'],
+  ['playbook'],
   ['advice', 'rules'],
   ['privacy', 'recall'],
   ['store', 'transcript'],

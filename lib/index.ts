@@ -18,11 +18,16 @@ export type {
   AdviseInput,
 } from './advice/advice.types.js';
 export type {
+  ApplyInput,
   Judged,
   MemoryDefineInput,
   MemoryRecordExecutionInput,
   MemoryRememberInput,
+  PullInput,
+  PullReport,
 } from './memory/memory.types.js';
+export type { Playbook, PlaybookChange } from './model/playbook.js';
+export type { ApplyPlaybookInput, ApplyReport, PlaybookQuery } from './store/playbook.types.js';
 export type { Evidence, Match, RecallInput, Score } from './recall/recall.types.js';
 export type {
   Embedder,

@@ -14,6 +14,7 @@ import { LastingErasure0013 } from './0013-lasting-erasure.js';
 import { LessonEvidence0014 } from './0014-lesson-evidence.js';
 import { OpenRuns0015 } from './0015-open-runs.js';
 import { Rules0016 } from './0016-rules.js';
+import { Playbook0017 } from './0017-playbook.js';
 
 /** In order. A migration's position, from 1, is the schema number that it leads to. */
 export const MIGRATIONS = [
@@ -33,6 +34,7 @@ export const MIGRATIONS = [
   LessonEvidence0014,
   OpenRuns0015,
   Rules0016,
+  Playbook0017,
 ];
 
 /** The schema that this release works with. */

@@ -11,7 +11,7 @@ import { Terminal } from './terminal.js';
 import { loadUserModule } from './user-module.js';
 
 export type IndexOptions = Partial<
-  Pick<MnemosyneOptions, 'dimensions' | 'hnswM' | 'hnswEfConstruction'>
+  Pick<MnemosyneOptions, 'dimensions' | 'hnswM' | 'hnswEfConstruction' | 'embedder'>
 >;
 
 /** For calls that use no vector, and for a database that has no dimensions yet. */
@@ -55,6 +55,7 @@ export class Invocation {
   async services(wanted: IndexOptions = {}): Promise<MnemosyneServices> {
     const built = await this.schemaStatus();
     return this.servicesWith({
+      embedder: wanted.embedder,
       dimensions: wanted.dimensions ?? built.dimensions ?? PLACEHOLDER_DIMENSIONS,
       hnswM: wanted.hnswM ?? built.hnswM ?? undefined,
       hnswEfConstruction: wanted.hnswEfConstruction ?? built.hnswEfConstruction ?? undefined,

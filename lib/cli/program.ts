@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../module/version.js';
+import { addApply } from './commands/apply.command.js';
 import { addBacktest } from './commands/backtest.command.js';
 import { addDoctor } from './commands/doctor.command.js';
 import { addErase } from './commands/erase.command.js';
@@ -9,6 +10,7 @@ import { addImport } from './commands/import.command.js';
 import { addLearn } from './commands/learn.command.js';
 import { addMigrate } from './commands/migrate.command.js';
 import { addPrune } from './commands/prune.command.js';
+import { addPull } from './commands/pull.command.js';
 import { addReembed } from './commands/reembed.command.js';
 import { addReindex } from './commands/reindex.command.js';
 import { addStatus } from './commands/status.command.js';
@@ -21,6 +23,8 @@ const COMMANDS = [
   addDoctor,
   addBacktest,
   addLearn,
+  addPull,
+  addApply,
   addImpact,
   addPrune,
   addErase,

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { identifier, integerIn, listOf, question } from '../model/fields.js';
 import { RANGES } from '../model/limits.js';
+import { definitionQuestions } from '../model/playbook.js';
 import * as store from '../store/store.schemas.js';
 
 const fromModels = { embedding: true, evaluation: true } as const;
@@ -12,9 +13,21 @@ export const rememberInput = store.rememberInput
 
 export const recordExecutionInput = store.recordExecutionInput.omit(fromModels).extend({ answer });
 
-export const defineInput = store.definition.extend({
-  questions: store.definitionQuestions(question),
-});
+export const defineInput = store.definition
+  .partial({ graph: true })
+  .extend({ questions: definitionQuestions(question) })
+  .refine(({ graph, instructions }) => graph ?? instructions, {
+    path: ['graph'],
+    error: 'is required without instructions',
+  });
+
+const folder = z
+  .string()
+  .min(1)
+  .regex(/^[^\0]*$/, 'must be a path');
+
+export const pullInput = store.scopeRef.extend({ folder, force: z.boolean().optional() });
+export const applyInput = store.scopeRef.extend({ folder, ...store.applyOptions });
 
 export const recallInput = store.candidateQuery
   .omit({ embedding: true, limit: true })

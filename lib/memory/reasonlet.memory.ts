@@ -2,6 +2,7 @@ import type { Advice, AdviseInput } from '../advice/advice.types.js';
 import { progressOf } from '../advice/progress.js';
 import { effectiveVerdict } from '../model/execution.js';
 import { check } from '../model/fields.js';
+import { NO_STEPS } from '../model/playbook.js';
 import { unwrap } from '../model/result.js';
 import type { Result } from '../model/result.js';
 import type { Match, RecallInput } from '../recall/recall.types.js';
@@ -10,6 +11,7 @@ import type { CallOptions, CaptureOptions, EmbeddingOptions } from '../store/cal
 import type { CapturePipeline } from '../store/capture-pipeline.js';
 import type { AddLessonInput } from '../store/lessons.types.js';
 import { perform } from '../store/perform.js';
+import type { ApplyReport } from '../store/playbook.types.js';
 import type { ReasonletStore } from '../store/reasonlet.store.js';
 import type { AddCheckInput } from '../store/rules.types.js';
 import type * as Store from '../store/store.types.js';
@@ -17,6 +19,7 @@ import type { DecisionInput } from '../store/supervision.types.js';
 import type { Embeddings } from './embeddings.js';
 import * as schemas from './memory.schemas.js';
 import type * as Memory from './memory.types.js';
+import { applyFolder, pullFolder } from './playbook-folders.js';
 import type { Recaller } from './recaller.js';
 
 /** What agents call. It takes text, and guards, embeds, judges and ranks over the store. */
@@ -80,17 +83,31 @@ export class ReasonletMemory {
     options?: CallOptions,
   ): Promise<Result<Store.DefineReceipt>> {
     return perform('memory.define', options, async () => {
-      const { questions, ...definition } = check(schemas.defineInput, input);
+      const { questions, graph = NO_STEPS, ...definition } = check(schemas.defineInput, input);
       const distinct = [...new Set(questions)];
       const vectors = await this.embeddings.embed(distinct, options?.signal);
       const cues = distinct.map((question, index) => ({ question, embedding: vectors[index]! }));
-      return unwrap(await this.store.define({ ...definition, cues }, options));
+      return unwrap(await this.store.define({ ...definition, graph, cues }, options));
     });
   }
 
   /** Adds a check that a person wrote, which holds a call until it is met. */
   addCheck(input: AddCheckInput, options?: CallOptions): Promise<Result<{ ruleId: string }>> {
     return this.store.addCheck(input, options);
+  }
+
+  /** Writes the scope's definitions, people's lessons and rules to a playbook folder. */
+  pull(input: Memory.PullInput, options?: CallOptions): Promise<Result<Memory.PullReport>> {
+    return perform('memory.pull', options, () =>
+      pullFolder(this.store, check(schemas.pullInput, input), options),
+    );
+  }
+
+  /** Brings the scope in line with a playbook folder, whole or not at all. Safe to call at every boot. */
+  apply(input: Memory.ApplyInput, options?: CallOptions): Promise<Result<ApplyReport>> {
+    return perform('memory.apply', options, () =>
+      applyFolder(this.store, this.embeddings, check(schemas.applyInput, input), options),
+    );
   }
 
   /** Adds a lesson that a person wrote, which is shown at once. */

@@ -16,6 +16,7 @@ export const LIMITS = {
   payloadDepth: 128,
   pageSize: 200,
   definitionQuestions: 64,
+  instructionCharacters: 20_000,
   turns: 16,
   lessonCharacters: 400,
   /** The failed calls of one run that may become lessons. */

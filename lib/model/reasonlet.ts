@@ -34,6 +34,10 @@ export interface Reasonlet {
   status: ReasonletStatus;
   /** The key of `define` whose lineage this is a version in, if any. */
   definitionKey?: string;
+  /** What a person wrote for its key. Only the version in force has them. */
+  instructions?: string;
+  /** It stands for a definition of the scope's parent. */
+  inherited?: boolean;
   createdAt: Date;
 }
 

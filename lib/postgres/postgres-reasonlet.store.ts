@@ -13,6 +13,8 @@ import { impact } from './impact/impact.js';
 import { listLessons } from './lessons/list.js';
 import { addLesson, approveLesson, retireLesson } from './lessons/review.js';
 import { methodsOf } from './operation.js';
+import { applyPlaybook } from './playbook/apply.js';
+import { readPlaybook } from './playbook/read.js';
 import { activity } from './reasonlets/activity.js';
 import { approve, reject, retire } from './reasonlets/change-status.js';
 import { define } from './reasonlets/define.js';
@@ -64,6 +66,9 @@ export class PostgresReasonletStore extends ReasonletStore {
   override reject = this.method('reject', reject);
   override retire = this.method('retire', retire);
   override rename = this.method('rename', rename);
+
+  override readPlaybook = this.method('readPlaybook', readPlaybook);
+  override applyPlaybook = this.method('applyPlaybook', applyPlaybook);
 
   override addCheck = this.method('addCheck', addCheck);
   override listRules = this.method('listRules', listRules);

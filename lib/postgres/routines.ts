@@ -34,6 +34,8 @@ export { routines as lessonSummary } from './lessons/summary.js';
 export { routines as reembedBatches } from './migrator/reembed/batches.js';
 export { routines as generations } from './migrator/reembed/generations.js';
 export { routines as staleVectors } from './migrator/reembed/stale-vectors.js';
+export { routines as applyPlaybook } from './playbook/apply.js';
+export { routines as readPlaybook } from './playbook/read.js';
 export { routines as activity } from './reasonlets/activity.js';
 export { routines as changeStatus } from './reasonlets/change-status.js';
 export { routines as cues } from './reasonlets/cues.js';

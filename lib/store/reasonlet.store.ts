@@ -4,6 +4,7 @@ import { toolsOf } from '../model/graph.js';
 import type { Impact, ImpactQuery } from '../model/impact/impact.types.js';
 import type { Lesson } from '../model/lesson.js';
 import { LIMITS } from '../model/limits.js';
+import type { Playbook } from '../model/playbook.js';
 import type { ReasonletWithMetrics } from '../model/reasonlet.js';
 import { attempt, MnemosyneException, unwrap } from '../model/result.js';
 import type { Result } from '../model/result.js';
@@ -12,6 +13,7 @@ import type { CheckedPrunePolicy, PrunePolicy, PruneReport } from '../model/rete
 import type { CallOptions, CaptureOptions } from './call-options.js';
 import type * as Lessons from './lessons.types.js';
 import { perform } from './perform.js';
+import type { ApplyPlaybookInput, ApplyReport, PlaybookQuery } from './playbook.types.js';
 import type * as Rules from './rules.types.js';
 import type * as Store from './store.types.js';
 import type * as Supervision from './supervision.types.js';
@@ -105,6 +107,16 @@ export abstract class ReasonletStore {
   /** Installs a procedure that people wrote. */
   define(_input: Store.DefineInput, _options?: CallOptions): Promise<Result<Store.DefineReceipt>> {
     return unsupported('define');
+  }
+
+  /** The definitions in force, the lessons that people wrote, and the rules. */
+  readPlaybook(_input: PlaybookQuery, _options?: CallOptions): Promise<Result<Playbook>> {
+    return unsupported('readPlaybook');
+  }
+
+  /** Brings the scope in line with a playbook, whole or not at all. */
+  applyPlaybook(_input: ApplyPlaybookInput, _options?: CallOptions): Promise<Result<ApplyReport>> {
+    return unsupported('applyPlaybook');
   }
 
   /** The scope's Reasonlets, newest first. Those that wait for review come most used first. */

@@ -10,9 +10,18 @@ import { graphSchema } from '../model/graph.js';
 import { LESSON_ORIGINS, LESSON_STATUSES, lessonText, toolErrorSchema } from '../model/lesson.js';
 import { LIMITS } from '../model/limits.js';
 import { REASONLET_STATUSES, reasonletDetails } from '../model/reasonlet.js';
-import { checkFields, RULE_KINDS, RULE_STATUSES } from '../model/rule.js';
+import { checkFields, RULE_KINDS, RULE_STATUSES, ruleSpecSchema } from '../model/rule.js';
 import { runRecordSchema } from '../model/run-record.js';
 import { PROCEDURE_ORDERS } from './supervision.types.js';
+import { isMap } from 'node:util/types';
+import {
+  definitionFields,
+  definitionQuestions,
+  PLAYBOOK_RULE_STATUSES,
+  playbookLesson,
+  playbookProcedure,
+} from '../model/playbook.js';
+import type { PlaybookChange } from '../model/playbook.js';
 
 // Inputs are strict wherever a misspelt key would widen a filter or drop data. Inputs that only
 // name a row allow other keys, so that a caller can spread a receipt into them.
@@ -81,23 +90,30 @@ export const renameInput = reasonletRef.extend({
   expected: z.strictObject({ name: label }).optional(),
 });
 
-export const definition = scopeRef.extend({
-  key: identifier,
-  name: label,
-  graph: graphSchema,
-  intent: identifier.optional(),
-  adopts: id.optional(),
-});
-
-export function definitionQuestions<T>(element: z.ZodType<T>): z.ZodType<T[]> {
-  return listOf(element, LIMITS.definitionQuestions).refine(
-    (questions) => questions.length > 0,
-    'must not be empty',
-  );
-}
+export const definition = scopeRef.extend({ ...definitionFields, adopts: id.optional() });
 
 export const defineInput = definition.extend({
   cues: definitionQuestions(z.strictObject({ question, embedding: uncheckedEmbedding })),
+});
+
+export const playbookQuery = scopeRef.extend({ inherited: z.boolean().optional() });
+
+export const applyOptions = {
+  dryRun: z.boolean().optional(),
+  force: z.boolean().optional(),
+  expected: z.array(z.custom<PlaybookChange>()).optional(),
+};
+
+export const applyPlaybookInput = scopeRef.extend({
+  ...applyOptions,
+  playbook: z.strictObject({
+    procedures: z.array(playbookProcedure),
+    lessons: z.array(playbookLesson),
+    rules: z.array(
+      z.strictObject({ spec: ruleSpecSchema, status: z.enum(PLAYBOOK_RULE_STATUSES) }),
+    ),
+  }),
+  embeddings: z.custom<Map<string, unknown>>(isMap, 'must be a Map').optional(),
 });
 
 export const searchInput = scopeRef.extend({

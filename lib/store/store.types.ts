@@ -9,8 +9,8 @@ import type {
   ReasonletWithMetrics,
   TrackRecord,
 } from '../model/reasonlet.js';
-import type { TurnSpan } from '../model/step.js';
 import type { RunRecord } from '../model/run-record.js';
+import type { TurnSpan } from '../model/step.js';
 
 export interface ScopeRef {
   scope: string;
@@ -103,6 +103,8 @@ export interface DefineInput extends ScopeRef {
   name: string;
   graph: Graph;
   intent?: string;
+  /** Prose for the model, of up to 20,000 characters. */
+  instructions?: string;
   cues: { question: string; embedding: Embedding }[];
   /** Refuses unless the key is new and adopts this learned Reasonlet, whose graph is `graph`. */
   adopts?: string;

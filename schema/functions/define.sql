@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.define(_version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _reasonlet jsonb, _questions text[], _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.define(_version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _overrules boolean, _reasonlet jsonb, _instructions text, _questions text[], _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, true);
   written mnemosyne.reasonlets := mnemosyne.to_reasonlet_row(_scope, _reasonlet);
@@ -12,8 +12,8 @@ BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   PERFORM mnemosyne.lock_all_lineages(_scope);
   SELECT * INTO earlier FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key);
-  PERFORM mnemosyne.lock_lineage(_scope, earlier.reasonlet_id);
-  written.parent_id := earlier.reasonlet_id;
+  written.parent_id := mnemosyne.latest_of_key(_scope, _key);
+  PERFORM mnemosyne.lock_lineage(_scope, written.parent_id);
   written.definition_key := _key;
   IF _adopts IS NOT NULL THEN
     adopted := mnemosyne.lock_reasonlet(_scope, _adopts);
@@ -28,12 +28,12 @@ BEGIN
 
   -- Goes round again when a concurrent capture took the graph or the version number.
   WHILE reasonlet.id IS NULL LOOP
-    reasonlet := mnemosyne.find_definable(written);
+    reasonlet := mnemosyne.find_definable(written, _overrules);
     kind := 'updated';
     IF reasonlet.id IS NULL THEN
       reasonlet := mnemosyne.create_reasonlet(written);
       kind := CASE WHEN written.parent_id IS NULL THEN 'new_reasonlet' ELSE 'new_version' END;
-    ELSIF (earlier.digest, reasonlet.name, reasonlet.intent)
+    ELSIF NOT _overrules AND earlier.applied IS DISTINCT FROM 'withdrawn' AND (earlier.digest, reasonlet.name, reasonlet.intent)
           IS NOT DISTINCT FROM (_digest, written.name, written.intent) THEN
       kind := 'unchanged';
     ELSE
@@ -41,12 +41,16 @@ BEGIN
     END IF;
   END LOOP;
 
-  IF kind = 'unchanged' OR reasonlet.status = 'retired' THEN
+  IF reasonlet.status = 'retired' AND _overrules THEN
+    -- An erase may have taken the tombstone's graph.
+    UPDATE mnemosyne.reasonlets SET status = 'superseded', graph = written.graph, tools = written.tools
+    WHERE (scope, id) = (_scope, reasonlet.id);
+  ELSIF kind = 'unchanged' OR reasonlet.status = 'retired' THEN
     RETURN mnemosyne.graph_receipt('unchanged', reasonlet.id, reasonlet.version, reasonlet.status);
   END IF;
 
   PERFORM mnemosyne.install_definition(
-    _scope, _key, reasonlet.id, _digest, written.name, written.intent);
+    _scope, _key, reasonlet.id, _digest, written.name, written.intent, _instructions);
 
   cue.scope := _scope;
   cue.reasonlet_id := reasonlet.id;

@@ -1,9 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.find_definable(_written mnemosyne.reasonlets) RETURNS mnemosyne.reasonlets LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.find_definable(_written mnemosyne.reasonlets, _overrules boolean) RETURNS mnemosyne.reasonlets LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (
     SELECT r FROM mnemosyne.reasonlets r
     WHERE (graph_digest, scope) = (_written.graph_digest, _written.scope)
       AND coalesce(definition_key = _written.definition_key,
-                   _written.parent_id IS NULL OR status = 'retired')
+                   CASE WHEN status = 'retired' THEN NOT _overrules ELSE _written.parent_id IS NULL END)
     ORDER BY definition_key NULLS LAST LIMIT 1);
 END $$;

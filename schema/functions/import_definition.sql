@@ -19,8 +19,9 @@ BEGIN
   WHERE (d.scope, d.key) = (_scope, definition.key);
 
   IF NOT FOUND THEN
-    INSERT INTO mnemosyne.definitions (scope, key, reasonlet_id, digest, decided_at)
-    VALUES (_scope, definition.key, written.id, definition.digest, definition.decided_at);
+    INSERT INTO mnemosyne.definitions (scope, key, reasonlet_id, digest, decided_at, instructions, applied)
+    VALUES (_scope, definition.key, written.id, definition.digest, definition.decided_at,
+            definition.instructions, definition.applied);
     -- What is left is a key that adopted a lineage which this scope holds as a learned one.
     IF is_format_1 OR NOT EXISTS (
       SELECT FROM mnemosyne.reasonlets
@@ -43,9 +44,13 @@ BEGIN
     RETURN false;
   END IF;
   PERFORM mnemosyne.install_definition(
-    _scope, definition.key, written.id, definition.digest, _item ->> 'name', _item ->> 'intent');
+    _scope, definition.key, written.id, definition.digest, _item ->> 'name', _item ->> 'intent',
+    definition.instructions);
   PERFORM mnemosyne.put_in_force(_scope, in_force, definition.key);
-  UPDATE mnemosyne.definitions SET decided_at = definition.decided_at
+  IF definition.applied = 'withdrawn' THEN
+    PERFORM mnemosyne.withdraw_definition(_scope, definition.key);
+  END IF;
+  UPDATE mnemosyne.definitions SET decided_at = definition.decided_at, applied = definition.applied
   WHERE (scope, key) = (_scope, definition.key);
   RETURN true;
 END $$;

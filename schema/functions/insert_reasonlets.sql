@@ -3,8 +3,8 @@ DECLARE
   stored integer;
 BEGIN
   WITH created AS (
-    INSERT INTO mnemosyne.reasonlets (scope, graph_digest, tools, id, lineage_id, parent_id, version, status, definition_key, created_at, name, renamed_at, intent, graph, recent_steps, authored, impersonal, source, run_id, subject_id, tags)
-    SELECT scope, graph_digest, tools, id, lineage_id, parent_id, version, status, definition_key, created_at, name, renamed_at, intent, graph, recent_steps, authored, impersonal, source, run_id, subject_id, tags FROM unnest(_new)
+    INSERT INTO mnemosyne.reasonlets (scope, graph_digest, tools, id, lineage_id, parent_id, version, status, definition_key, created_at, name, renamed_at, intent, graph, recent_steps, authored, inherited, impersonal, source, run_id, subject_id, tags)
+    SELECT scope, graph_digest, tools, id, lineage_id, parent_id, version, status, definition_key, created_at, name, renamed_at, intent, graph, recent_steps, authored, inherited, impersonal, source, run_id, subject_id, tags FROM unnest(_new)
     ON CONFLICT DO NOTHING
     RETURNING scope, id, lineage_id
   )

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.install_definition(_scope text, _key text, _id uuid, _digest text, _name text, _intent text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.install_definition(_scope text, _key text, _id uuid, _digest text, _name text, _intent text, _instructions text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
 BEGIN
@@ -8,9 +8,13 @@ BEGIN
       source = NULL, run_id = NULL, tags = NULL
   WHERE (scope, id) = (_scope, _id);
 
-  INSERT INTO mnemosyne.definitions (scope, key, reasonlet_id, digest, decided_at)
-  VALUES (_scope, _key, _id, _digest, clock_timestamp())
-  ON CONFLICT (scope, key) DO UPDATE SET reasonlet_id = _id, digest = _digest;
+  UPDATE mnemosyne.reasonlets SET inherited = NULL
+  WHERE (definition_key, scope) = (_key, _scope) AND inherited;
+
+  INSERT INTO mnemosyne.definitions (scope, key, reasonlet_id, digest, decided_at, instructions)
+  VALUES (_scope, _key, _id, _digest, clock_timestamp(), _instructions)
+  ON CONFLICT (scope, key) DO UPDATE
+  SET reasonlet_id = _id, digest = _digest, instructions = _instructions;
   PERFORM mnemosyne.put_in_force(_scope, _id, _key);
 
   DELETE FROM mnemosyne.cues

@@ -18,6 +18,6 @@ BEGIN
   END LOOP;
 
   PERFORM mnemosyne.collect_cues(_scope, lineage, _id);
-  UPDATE mnemosyne.definitions SET decided_at = clock_timestamp()
+  UPDATE mnemosyne.definitions SET decided_at = clock_timestamp(), applied = nullif(applied, 'withdrawn')
   WHERE (scope, key) = (_scope, _key);
 END $$;

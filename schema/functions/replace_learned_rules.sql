@@ -10,7 +10,7 @@ BEGIN
     RETURN NULL;
   END IF;
 
-  DELETE FROM mnemosyne.rules WHERE scope = _scope AND decided_at IS NULL AND id <> ALL (
+  DELETE FROM mnemosyne.rules r WHERE scope = _scope AND (r.decided_at IS NULL AND r.applied IS NULL) AND id <> ALL (
     ARRAY(SELECT id FROM jsonb_to_recordset(_rules) AS learned (id uuid)));
   INSERT INTO mnemosyne.rules AS r (
     scope, id, spec, origin, status, evidence, terms, created_at, learned_at)
@@ -19,7 +19,7 @@ BEGIN
   FROM jsonb_to_recordset(_rules)
     AS learned (id uuid, spec jsonb, status text, evidence jsonb, terms jsonb)
   ON CONFLICT (scope, id) DO UPDATE SET
-    status = CASE WHEN r.decided_at IS NULL THEN excluded.status ELSE r.status END,
+    status = CASE WHEN (r.decided_at IS NULL AND r.applied IS NULL) THEN excluded.status ELSE r.status END,
     evidence = excluded.evidence, terms = excluded.terms, learned_at = excluded.learned_at;
 
   DELETE FROM mnemosyne.run_facts WHERE scope = _scope AND execution_id = ANY (ARRAY(

@@ -18,6 +18,7 @@ CREATE TABLE mnemosyne.lessons (
   next_step jsonb,
   usual_points jsonb,
   good_calls integer NOT NULL DEFAULT 0,
+  applied text,
   CONSTRAINT lessons_digest_check CHECK ((digest IS NOT NULL)),
   CONSTRAINT lessons_origin_check CHECK ((origin = ANY (ARRAY['error'::text, 'evaluator'::text, 'person'::text]))),
   CONSTRAINT lessons_pkey PRIMARY KEY (scope, id),

@@ -20,6 +20,7 @@ CREATE TABLE mnemosyne.reasonlets (
   definition_key text COLLATE "C",
   renamed_at timestamp with time zone,
   recent_steps jsonb,
+  inherited boolean,
   CONSTRAINT reasonlets_graph_digest_check CHECK ((graph_digest IS NOT NULL)),
   CONSTRAINT reasonlets_lineage_id_check CHECK ((lineage_id IS NOT NULL)),
   CONSTRAINT reasonlets_pkey PRIMARY KEY (scope, id),
@@ -31,6 +32,7 @@ CREATE UNIQUE INDEX reasonlets_by_graph ON mnemosyne.reasonlets USING btree (gra
 CREATE UNIQUE INDEX reasonlets_by_lineage ON mnemosyne.reasonlets USING btree (lineage_id, scope, version) WHERE (lineage_id IS NOT NULL);
 CREATE INDEX reasonlets_by_parent ON mnemosyne.reasonlets USING btree (parent_id, scope) WHERE (parent_id IS NOT NULL);
 CREATE INDEX reasonlets_by_subject ON mnemosyne.reasonlets USING btree (subject_id, scope) WHERE (subject_id IS NOT NULL);
+CREATE INDEX reasonlets_inherited ON mnemosyne.reasonlets USING btree (definition_key, scope, version) WHERE inherited;
 CREATE INDEX reasonlets_learned_by_name ON mnemosyne.reasonlets USING btree (name, scope) WHERE (impersonal AND (NOT authored));
 CREATE INDEX reasonlets_out_of_use ON mnemosyne.reasonlets USING btree (scope, status, created_at, id) WHERE (status <> 'active'::mnemosyne.reasonlet_status);
 

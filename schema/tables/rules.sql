@@ -9,6 +9,7 @@ CREATE TABLE mnemosyne.rules (
   created_at timestamp with time zone NOT NULL,
   learned_at timestamp with time zone,
   decided_at timestamp with time zone,
+  applied text,
   CONSTRAINT rules_origin_check CHECK ((origin = ANY (ARRAY['learned'::text, 'person'::text]))),
   CONSTRAINT rules_pkey PRIMARY KEY (scope, id),
   CONSTRAINT rules_status_check CHECK ((status = ANY (ARRAY['active'::text, 'pending_review'::text, 'retired'::text])))

@@ -1,7 +1,9 @@
 import { digestOf } from '../../model/json.js';
+import type { AddLessonInput } from '../../store/lessons.types.js';
 import { addLessonInput, lessonDecision } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
 import { calling, operation } from '../operation.js';
 import { LessonHasher } from './hashing.js';
 import { DECIDED_PER_TOOL, WRITTEN_PER_SCOPE } from './rules.js';
@@ -36,7 +38,7 @@ const decide = sql`
 
 const receipt = result.row({ lessonId: result.text });
 
-const addRoutine = new Routine({
+export const addLessonRoutine = new Routine({
   name: 'add_lesson',
   parameters: { scope: 'text', lesson: 'jsonb' },
   returns: receipt,
@@ -74,20 +76,26 @@ const reviewRoutine = new Routine({
     RETURN NULL;`,
 });
 
-export const routines = [decide, addRoutine, reviewRoutine];
+export const routines = [decide, addLessonRoutine, reviewRoutine];
 
-export const addLesson = operation(
-  addLessonInput,
-  async (context, { scope, text, tool, reasonletId }, options) => {
-    const hasher = await LessonHasher.forCall(context, scope, options);
-    const lesson = {
-      ...{ scope, origin: 'person', status: 'active', tool, reasonlet_id: reasonletId },
-      ...(await hasher.digestColumns(digestOf(['person', text, tool, reasonletId]))),
-      text: await context.payloads.seal(text, { scope }),
-    };
-    return context.database.call(addRoutine, { scope, lesson }, options);
-  },
-);
+export async function writtenLessonColumns(
+  { payloads }: Context,
+  hasher: LessonHasher,
+  { scope, text, tool, reasonletId }: AddLessonInput,
+) {
+  return {
+    ...{ scope, origin: 'person', status: 'active', tool, reasonlet_id: reasonletId },
+    ...(await hasher.digestColumns(digestOf(['person', text, tool, reasonletId]))),
+    text: await payloads.seal(text, { scope }),
+  };
+}
+
+export const addLesson = operation(addLessonInput, async (context, input, options) => {
+  const { scope } = input;
+  const hasher = await LessonHasher.forCall(context, scope, options);
+  const lesson = await writtenLessonColumns(context, hasher, input);
+  return context.database.call(addLessonRoutine, { scope, lesson }, options);
+});
 
 const reviewing = (status: 'active' | 'retired') =>
   operation(lessonDecision, calling(reviewRoutine, { status }));

@@ -19,6 +19,7 @@ export const LESSON_FIELDS = {
   status: z.enum(LESSON_STATUSES),
   createdAt: time,
   decidedAt: time.optional(),
+  applied: identifier.optional(),
   tool: identifier.optional(),
   reasonletId: id.optional(),
   lineageId: id.optional(),

@@ -1,32 +1,46 @@
-import { digestOf } from '../../model/json.js';
 import { defineInput } from '../../store/store.schemas.js';
-import type { DefineReceipt } from '../../store/store.types.js';
+import type { DefineInput, DefineReceipt } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
 import { operation } from '../operation.js';
 import { graphColumns } from '../shared/reasonlet-rows.js';
 import { cueArguments } from './learn-cues.js';
+import type * as z from 'zod';
+import { procedureDigest } from '../../model/playbook.js';
+import { WITHDRAWN } from '../../playbook/plan.js';
+import type { Context } from '../context.js';
 
 /**
  * The Reasonlet with this graph that the key can use: a version of its own, a learned one that was
- * retired or, if the key is new, any learned one.
+ * retired or, if the key is new, any learned one. `_overrules` passes over a learned one's retirement.
  */
 const findDefinable = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.find_definable(_written mnemosyne.reasonlets)
+  CREATE OR REPLACE FUNCTION mnemosyne.find_definable(_written mnemosyne.reasonlets, _overrules boolean)
   RETURNS mnemosyne.reasonlets LANGUAGE plpgsql STABLE AS $$
   BEGIN
     RETURN (
       SELECT r FROM mnemosyne.reasonlets r
       WHERE (graph_digest, scope) = (_written.graph_digest, _written.scope)
         AND coalesce(definition_key = _written.definition_key,
-                     _written.parent_id IS NULL OR status = 'retired')
+                     CASE WHEN status = 'retired' THEN NOT _overrules ELSE _written.parent_id IS NULL END)
       ORDER BY definition_key NULLS LAST LIMIT 1);
+  END $$;`;
+
+/** The version that a key's next one follows: its definition, or else its latest copy of the parent's. */
+const latestOfKey = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.latest_of_key(_scope text, _key text) RETURNS uuid
+  LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RETURN coalesce(
+      (SELECT reasonlet_id FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key)),
+      (SELECT id FROM mnemosyne.reasonlets WHERE (definition_key, scope) = (_key, _scope) AND inherited
+       ORDER BY version DESC LIMIT 1));
   END $$;`;
 
 /** Makes a version the key's definition, without the questions that the key had before. */
 const installDefinition = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.install_definition(
-    _scope text, _key text, _id uuid, _digest text, _name text, _intent text
+    _scope text, _key text, _id uuid, _digest text, _name text, _intent text, _instructions text
   ) RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
     lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
@@ -37,9 +51,13 @@ const installDefinition = sql`
         source = NULL, run_id = NULL, tags = NULL
     WHERE (scope, id) = (_scope, _id);
 
-    INSERT INTO mnemosyne.definitions (scope, key, reasonlet_id, digest, decided_at)
-    VALUES (_scope, _key, _id, _digest, clock_timestamp())
-    ON CONFLICT (scope, key) DO UPDATE SET reasonlet_id = _id, digest = _digest;
+    UPDATE mnemosyne.reasonlets SET inherited = NULL
+    WHERE (definition_key, scope) = (_key, _scope) AND inherited;
+
+    INSERT INTO mnemosyne.definitions (scope, key, reasonlet_id, digest, decided_at, instructions)
+    VALUES (_scope, _key, _id, _digest, clock_timestamp(), _instructions)
+    ON CONFLICT (scope, key) DO UPDATE
+    SET reasonlet_id = _id, digest = _digest, instructions = _instructions;
     PERFORM mnemosyne.put_in_force(_scope, _id, _key);
 
     DELETE FROM mnemosyne.cues
@@ -48,14 +66,17 @@ const installDefinition = sql`
     PERFORM mnemosyne.trim_cues(_scope, _id, 0);
   END $$;`;
 
-const defineRoutine = new Routine({
+/** With `overrules`, it also undoes a person's retirement of the graph, or choice of another version. */
+export const defineRoutine = new Routine({
   name: 'define',
   parameters: {
     scope: 'text',
     key: 'text',
     digest: 'text',
     adopts: 'uuid',
+    overrules: 'boolean',
     reasonlet: 'jsonb',
+    instructions: 'text',
     questions: 'text[]',
     embeddings: 'vector[]',
     sketches: 'bit[]',
@@ -74,8 +95,8 @@ const defineRoutine = new Routine({
   body: sql`
     PERFORM mnemosyne.lock_all_lineages(_scope);
     SELECT * INTO earlier FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key);
-    PERFORM mnemosyne.lock_lineage(_scope, earlier.reasonlet_id);
-    written.parent_id := earlier.reasonlet_id;
+    written.parent_id := mnemosyne.latest_of_key(_scope, _key);
+    PERFORM mnemosyne.lock_lineage(_scope, written.parent_id);
     written.definition_key := _key;
     IF _adopts IS NOT NULL THEN
       adopted := mnemosyne.lock_reasonlet(_scope, _adopts);
@@ -90,12 +111,12 @@ const defineRoutine = new Routine({
 
     -- Goes round again when a concurrent capture took the graph or the version number.
     WHILE reasonlet.id IS NULL LOOP
-      reasonlet := mnemosyne.find_definable(written);
+      reasonlet := mnemosyne.find_definable(written, _overrules);
       kind := 'updated';
       IF reasonlet.id IS NULL THEN
         reasonlet := mnemosyne.create_reasonlet(written);
         kind := CASE WHEN written.parent_id IS NULL THEN 'new_reasonlet' ELSE 'new_version' END;
-      ELSIF (earlier.digest, reasonlet.name, reasonlet.intent)
+      ELSIF NOT _overrules AND earlier.applied IS DISTINCT FROM '${WITHDRAWN}' AND (earlier.digest, reasonlet.name, reasonlet.intent)
             IS NOT DISTINCT FROM (_digest, written.name, written.intent) THEN
         kind := 'unchanged';
       ELSE
@@ -103,12 +124,16 @@ const defineRoutine = new Routine({
       END IF;
     END LOOP;
 
-    IF kind = 'unchanged' OR reasonlet.status = 'retired' THEN
+    IF reasonlet.status = 'retired' AND _overrules THEN
+      -- An erase may have taken the tombstone's graph.
+      UPDATE mnemosyne.reasonlets SET status = 'superseded', graph = written.graph, tools = written.tools
+      WHERE (scope, id) = (_scope, reasonlet.id);
+    ELSIF kind = 'unchanged' OR reasonlet.status = 'retired' THEN
       RETURN mnemosyne.graph_receipt('unchanged', reasonlet.id, reasonlet.version, reasonlet.status);
     END IF;
 
     PERFORM mnemosyne.install_definition(
-      _scope, _key, reasonlet.id, _digest, written.name, written.intent);
+      _scope, _key, reasonlet.id, _digest, written.name, written.intent, _instructions);
 
     cue.scope := _scope;
     cue.reasonlet_id := reasonlet.id;
@@ -125,26 +150,43 @@ const defineRoutine = new Routine({
     RETURN mnemosyne.graph_receipt(kind, reasonlet.id, reasonlet.version, 'active');`,
 });
 
-export const routines = [findDefinable, installDefinition, defineRoutine];
+export const routines = [findDefinable, latestOfKey, installDefinition, defineRoutine];
 
-export const define = operation(
-  defineInput,
-  async (context, { scope, key, name, graph, intent, cues, adopts }, options) => {
-    const columns = graphColumns(graph);
-    const prepared = await Promise.all(cues.map((cue) => cueArguments(context, { scope, ...cue })));
-    const questions = cues.map(({ question }) => question).sort();
-    const args = {
-      scope,
-      key,
-      adopts,
-      digest: digestOf([columns.graph_digest, name, intent, questions]),
-      reasonlet: { ...columns, name, intent, authored: true, impersonal: true, status: 'active' },
-      questions: prepared.map(({ phrasing }) => phrasing.question!),
-      embeddings: prepared.map(({ embedding }) => embedding),
-      sketches: prepared.map(({ sketch }) => sketch),
-    };
-    const receipt = await context.database.call(defineRoutine, args, options);
-    if (receipt.kind !== 'unchanged') context.indexer.note(scope, cues.length, options);
-    return receipt;
-  },
-);
+export async function defineArguments(context: Context, input: z.output<typeof defineInput>) {
+  const { scope, key, name, graph, intent, instructions, cues, adopts } = input;
+  const prepared = await Promise.all(cues.map((cue) => cueArguments(context, { scope, ...cue })));
+  return {
+    scope,
+    key,
+    adopts,
+    overrules: false,
+    digest: procedureDigest({ ...input, questions: cues.map(({ question }) => question) }),
+    reasonlet: writtenColumns({ name, graph, intent }),
+    instructions,
+    questions: prepared.map(({ phrasing }) => phrasing.question!),
+    embeddings: prepared.map(({ embedding }) => embedding),
+    sketches: prepared.map(({ sketch }) => sketch),
+  };
+}
+
+export function writtenColumns({
+  name,
+  graph,
+  intent,
+}: Pick<DefineInput, 'name' | 'graph' | 'intent'>) {
+  return {
+    ...graphColumns(graph),
+    name,
+    intent,
+    authored: true,
+    impersonal: true,
+    status: 'active',
+  };
+}
+
+export const define = operation(defineInput, async (context, input, options) => {
+  const args = await defineArguments(context, input);
+  const receipt = await context.database.call(defineRoutine, args, options);
+  if (receipt.kind !== 'unchanged') context.indexer.note(input.scope, input.cues.length, options);
+  return receipt;
+});

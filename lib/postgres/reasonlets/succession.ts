@@ -1,3 +1,4 @@
+import { WITHDRAWN } from '../../playbook/plan.js';
 import { sql } from '../connection/routine.js';
 import { tierFor } from '../search/tiers.js';
 
@@ -93,7 +94,7 @@ const putInForce = sql`
     END LOOP;
 
     PERFORM mnemosyne.collect_cues(_scope, lineage, _id);
-    UPDATE mnemosyne.definitions SET decided_at = clock_timestamp()
+    UPDATE mnemosyne.definitions SET decided_at = clock_timestamp(), applied = nullif(applied, '${WITHDRAWN}')
     WHERE (scope, key) = (_scope, _key);
   END $$;`;
 

@@ -1,6 +1,7 @@
 import { RULE_SUBJECTS } from '../../model/rule.js';
 import { sql } from '../connection/routine.js';
 import { LOWEST_UUID, pruning } from '../retention/batches.js';
+import { restsOnRuns } from './rows.js';
 
 /**
  * Call it before the subject's runs go, which takes their facts. It takes the subject for one of
@@ -11,11 +12,11 @@ const eraseFromRules = sql`
   LANGUAGE plpgsql AS $$
   BEGIN
     IF EXISTS (SELECT FROM mnemosyne.executions WHERE (subject_id, scope) = (_subject_id, _scope)) THEN
-      DELETE FROM mnemosyne.rules WHERE scope = _scope AND decided_at IS NULL
+      DELETE FROM mnemosyne.rules r WHERE scope = _scope AND ${restsOnRuns('r')}
         AND (evidence ->> 'subjects')::integer <= ${RULE_SUBJECTS};
       UPDATE mnemosyne.rules
       SET evidence = jsonb_set(evidence, '{subjects}', to_jsonb((evidence ->> 'subjects')::integer - 1))
-      WHERE scope = _scope AND decided_at IS NULL;
+      WHERE scope = _scope AND decided_at IS NULL AND (evidence ->> 'subjects')::integer > 0;
     END IF;
   END $$;`;
 
@@ -31,7 +32,7 @@ const pruneRules = pruning({
   row: 'r',
   key: [['id', 'uuid', LOWEST_UUID]],
   // The time of learning is cut to the day, since it is that of someone's run.
-  due: sql`r.decided_at IS NULL AND r.learned_at < date_trunc('day', _cutoff, 'UTC')`,
+  due: sql`${restsOnRuns('r')} AND r.learned_at < date_trunc('day', _cutoff, 'UTC')`,
 });
 
 export const routines = [eraseFromRules, pruneFacts, pruneRules];

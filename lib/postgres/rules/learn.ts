@@ -6,6 +6,7 @@ import type { ScopeRef } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
+import { restsOnRuns } from './rows.js';
 
 /** Bounds the read after a large import. The older facts come up once these have been thinned out. */
 const MOST_RUNS = 10_000;
@@ -53,7 +54,7 @@ const replaceRoutine = new Routine({
       RETURN NULL;
     END IF;
 
-    DELETE FROM mnemosyne.rules WHERE scope = _scope AND decided_at IS NULL AND id <> ALL (
+    DELETE FROM mnemosyne.rules r WHERE scope = _scope AND ${restsOnRuns('r')} AND id <> ALL (
       ARRAY(SELECT id FROM jsonb_to_recordset(_rules) AS learned (id uuid)));
     INSERT INTO mnemosyne.rules AS r (
       scope, id, spec, origin, status, evidence, terms, created_at, learned_at)
@@ -62,7 +63,7 @@ const replaceRoutine = new Routine({
     FROM jsonb_to_recordset(_rules)
       AS learned (id uuid, spec jsonb, status text, evidence jsonb, terms jsonb)
     ON CONFLICT (scope, id) DO UPDATE SET
-      status = CASE WHEN r.decided_at IS NULL THEN excluded.status ELSE r.status END,
+      status = CASE WHEN ${restsOnRuns('r')} THEN excluded.status ELSE r.status END,
       evidence = excluded.evidence, terms = excluded.terms, learned_at = excluded.learned_at;
 
     DELETE FROM mnemosyne.run_facts WHERE scope = _scope AND execution_id = ANY (ARRAY(

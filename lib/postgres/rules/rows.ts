@@ -17,6 +17,7 @@ export const RULE_FIELDS = {
   createdAt: time,
   learnedAt: time.optional(),
   decidedAt: time.optional(),
+  applied: identifier.optional(),
 };
 
 export const RUN_FACTS_FIELDS = {
@@ -26,6 +27,9 @@ export const RUN_FACTS_FIELDS = {
   trusted: z.boolean(),
   facts: z.record(identifier, payload),
 };
+
+/** Neither a person nor a playbook has put the rule `r` there, so it goes when its runs do. */
+export const restsOnRuns = (r: string) => sql`(${r}.decided_at IS NULL AND ${r}.applied IS NULL)`;
 
 const row = result.row({
   id: result.text,

@@ -25,6 +25,7 @@ export const REASONLET_FIELDS = {
   graph: graphSchema,
   recentSteps: recentStepsSchema.optional(),
   authored: z.boolean(),
+  inherited: z.literal(true).optional(),
   impersonal: z.boolean(),
   source: identifier.optional(),
   runId: identifier.optional(),
@@ -43,6 +44,8 @@ const reasonlet = result.row({
   lineageId: result.text,
   status: result.oneOf(REASONLET_STATUSES),
   definitionKey: result.optional(result.text),
+  instructions: result.optional(result.text),
+  inherited: result.optional(result.boolean),
   createdAt: result.time,
 });
 
@@ -51,7 +54,11 @@ export const reasonletResult = result.row({ reasonlet, metrics: metricsResult })
 /** The {@link reasonletResult} of the row `r`. It looks up the `metrics` row unless that is given. */
 export const reasonletJson = (r: string, metrics?: string) =>
   reasonletResult.of({
-    reasonlet: reasonlet.from(r),
+    reasonlet: reasonlet.from(r, {
+      instructions: sql`CASE WHEN ${r}.definition_key IS NOT NULL AND ${r}.status = 'active' THEN (
+        SELECT instructions FROM mnemosyne.definitions
+        WHERE (scope, key) = (${r}.scope, ${r}.definition_key)) END`,
+    }),
     metrics: metrics
       ? metricsResult.from(metrics)
       : sql`(

@@ -26,7 +26,8 @@ const importLesson = sql`
   BEGIN
     IF NOT is_new THEN
       UPDATE mnemosyne.lessons
-      SET (status, decided_at, next_step) = (lesson.status, lesson.decided_at, lesson.next_step)
+      SET (status, decided_at, applied, next_step)
+        = (lesson.status, lesson.decided_at, lesson.applied, lesson.next_step)
       WHERE (digest, scope) = (lesson.digest, lesson.scope) AND lesson.decided_at IS NOT NULL
         AND CASE WHEN origin = 'person' THEN decided_at < lesson.decided_at
           ELSE decided_at IS NULL OR (status, lesson.status) = ('active', 'retired') END;

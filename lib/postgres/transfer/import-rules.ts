@@ -13,7 +13,8 @@ const importRule = sql`
     INSERT INTO mnemosyne.rules AS r (scope, ${columnsOf(RULE_FIELDS)})
     VALUES (_scope, ${columnsOf(RULE_FIELDS, 'rule')})
     ON CONFLICT (scope, id) DO UPDATE
-    SET origin = excluded.origin, status = excluded.status, decided_at = excluded.decided_at
+    SET origin = excluded.origin, status = excluded.status, decided_at = excluded.decided_at,
+        applied = excluded.applied
     WHERE excluded.decided_at > coalesce(r.decided_at, '-infinity');
     RETURN FOUND;
   END $$;`;

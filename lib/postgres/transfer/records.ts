@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import * as field from '../../model/fields.js';
+import { instructionsText } from '../../model/playbook.js';
 import { ruleId } from '../../model/rule.js';
 import { turnSpan, uncheckedEmbedding } from '../../store/store.schemas.js';
 import { LESSON_FIELDS, REPORT_FIELDS } from '../lessons/rows.js';
@@ -45,6 +46,8 @@ export const RECORDS = {
     reasonletId: id,
     digest,
     decidedAt: time.optional(),
+    instructions: instructionsText.optional(),
+    applied: identifier.optional(),
   }),
   cue: z.strictObject({
     reasonletId: id,
@@ -101,12 +104,10 @@ export const RECORDS = {
     content: payload,
   }),
   runFacts: z.strictObject(RUN_FACTS_FIELDS),
-  rule: z
-    .strictObject(RULE_FIELDS)
-    .refine(({ id, spec }) => id === ruleId(spec), {
-      path: ['id'],
-      error: 'is not that of its spec',
-    }),
+  rule: z.strictObject(RULE_FIELDS).refine(({ id, spec }) => id === ruleId(spec), {
+    path: ['id'],
+    error: 'is not that of its spec',
+  }),
   spentKey: z.strictObject({ keyDigest: digest }),
   lessonReport: z.strictObject(REPORT_FIELDS),
   lesson: z

@@ -1,0 +1,15 @@
+CREATE OR REPLACE FUNCTION mnemosyne.apply_lessons(_version integer, _dimensions integer, _model text, _scope text, _ids text[], _applied text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+  _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
+  UPDATE mnemosyne.lessons SET applied = _applied WHERE scope = _scope AND id = ANY (_ids::uuid[]);
+  UPDATE mnemosyne.lessons SET status = 'retired', decided_at = statement_timestamp()
+  WHERE scope = _scope AND id = ANY (_ids::uuid[]) AND _applied = 'withdrawn';
+  RETURN NULL;
+END $$
+SET search_path = pg_catalog, public, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET jit = off;
