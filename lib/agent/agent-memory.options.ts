@@ -32,8 +32,8 @@ export interface QueueOptions {
 interface CommonOptions extends StepOptions {
   /** Names the agent in each run's provenance, and keeps its tasks apart. Default `agent`. */
   source?: string;
-  /** Redacts credentials and card numbers from questions. Default true. */
-  guard?: boolean;
+  /** Redacts credentials and card numbers, before the host's `guard` sees them. Default true. */
+  redactSecrets?: boolean;
   /** The share of runs that get no learned advice, for `store.impact`. 1 is shadow mode. Default 0. */
   holdout?: number;
   /** Holds a call that skips a step which successful runs take first. Default false. */
@@ -73,7 +73,7 @@ export const agentOptionsSchema = z.strictObject({
   ignoreTools: z.array(identifier).default([]),
   toolFailed: callback<StepOptions['toolFailed']>().optional(),
   stepName: callback<StepOptions['stepName']>().optional(),
-  guard: z.boolean().default(true),
+  redactSecrets: z.boolean().default(true),
   checks: z.boolean().default(false),
   holdout: fraction.default(0),
   idleTimeoutMs: milliseconds.default(300_000),

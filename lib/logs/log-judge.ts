@@ -102,7 +102,7 @@ class LogJudge {
       scope,
       provenance: run.provenance,
       question: cueOf(run.turns),
-      answer: answer && toStorableQuestion(answer, context.settings.guard),
+      answer: answer && toStorableQuestion(answer, context.settings.redactSecrets),
       graph: toGraph(outline),
       calls: outline.flat().map(({ arguments: _, ...call }) => call),
       outcome: { success: true },

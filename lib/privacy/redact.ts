@@ -21,9 +21,9 @@ export function redactToolText(text: string): string {
 }
 
 /** The user's messages, less each password that the agent had just asked for. */
-export function userMessagesOf(turns: Turn[], isGuarded: boolean): string[] {
+export function userMessagesOf(turns: Turn[], redacts: boolean): string[] {
   return turns.map(({ question }, index) =>
-    isGuarded && asksForPassword(turns[index - 1]?.answer ?? '')
+    redacts && asksForPassword(turns[index - 1]?.answer ?? '')
       ? redact(question.slice(0, READ_CHARACTERS), [...FINDERS, findAskedPassword])
       : question,
   );
@@ -45,7 +45,7 @@ function withPlainCharacters(text: string): string {
 }
 
 /** Redacts before it cuts to length, so that the cut leaves no half of a secret. */
-export function toStorableQuestion(question: string, isGuarded: boolean): string {
-  const text = isGuarded ? redactSecrets(question.slice(0, READ_CHARACTERS)) : question;
+export function toStorableQuestion(question: string, redacts: boolean): string {
+  const text = redacts ? redactSecrets(question.slice(0, READ_CHARACTERS)) : question;
   return text.slice(0, LIMITS.textCharacters);
 }

@@ -44,7 +44,7 @@ function* wordsOf(text: string): Generator<string> {
   }
 }
 
-/** What the guard leaves of a secret asks for nothing either. */
+/** What redaction leaves of a secret asks for nothing either. */
 const SMALL_TALK = new Set(wordsOf(`${WORDS} redacted`));
 
 /** Whether a message asks for nothing: it has no words, like "👍" or "2", or only polite ones. */

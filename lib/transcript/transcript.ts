@@ -20,7 +20,7 @@ export interface Turn {
   question: string;
   /** One entry for each model response, which is empty if the model only spoke. */
   steps?: ToolCall[][];
-  /** What the agent said last. It is not stored, and tells the guard if a password comes next. */
+  /** What the agent said last. It is not stored, and tells redaction if a password comes next. */
   answer?: string;
 }
 

@@ -68,7 +68,7 @@ export class McpRun {
     const { scope, tools } = this.grant;
     const history = turns.slice(0, -1);
     const request = requestIn(
-      wordsOf({ history, message: turns.at(-1)!.question }, settings.guard),
+      wordsOf({ history, message: turns.at(-1)!.question }, settings.redactSecrets),
     );
     if (request === undefined) return undefined;
 

@@ -61,7 +61,7 @@ async function screen(context: AgentContext, job: Job, run: EndedRun): Promise<S
     scope,
     provenance,
     question: cueOf(turns),
-    answer: ending.answer && toStorableQuestion(ending.answer, context.settings.guard),
+    answer: ending.answer && toStorableQuestion(ending.answer, context.settings.redactSecrets),
     graph: attributionOf(context, run, offered)?.graph,
     calls: outlineOf(turns)
       .flat()

@@ -16,16 +16,16 @@ export interface Words {
 
 export function wordsOf(
   { history, message, question }: { history: Turn[]; message: string; question?: string },
-  isGuarded: boolean,
+  redacts: boolean,
 ): Words {
-  const earlier = userMessagesOf([...history, { question: message }], isGuarded);
+  const earlier = userMessagesOf([...history, { question: message }], redacts);
   const latest = earlier.pop()!;
-  const storable = (texts: string[]) => texts.flatMap((text) => toStorable(text, isGuarded) ?? []);
+  const storable = (texts: string[]) => texts.flatMap((text) => toStorable(text, redacts) ?? []);
   return {
     history,
     earlier: storable(relevantMessages(earlier)),
     latest: isSmallTalk(latest) ? [] : storable([latest]),
-    question: toStorable(question ?? '', isGuarded),
+    question: toStorable(question ?? '', redacts),
   };
 }
 
@@ -34,7 +34,7 @@ export function requestIn({ earlier, latest, question }: Words): string | undefi
 }
 
 /** Gives `undefined` if nothing is left without the secrets. */
-export function toStorable(message: string, isGuarded: boolean): string | undefined {
-  const text = toStorableQuestion(message, isGuarded);
+export function toStorable(message: string, redacts: boolean): string | undefined {
+  const text = toStorableQuestion(message, redacts);
   return text.trim() && text !== REDACTED ? text : undefined;
 }
