@@ -38,34 +38,23 @@ const details = result.row({
   record: result.optional(result.document<RunRecord>()),
 });
 
-const detailsJson = (e: string) => details.from(e, { execution: executionJson(e) });
-
+/** By its id, or else by the key that it was started with. */
 const getRoutine = new Routine({
   name: 'get_execution',
-  parameters: EXECUTION_REF,
+  parameters: { ...EXECUTION_REF, keyDigest: 'text' },
   returns: details,
   access: 'read',
-  declare: sql`answer json;`,
+  declare: sql`
+    wanted uuid := coalesce(_execution_id, (
+      SELECT id FROM mnemosyne.executions WHERE (key_digest, scope) = (_key_digest, _scope) AND resumable));
+    answer json;`,
   body: sql`
-    SELECT ${detailsJson('e')} INTO answer FROM mnemosyne.executions e
-    WHERE (scope, id) = (_scope, _execution_id);
-    IF NOT FOUND THEN
-      ${raise('NotFound', NO_SUCH_EXECUTION)};
-    END IF;
-    RETURN answer;`,
-});
-
-const findRoutine = new Routine({
-  name: 'find_execution',
-  parameters: { scope: 'text', keyDigest: 'text' },
-  returns: details,
-  access: 'read',
-  declare: sql`answer json;`,
-  body: sql`
-    SELECT ${detailsJson('e')} INTO answer FROM mnemosyne.executions e
-    WHERE (key_digest, scope) = (_key_digest, _scope) AND resumable;
-    IF NOT FOUND THEN
+    SELECT ${details.from('e', { execution: executionJson('e') })}
+    INTO answer FROM mnemosyne.executions e WHERE (scope, id) = (_scope, wanted);
+    IF wanted IS NULL THEN
       ${raise('NotFound', 'idempotencyKey: no run in this scope was started with it')};
+    ELSIF NOT FOUND THEN
+      ${raise('NotFound', NO_SUCH_EXECUTION)};
     END IF;
     RETURN answer;`,
 });
@@ -105,13 +94,7 @@ const positionRoutine = new Routine({
     RETURN answer;`,
 });
 
-export const routines = [
-  requireExecution,
-  getRoutine,
-  findRoutine,
-  subjectRoutine,
-  positionRoutine,
-];
+export const routines = [requireExecution, getRoutine, subjectRoutine, positionRoutine];
 
 /** Whose payloads an execution's are. Only a codec needs to know, and pays the round trip. */
 export async function ownerOf(
@@ -125,12 +108,13 @@ export async function ownerOf(
   return { scope: ref.scope, subjectId };
 }
 
-async function openDetails(
-  { payloads }: Context,
-  scope: string,
-  stored: result.Parsed<typeof details>,
+async function readDetails(
+  { database, payloads }: Context,
+  ref: { scope: string; executionId?: string; keyDigest?: string },
+  options: CallOptions,
 ): Promise<ExecutionDetails> {
-  const owner = { scope, subjectId: stored.execution.provenance.subjectId };
+  const stored = await database.call(getRoutine, ref, options);
+  const owner = { scope: ref.scope, subjectId: stored.execution.provenance.subjectId };
   return {
     ...stored.execution,
     question: (await payloads.open(stored.question, owner)) as string | null,
@@ -141,14 +125,11 @@ async function openDetails(
   };
 }
 
-export const getExecution = operation(executionRef, async (context, ref, options) =>
-  openDetails(context, ref.scope, await context.database.call(getRoutine, ref, options)),
-);
+export const getExecution = operation(executionRef, readDetails);
 
-export const findByKey = operation(keyRef, async (context, ref, options) => {
-  const args = { scope: ref.scope, keyDigest: digestOf(ref.idempotencyKey) };
-  return openDetails(context, ref.scope, await context.database.call(findRoutine, args, options));
-});
+export const findByKey = operation(keyRef, (context, { scope, idempotencyKey }, options) =>
+  readDetails(context, { scope, keyDigest: digestOf(idempotencyKey) }, options),
+);
 
 export const position = operation(executionRef, async ({ database, payloads }, ref, options) => {
   const { subjectId, stored, nextOrdinal } = await database.call(positionRoutine, ref, options);

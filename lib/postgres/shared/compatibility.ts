@@ -1,9 +1,7 @@
-import type { SessionOptions } from '../connection/database.js';
 import { NOT_MIGRATED, TOO_OLD } from '../connection/errors.js';
 import { pingRoutine } from '../connection/ping.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
-import type { Context } from '../context.js';
 
 const REMEDY = 'correct the option, or move the database with reembed';
 
@@ -70,8 +68,3 @@ export const readyRoutine = new Routine({
 });
 
 export const routines = [requireCompatible, pingRoutine, readyRoutine];
-
-/** Fails as any other call would if this instance cannot use the database. */
-export async function ping({ database }: Context, options?: SessionOptions): Promise<void> {
-  await database.call(pingRoutine, {}, options);
-}

@@ -5,10 +5,10 @@ import { MnemosyneException } from '../../model/result.js';
 import type { CallOptions } from '../../store/call-options.js';
 import { scopeRef, subjectRef } from '../../store/store.schemas.js';
 import type { SessionOptions } from '../connection/database.js';
+import { pingRoutine } from '../connection/ping.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
 import { operation } from '../operation.js';
-import { ping } from '../shared/compatibility.js';
 import { CLOSE_EXPORT, fetchRoutine, openRoutine } from './export-routines.js';
 import { FORMAT_VERSION, JSON_TEXT_FIELDS, SEALED_FIELDS } from './records.js';
 import type { Row } from './records.js';
@@ -131,7 +131,7 @@ async function exportRecords(
 ): Promise<Readable> {
   // Resolved now, as the stream may be read outside the caller's async context.
   const bound = await context.database.bind({ ...options, scope: owner.scope });
-  await ping(context, bound);
+  await context.database.call(pingRoutine, {}, bound);
   const made = new Export(context, owner, bound);
   exportsByStream.set(made.stream, made);
   return made.stream;
