@@ -31,15 +31,21 @@ export class ConsoleAccess {
     throw new ForbiddenException(`You do not have the "${action}" permission in this scope`);
   }
 
+  /** As `allows`, but a refusal that the host throws is an answer too. */
+  async offers(request: unknown, scope: string, action: ConsoleAction): Promise<boolean> {
+    try {
+      return await this.allows(request, scope, action);
+    } catch (error) {
+      if (error instanceof HttpException) return false;
+      throw error;
+    }
+  }
+
   /** So that the page offers only what will be allowed. */
   async allowedActions(request: unknown, scope: string): Promise<ConsoleAction[]> {
     const allowed: ConsoleAction[] = [];
     for (const action of CONSOLE_ACTIONS) {
-      try {
-        if (await this.allows(request, scope, action)) allowed.push(action);
-      } catch (error) {
-        if (!(error instanceof HttpException)) throw error;
-      }
+      if (await this.offers(request, scope, action)) allowed.push(action);
     }
     return allowed;
   }

@@ -13,6 +13,7 @@ import type { ConsoleAction } from './console.options.js';
 import { commonestErrors, lessonsById } from './lesson-queries.js';
 import { overlay } from './overlay.js';
 import type { Input, Listed, Operation, Output, Ranked, Run, Summary } from './protocol.js';
+import { countWaiting } from './waiting.js';
 
 export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
   session: 'read',
@@ -20,6 +21,7 @@ export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
   impact: 'read',
   list: 'read',
   queue: 'read',
+  waiting: 'read',
   get: 'read',
   graph: 'read',
   lineage: 'read',
@@ -41,6 +43,10 @@ export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
   addLesson: 'writeLessons',
   approveLesson: 'reviewLessons',
   retireLesson: 'reviewLessons',
+  rules: 'read',
+  addCheck: 'writeChecks',
+  approveRule: 'reviewRules',
+  retireRule: 'reviewRules',
 };
 
 const NEAR_MISSES = 3;
@@ -86,6 +92,11 @@ export class ConsoleOperations implements Handlers {
     return listedPage(
       unwrap(await this.mnemosyne.store.list({ ...input, status: 'pending_review' })),
     );
+  }
+
+  async waiting({ scope }: Input<'waiting'>, request: unknown) {
+    const withLessons = await this.access.offers(request, scope, 'readLessons');
+    return countWaiting(this.mnemosyne.store, scope, withLessons);
   }
 
   async get(input: Input<'get'>) {
@@ -201,6 +212,22 @@ export class ConsoleOperations implements Handlers {
 
   async retireLesson(input: Input<'retireLesson'>) {
     unwrap(await this.mnemosyne.store.retireLesson(input));
+  }
+
+  async rules(input: Input<'rules'>) {
+    return unwrap(await this.mnemosyne.store.listRules(input));
+  }
+
+  async addCheck(input: Input<'addCheck'>) {
+    unwrap(await this.mnemosyne.memory.addCheck(input));
+  }
+
+  async approveRule(input: Input<'approveRule'>) {
+    unwrap(await this.mnemosyne.store.approveRule(input));
+  }
+
+  async retireRule(input: Input<'retireRule'>) {
+    unwrap(await this.mnemosyne.store.retireRule(input));
   }
 }
 

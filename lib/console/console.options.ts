@@ -13,10 +13,12 @@ export const CONSOLE_ACTIONS = [
   'readLessons',
   'writeLessons',
   'reviewLessons',
+  'writeChecks',
+  'reviewRules',
 ] as const;
 
 /**
- * `read` covers the page and the procedures. `readRuns` also reveals whom each run was about, and
+ * `read` covers the page, the procedures and the rules. `readRuns` also reveals whom each run was about, and
  * `readQuestions` what people asked, in their own words.
  */
 export type ConsoleAction = (typeof CONSOLE_ACTIONS)[number];

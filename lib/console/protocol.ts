@@ -9,11 +9,17 @@ import type { Metrics, Reasonlet } from '../model/reasonlet.js';
 import type { RunRecord } from '../model/run-record.js';
 import type { Match, RecallInput } from '../recall/recall.types.js';
 import type * as Lessons from '../store/lessons.types.js';
+import type * as Rules from '../store/rules.types.js';
 import type * as Store from '../store/store.types.js';
 import type * as Supervision from '../store/supervision.types.js';
 import type { ConsoleAction } from './console.options.js';
 
 export const PAGE_HEADER = 'x-mnemosyne-console';
+
+/** Counts of what waits for review stop just past this. */
+export const MOST_COUNTED = 20;
+
+export type Waiting = Record<'procedures' | 'lessons' | 'rules', number>;
 
 /** A Reasonlet without its graph, which may be a megabyte. */
 export interface Summary extends Omit<Reasonlet, 'graph'> {
@@ -88,6 +94,7 @@ export interface Operations {
   toolErrors(input: Store.ScopeRef): Lesson[];
   list(input: Supervision.ProceduresQuery): Store.Page<Listed>;
   queue(input: Store.ScopeRef & Store.PageInput): Store.Page<Listed>;
+  waiting(input: Store.ScopeRef): Waiting;
   get(input: Store.ReasonletRef): Listed;
   graph(input: Store.ReasonletRef & { baseId?: string }): Overlay;
   lineage(input: Store.ReasonletPageInput): Store.Page<Listed>;
@@ -108,6 +115,10 @@ export interface Operations {
   addLesson(input: Lessons.AddLessonInput): void;
   approveLesson(input: Lessons.LessonDecisionInput): void;
   retireLesson(input: Lessons.LessonDecisionInput): void;
+  rules(input: Rules.RulesQuery): Store.Page<Rules.ListedRule>;
+  addCheck(input: Rules.AddCheckInput): void;
+  approveRule(input: Rules.RuleDecisionInput): void;
+  retireRule(input: Rules.RuleDecisionInput): void;
 }
 
 export type Operation = keyof Operations;

@@ -8,6 +8,12 @@ BEGIN
     RETURN;
   ELSIF reasonlet.definition_key IS NOT NULL THEN
     PERFORM mnemosyne.put_in_force(_scope, _id, reasonlet.definition_key);
+    -- The name belongs to the key, as its questions do.
+    UPDATE mnemosyne.reasonlets SET name = coalesce((
+      SELECT r.name FROM mnemosyne.definitions d
+      JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+      WHERE (d.scope, d.key) = (_scope, reasonlet.definition_key)), name)
+    WHERE (scope, id) = (_scope, _id);
   ELSE
     UPDATE mnemosyne.reasonlets SET status = 'active' WHERE (scope, id) = (_scope, _id);
     PERFORM mnemosyne.collect_cues(_scope, reasonlet.lineage_id, _id);

@@ -9,10 +9,13 @@ const agent = useAgent();
 const reasonlet = ({ reasonletId }) => ({ reasonletId });
 const run = ({ executionId }) => ({ executionId });
 
+const CHECK = { tool: 'refund', needs: 'check_policy' };
+
 const OPERATIONS: [string, string, (receipt) => object][] = [
   ['session', 'read', () => ({})],
   ['list', 'read', () => ({})],
   ['queue', 'read', () => ({})],
+  ['waiting', 'read', () => ({})],
   ['activity', 'read', () => ({ since: new Date(0) })],
   ['impact', 'read', () => ({ since: new Date(0) })],
   ['lessons', 'readLessons', () => ({})],
@@ -21,6 +24,10 @@ const OPERATIONS: [string, string, (receipt) => object][] = [
   ['addLesson', 'writeLessons', (receipt) => ({ ...reasonlet(receipt), text: 'Ask first.' })],
   ['approveLesson', 'reviewLessons', ({ lessonId }) => ({ lessonId })],
   ['retireLesson', 'reviewLessons', ({ lessonId }) => ({ lessonId })],
+  ['rules', 'read', () => ({})],
+  ['addCheck', 'writeChecks', () => CHECK],
+  ['approveRule', 'reviewRules', ({ ruleId }) => ({ ruleId })],
+  ['retireRule', 'reviewRules', ({ ruleId }) => ({ ruleId })],
   ['get', 'read', reasonlet],
   ['graph', 'read', reasonlet],
   ['lineage', 'read', reasonlet],
@@ -42,9 +49,10 @@ const OPERATIONS: [string, string, (receipt) => object][] = [
   ],
 ];
 
-async function proposeWithLesson(scope) {
+async function fill(scope) {
   const lesson = unwrap(await agent.memory.addLesson({ scope, text: 'Be brief.' }));
-  return { ...(await agent.propose(scope)), ...lesson };
+  const rule = unwrap(await agent.memory.addCheck({ scope, ...CHECK }));
+  return { ...(await agent.propose(scope)), ...lesson, ...rule };
 }
 
 describe.each(Object.keys(PLATFORMS))('on %s', (platform) => {
@@ -55,7 +63,7 @@ describe.each(Object.keys(PLATFORMS))('on %s', (platform) => {
 
   it.each(OPERATIONS)('%s needs "%s" in its scope', async (operation, needed, inputFor) => {
     const scope = newScope();
-    const receipt = await proposeWithLesson(scope);
+    const receipt = await fill(scope);
     const before = await agent.stored(scope, receipt);
     const body = { scope, ...inputFor(receipt) };
 
@@ -113,6 +121,8 @@ describe.each(Object.keys(PLATFORMS))('on %s', (platform) => {
         'readLessons',
         'writeLessons',
         'reviewLessons',
+        'writeChecks',
+        'reviewRules',
       ],
     });
   });
@@ -120,7 +130,7 @@ describe.each(Object.keys(PLATFORMS))('on %s', (platform) => {
   it('finds nothing of another scope by its id', async () => {
     const [scope, other] = [newScope(), newScope()];
     const own = await agent.propose(scope, { graph: graphOf('own') });
-    const foreign = await proposeWithLesson(other);
+    const foreign = await fill(other);
     const byId = OPERATIONS.filter(([, , inputFor]) => inputFor.length > 0);
     for (const [operation, , inputFor] of byId) {
       expect((await host.call(operation, { scope, ...inputFor(foreign) })).status).toBe(404);

@@ -4,6 +4,7 @@ import { ExpressAdapter } from '@nestjs/platform-express';
 import { Test } from '@nestjs/testing';
 import { MnemosyneModule, unwrap } from 'nestjs-mnemosyne';
 import { MnemosyneConsoleModule } from 'nestjs-mnemosyne/console';
+import { bootAgent, play } from '../agent/agent-app.js';
 import { useApp } from '../support/app.js';
 import { DIMENSIONS, graphOf, wordEmbedder } from '../support/fixtures.js';
 
@@ -54,7 +55,19 @@ export function useAgent() {
     }
   }
 
-  return Object.assign(agent, { propose, teach, stored, run });
+  /** Runs from which a check is learned, which waits for review: refund needs check_policy. */
+  async function learnCheck(scope) {
+    const success = ({ answer }) => answer === 'done';
+    const app = await bootAgent(agent.dataSource, { success }, { requireReview: true });
+    for (let index = 0; index < 11; index++) {
+      const [steps, answer] =
+        index < 8 ? [['check_policy', 'refund'], 'done'] : [['refund'], 'wrong'];
+      await play(app, { scope, subjectId: `${index}` }, steps, { answer });
+    }
+    await app.module.close();
+  }
+
+  return Object.assign(agent, { propose, teach, stored, run, learnCheck });
 }
 
 /** Serves an app that imports `consoleModule`, on a free port of loopback. */

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { renderAdvice } from 'nestjs-mnemosyne/agent';
-import { graphOf, newScope } from '../support/fixtures.js';
+import { capture, graphOf, newScope } from '../support/fixtures.js';
 import { alertOf, button, describeInChromium, focusOn, link, useBrowser } from './browser.js';
 import { PLATFORMS, useAgent, useConsole } from './host.js';
 
@@ -29,7 +29,7 @@ describeInChromium('a supervisor', () => {
 
       await page.getByRole('link', { name: 'Review 2 waiting' }).waitFor();
       await page.getByRole('link', { name: 'Risky' }).waitFor();
-      await press(...Array(7).fill('Tab'), 'ArrowDown', 'ArrowUp', 'Enter');
+      await press(...Array(8).fill('Tab'), 'ArrowDown', 'ArrowUp', 'Enter');
       await focusOn(page.getByRole('heading', { name: 'Sound' }));
       await press('Tab', 'Enter');
       await link(page, 'Next to review').waitFor();
@@ -39,7 +39,7 @@ describeInChromium('a supervisor', () => {
       await focusOn(button(page, 'Cancel'));
       await press('Tab', 'Enter');
 
-      await page.getByText('Nothing to review').waitFor();
+      await page.getByText('No procedure to review').waitFor();
       await focusOn(page.getByRole('heading', { name: 'Risky' }));
       await press('Shift+Tab', 'Enter');
       await focusOn(page.getByRole('heading', { name: 'Waiting for review' }));
@@ -151,12 +151,63 @@ describeInChromium('a supervisor', () => {
     await page.getByText('Version 1.0 is in force').waitFor();
     await button(page, 'Approve and put in force').click();
     await page.getByRole('row', { name: '1.0 Superseded' }).waitFor();
+    expect((await agent.stored(scope, departure)).name).toBe('Give money back');
 
     await page.goto(page.url().replace(/#.*/, `#/procedures/${learned.reasonletId}`));
     await page.getByText('From 1.1 to 1.0').waitFor();
     await button(page, 'Put back in force').click();
     await page.getByRole('row', { name: '1.0 In force' }).waitFor();
     expect((await agent.stored(scope, departure)).status).toBe('superseded');
+  });
+
+  it('finds lessons and rules from Review, and approves, writes and retires a check', async () => {
+    const scope = newScope();
+    const evaluation = { success: false, lesson: 'Check the policy first.' };
+    unwrap(await agent.store.remember({ ...capture(scope), evaluation }));
+    await agent.learnCheck(scope);
+    const checks = async () => unwrap(await agent.store.listRules({ scope, kind: 'check' })).items;
+    const page = await open(host, scope, 'review');
+
+    await link(page, '1 lesson to review').waitFor();
+    await link(page, '1 rule to review').click();
+    await page.getByText(/refund needs .* check_policy first.* 8 of 8 successful runs/).waitFor();
+    await button(page, 'Approve…').click();
+    await button(page, 'Approve').click();
+    await page.getByText('No rules here').waitFor();
+    expect(await checks()).toMatchObject([{ status: 'active', approved: true }]);
+
+    await page.getByLabel('Status').selectOption('active');
+    await button(page, 'Write a check…').click();
+    await page.getByLabel('Hold a call of').fill('check_policy');
+    await page.getByLabel('Until a call of').fill('refund');
+    await button(page, 'Add').click();
+    expect(await alertOf(page)).toContain('would each wait for the other');
+    await page.getByLabel('Until a call of').fill('find_order');
+    await button(page, 'Add').click();
+
+    await button(page.getByRole('group', { name: 'Written by a person' }), 'Retire…').click();
+    await button(page, 'Retire').click();
+    await page.getByText('Rule retired').waitFor();
+    expect((await checks())[0]).toMatchObject({ needs: 'find_order', status: 'retired' });
+  });
+
+  it('comes back from a run to the same place in a long list', async () => {
+    const scope = newScope();
+    const receipt = await agent.teach(scope);
+    await agent.run(scope, receipt, ...Array(30).fill(true));
+    const page = await open(host, scope, `procedures/${receipt.reasonletId}`);
+    await button(page, 'Show more runs').click();
+    const run = link(page, 'Run ended').nth(27);
+    await run.scrollIntoViewIfNeeded();
+    const { y } = (await run.boundingBox())!;
+
+    await run.click();
+    await page.getByRole('heading', { name: 'Verdicts' }).waitFor();
+    await page.goBack();
+    await focusOn(run);
+    await page.getByRole('option', { name: 'find_order' }).waitFor();
+    await page.getByText('can I get my money back').waitFor();
+    expect((await run.boundingBox())!.y).toBeCloseTo(y, -1);
   });
 
   it('overrules a run, and edits only what was touched', async () => {

@@ -32,7 +32,6 @@ describeInChromium('the console', () => {
   describe('beside other people', () => {
     it.each([
       ['reject', ['Approve'], 'Retired'],
-      ['approve', ['Approve'], 'Active'],
       ['approve', ['Reject…', 'Reject'], 'Active'],
     ])('says that someone else chose to %s before %j', async (decision, clicks, status) => {
       const { scope, receipt, page, statusOf } = await reviewing();
@@ -48,7 +47,6 @@ describeInChromium('the console', () => {
     it.each([
       ['approveLesson', 'Retire…', 'Retire', 'active'],
       ['retireLesson', 'Approve…', 'Approve', 'retired'],
-      ['retireLesson', 'Rewrite…', 'Add', 'retired'],
     ])('says that someone else chose %s before %s', async (decision, opens, confirms, status) => {
       const scope = newScope();
       const evaluation = { success: false, lesson: 'Check the policy first.' };
@@ -64,16 +62,11 @@ describeInChromium('the console', () => {
       expect(await lessons()).toMatchObject([{ status }]);
     });
 
-    it('keeps a name that someone gave while the dialog was open', async () => {
+    it('keeps both names if someone gave one while the dialog was open', async () => {
       const scope = newScope();
       const receipt = await agent.teach(scope);
       const page = await open(host, scope, `procedures/${receipt.reasonletId}`);
-      async function renameTo(name) {
-        await page.getByLabel('Name', { exact: true }).fill(name);
-        await button(page, 'Rename').click();
-        await page.getByRole('dialog').waitFor({ state: 'hidden' });
-        return (await agent.stored(scope, receipt)).name;
-      }
+      const storedName = async () => (await agent.stored(scope, receipt)).name;
 
       await button(page, 'Rename…').click();
       // The page shows this character as its code, which must not pass for a further change.
@@ -81,11 +74,14 @@ describeInChromium('the console', () => {
       unwrap(await agent.store.rename({ scope, reasonletId: receipt.reasonletId, name }));
       await page.evaluate('dispatchEvent(new Event("focus"))');
       await page.locator('h2', { hasText: 'Theirs' }).waitFor();
-      expect(await renameTo('Mine')).toBe(name);
-      expect(await alertOf(page)).toContain('Someone else renamed');
+      await page.getByLabel('Name', { exact: true }).fill('Mine');
+      await button(page, 'Rename').click();
+      expect(await alertOf(page)).toContain('Someone else renamed this procedure to “Theirs');
+      expect(await storedName()).toBe(name);
 
-      await button(page, 'Rename…').click();
-      expect(await renameTo('Mine')).toBe('Mine');
+      await button(page, 'Rename').click();
+      await page.getByRole('dialog').waitFor({ state: 'hidden' });
+      expect(await storedName()).toBe('Mine');
     });
 
     it('shows feedback that came first, and loses neither', async () => {
@@ -202,6 +198,20 @@ describeInChromium('the console', () => {
   });
 
   describe('with a failing server', () => {
+    it('blames nobody when an approval whose answer was lost is tried again', async () => {
+      const { page, receipt, statusOf } = await reviewing();
+      await page.route('**/api/lineage', (route) => route.abort());
+      const { request } = await hold(page, 'approve');
+      await button(page, 'Approve').click();
+      await (await request).fetch();
+      await (await request).abort();
+      await page.getByText('trying again is safe').waitFor();
+      expect(await statusOf(receipt)).toBe('active');
+
+      await button(page, 'Approve').click();
+      await page.getByText('Approved: Refund an order').waitFor();
+    });
+
     it('offers one retry for the whole page, which stays', async () => {
       const { page } = await reviewing();
       await page.route(/api\/(?!approve)/, (route) => route.abort());

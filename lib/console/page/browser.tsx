@@ -8,6 +8,7 @@ import { useLineage } from './procedure/lineage.js';
 import { Procedure } from './procedure/procedure.js';
 import { linkTo, VIEWS } from './route.js';
 import { useShell, useTitle } from './shell.js';
+import { AlsoWaiting } from './waiting.js';
 import { Await, Empty, More, Name, Status, Time, TrackRecord } from './widgets.js';
 
 /** A list of procedures beside the chosen one. The review queue is such a list. */
@@ -44,6 +45,7 @@ export function Browser() {
           </h2>
           {!reviewing && <Filters />}
         </header>
+        {reviewing && <AlsoWaiting />}
         <Await loaded={list}>
           {(pages) => (
             <>
@@ -111,7 +113,7 @@ function Entry(props: { item: Wire<Listed>; current: boolean; query: Query<'list
 function Nothing({ reviewing, query }: { reviewing: boolean; query: Query<'list'> }) {
   if (reviewing) {
     return (
-      <Empty title="Nothing to review">
+      <Empty title="No procedure to review">
         Departures from a definition wait here, as do new procedures when review is required.
       </Empty>
     );

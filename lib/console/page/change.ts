@@ -1,8 +1,7 @@
 import { useState } from 'preact/hooks';
+import { failedAs } from './failure.js';
 import type { Failure } from './failure.js';
 import { useShell } from './shell.js';
-
-const UNANSWERED = 'The change may have been made all the same; trying again is safe.';
 
 export interface Change {
   /** Gives the announcement of its success. */
@@ -32,7 +31,7 @@ export function useChange() {
           onSuccess?.();
         },
         (failure: Failure) => {
-          const message = failure.unanswered ? `${failure.message} ${UNANSWERED}` : failure.message;
+          const message = failure.ofChange;
           if (!showInForm?.(message, failure)) warn(`${title}: ${message}`);
         },
       )
@@ -42,4 +41,24 @@ export function useChange() {
       });
   }
   return { run, busy };
+}
+
+/**
+ * Handles the refusal of a change whose subject has changed. The person's own earlier try may have
+ * done that, if its answer was lost, so `recover` decides. It throws if the refusal stands.
+ */
+export function ifStale(recover: (refusal: Failure) => Promise<unknown>) {
+  return async (failure: Failure) => {
+    if (!failedAs(failure, 'Stale')) throw failure;
+    await recover(failure);
+  };
+}
+
+/** Decides on a lesson or a rule, unless it has neither the status that was seen nor the wanted one. */
+export function decideOnItem<Status>(
+  decideIf: (expected: Status) => Promise<unknown>,
+  seen: Status,
+  wanted: Status,
+) {
+  return decideIf(seen).catch(ifStale(() => decideIf(wanted)));
 }

@@ -1,8 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { LIMITS } from '../../model/limits.js';
 import { useChange } from './change.js';
-import { Failure } from './failure.js';
+import type { Failure } from './failure.js';
 import { Problem } from './widgets.js';
 
 interface Props {
@@ -10,7 +9,7 @@ interface Props {
   action: string;
   danger?: boolean;
   /** Gives the announcement of its success. */
-  submit: (form: FormData) => Promise<string>;
+  submit: () => Promise<string>;
   onClose: () => void;
   children: ComponentChildren;
 }
@@ -20,31 +19,32 @@ export function Dialog({ title, action, danger, submit, onClose, children }: Pro
   const dialog = useRef<HTMLDialogElement>(null);
   const { run, busy } = useChange();
   const [problem, setProblem] = useState('');
+  const [hasTyped, setHasTyped] = useState(false);
   const close = () => dialog.current?.close();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   function showInForm(message: string, { reason }: Failure) {
     // The form was about a state that is gone.
-    if (reason === 'Stale') close();
+    if (reason === 'Stale' && !hasTyped) close();
     setProblem(message);
     return dialog.current?.open === true;
   }
 
   function onSubmit(event: SubmitEvent) {
     event.preventDefault();
-    const form = new FormData(event.target as HTMLFormElement);
     setProblem('');
-    run({ title, make: () => submit(form), onSuccess: close, showInForm });
+    run({ title, make: submit, onSuccess: close, showInForm });
   }
 
   return (
     <dialog
       ref={dialog}
       aria-labelledby="dialog-title"
-      onCancel={(event) => busy && event.preventDefault()}
+      // Escape also closes a list of suggestions, so it must not throw text away.
+      onCancel={(event) => (busy || hasTyped) && event.preventDefault()}
       onClose={onClose}
     >
-      <form onSubmit={onSubmit}>
+      <form onSubmit={onSubmit} onInput={() => setHasTyped(true)}>
         <h2 id="dialog-title">{title}</h2>
         {children}
         <Problem message={problem} />
@@ -58,33 +58,5 @@ export function Dialog({ title, action, danger, submit, onClose, children }: Pro
         </div>
       </form>
     </dialog>
-  );
-}
-
-export function requireText(form: FormData, field: string): string {
-  const text = (form.get(field) as string).trim();
-  if (!text) throw new Failure(`Fill in the ${field}.`);
-  return text;
-}
-
-export function TextField(props: {
-  label: string;
-  name: string;
-  value?: string;
-  optional?: boolean;
-}) {
-  const { label, name, value, optional } = props;
-  return (
-    <label>
-      {label}
-      <input
-        name={name}
-        required={!optional}
-        autocomplete="off"
-        dir="auto"
-        maxLength={LIMITS.identifierCharacters}
-        defaultValue={value}
-      />
-    </label>
   );
 }

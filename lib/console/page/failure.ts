@@ -43,6 +43,13 @@ const OF_A_LESSON: Words = {
 const TOO_MANY_LESSONS =
   'tool or procedure has all the lessons that it can hold. Retire one first.';
 
+const OF_A_RULE: Words = {
+  NotFound: 'This rule is gone. Later runs may no longer have supported it.',
+  Stale: tooLate('decided on this rule'),
+  InvalidState:
+    'Two tools would each wait for the other, or this tool has all the rules that it can hold. Retire one of their rules first.',
+};
+
 const WORDS_BY_OPERATION: Partial<Record<Operation, Words>> = {
   session: {
     Forbidden: 'You do not have permission to open this scope.',
@@ -57,12 +64,14 @@ const WORDS_BY_OPERATION: Partial<Record<Operation, Words>> = {
   retire: OF_A_REMOVAL,
   rename: {
     InvalidState: 'Someone has defined or retired this procedure, so it keeps its name.',
-    Stale: tooLate('renamed this procedure'),
   },
   adopt: { InvalidState: 'Another procedure has this key. Choose a different one.' },
   addLesson: { InvalidState: `This ${TOO_MANY_LESSONS}` },
   approveLesson: { ...OF_A_LESSON, InvalidState: `Its ${TOO_MANY_LESSONS}` },
   retireLesson: OF_A_LESSON,
+  addCheck: OF_A_RULE,
+  approveRule: OF_A_RULE,
+  retireRule: OF_A_RULE,
 };
 
 /** Failures that are not about what was asked, and what may help. */
@@ -78,6 +87,10 @@ const REMEDIES: Partial<Record<Reason, 'retry' | 'reload'>> = {
 
 /** After these, a change may have been made although no answer says so. */
 const UNANSWERED: Reason[] = ['Unreachable', 'TimedOut', 'ServerError'];
+
+const MAY_BE_MADE = 'The change may have been made all the same; trying again is safe.';
+const SIGN_IN_ELSEWHERE =
+  'You seem to be signed out, so nothing was changed. Sign in again in another tab, and then try again here.';
 
 /** An error whose message is fit to show. Without a reason, it is a hint about a form. */
 export class Failure extends Error {
@@ -96,8 +109,11 @@ export class Failure extends Error {
     return this.reason && REMEDIES[this.reason];
   }
 
-  get unanswered() {
-    return UNANSWERED.some((reason) => reason === this.reason);
+  /** The message for a failed change, whose form a reload would empty. */
+  get ofChange(): string {
+    if (this.remedy === 'reload') return SIGN_IN_ELSEWHERE;
+    const isUnanswered = UNANSWERED.some((reason) => reason === this.reason);
+    return isUnanswered ? `${this.message} ${MAY_BE_MADE}` : this.message;
   }
 }
 

@@ -1,11 +1,10 @@
 import { useState } from 'preact/hooks';
-import { LIMITS } from '../../model/limits.js';
 import { call, scope } from './api.js';
 import type { Failure } from './failure.js';
-import { useQuery } from './loading.js';
 import { linkTo, VIEWS } from './route.js';
 import type { View } from './route.js';
 import { useMay, useShell } from './shell.js';
+import { WaitingCount } from './waiting.js';
 import { Problem } from './widgets.js';
 
 export function Header({ scopes }: { scopes: string[] }) {
@@ -22,25 +21,14 @@ export function Header({ scopes }: { scopes: string[] }) {
         <a {...tab('overview')}>{VIEWS.overview}</a>
         <a {...tab('procedures')}>{VIEWS.procedures}</a>
         <a {...tab('review')}>
-          {VIEWS.review} <Waiting />
+          {VIEWS.review} <WaitingCount />
         </a>
         {may('readLessons') && <a {...tab('lessons')}>{VIEWS.lessons}</a>}
+        <a {...tab('rules')}>{VIEWS.rules}</a>
         {may('recall') && <a {...tab('recall')}>{VIEWS.recall}</a>}
       </nav>
       <ScopePicker view={view === 'run' ? 'overview' : view} scopes={scopes} />
     </header>
-  );
-}
-
-function Waiting() {
-  const { value: page } = useQuery('queue', { limit: 20 });
-  if (!page?.items.length) return null;
-  return (
-    <span class="badge pending_review">
-      {page.items.length}
-      {page.nextCursor && '+'}
-      <span class="unseen"> waiting</span>
-    </span>
   );
 }
 
@@ -75,7 +63,6 @@ function ScopePicker({ view, scopes }: { view: View; scopes: string[] }) {
             required
             autofocus
             autocomplete="off"
-            maxLength={LIMITS.identifierCharacters}
             value={typed}
             onInput={(event) => setTyped(event.currentTarget.value)}
           />

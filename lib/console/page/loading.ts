@@ -3,6 +3,7 @@ import type { Operation } from '../protocol.js';
 import { call } from './api.js';
 import type { Answer, Query } from './api.js';
 import type { Failure } from './failure.js';
+import { savedPages, shownPages } from './place.js';
 import { focusMain, useShell } from './shell.js';
 
 export interface Loaded<T> {
@@ -60,7 +61,7 @@ export function useQuery<Name extends Operation>(
   return useLoad(JSON.stringify([name, query]), (signal) => call(name, query, signal), options);
 }
 
-type Paged = 'list' | 'queue' | 'runs' | 'questions' | 'lessons';
+type Paged = 'list' | 'queue' | 'runs' | 'questions' | 'lessons' | 'rules';
 type ItemOf<Name extends Paged> = Answer<Name>['items'][number];
 
 export interface Pages<Item> {
@@ -71,8 +72,13 @@ export interface Pages<Item> {
 
 export function usePages<Name extends Paged>(name: Name, query: Query<Name>) {
   const key = JSON.stringify([name, query]);
-  const [asked, setAsked] = useState({ key, count: 1 });
-  const count = asked.key === key ? asked.count : 1;
+  const [asked, setAsked] = useState<{ key: string; count: number }>();
+  const countAtFirst = useMemo(() => savedPages(key), [key]);
+  const count = asked?.key === key ? asked.count : countAtFirst;
+  useEffect(() => {
+    shownPages.set(key, count);
+    return () => shownPages.delete(key);
+  }, [key, count]);
   const pages = useMemo((): Answer<Paged>[] => [], [key, useShell().revision]);
 
   async function load(signal: AbortSignal): Promise<Pages<ItemOf<Name>>> {

@@ -4,7 +4,9 @@ import { Header } from './header.js';
 import { Lessons } from './lessons/lessons.js';
 import { useQuery } from './loading.js';
 import { Overview } from './overview/overview.js';
+import { keepPlace } from './place.js';
 import { Recall } from './recall/recall.js';
+import { Rules } from './rules/rules.js';
 import { RunPage } from './runs/run-page.js';
 import { ActionsContext, Shell, useShell } from './shell.js';
 import { Await } from './widgets.js';
@@ -13,6 +15,7 @@ function CurrentView() {
   const { view, id } = useShell().route;
   if (view === 'overview') return <Overview />;
   if (view === 'lessons') return <Lessons />;
+  if (view === 'rules') return <Rules />;
   if (view === 'recall') return <Recall />;
   if (view === 'run') return <RunPage key={id} executionId={id ?? ''} />;
   return <Browser key={view} />;
@@ -30,6 +33,7 @@ function App() {
   );
 }
 
+keepPlace();
 render(
   <Shell>
     <App />

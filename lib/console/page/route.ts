@@ -6,6 +6,7 @@ export const VIEWS = {
   procedures: 'Procedures',
   review: 'Review',
   lessons: 'Lessons',
+  rules: 'Rules',
   recall: 'Recall',
   run: 'Run',
 };

@@ -1,9 +1,11 @@
-import { useRef } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Lesson } from '../../../model/lesson.js';
 import { LIMITS } from '../../../model/limits.js';
 import { call } from '../api.js';
 import type { Wire } from '../api.js';
-import { Dialog, requireText, TextField } from '../dialog.js';
+import { decideOnItem } from '../change.js';
+import { Dialog } from '../dialog.js';
+import { TextField } from '../fields.js';
 
 export function LessonText({ text }: Pick<Lesson, 'text'>) {
   return text === null ? (
@@ -17,18 +19,18 @@ export function LessonText({ text }: Pick<Lesson, 'text'>) {
 
 /** A `draft` with an id is a learned lesson, which the person's own then replaces. */
 export function WriteLessonDialog(props: { draft: Partial<Wire<Lesson>>; onClose: () => void }) {
-  const { id, status, text, tool, reasonletId } = props.draft;
+  const { id, status, reasonletId } = props.draft;
+  const [text, setText] = useState(props.draft.text ?? '');
+  const [tool, setTool] = useState(props.draft.tool ?? '');
   const retired = useRef(false);
 
-  async function add(form: FormData) {
-    const tool = (form.get('tool') as string).trim() || undefined;
-    const text = requireText(form, 'lesson');
+  async function add() {
     // First, so that nothing is added if someone else has decided on the lesson or replaced it.
     if (id && status && !retired.current) {
       await call('retireLesson', { lessonId: id, expected: { status } });
       retired.current = true;
     }
-    await call('addLesson', { text, tool, reasonletId });
+    await call('addLesson', { text: text.trim(), tool: tool.trim() || undefined, reasonletId });
     return 'Lesson added';
   }
 
@@ -39,18 +41,14 @@ export function WriteLessonDialog(props: { draft: Partial<Wire<Lesson>>; onClose
       submit={add}
       onClose={props.onClose}
     >
-      <label>
-        Lesson
-        <textarea
-          name="lesson"
-          rows={4}
-          required
-          dir="auto"
-          maxLength={LIMITS.lessonCharacters}
-          defaultValue={text ?? ''}
-        />
-      </label>
-      <TextField label="Tool that it is about, if any" name="tool" value={tool} optional />
+      <TextField
+        label="Lesson"
+        rows={4}
+        limit={LIMITS.lessonCharacters}
+        value={text}
+        onInput={setText}
+      />
+      <TextField label="Tool that it is about, if any" value={tool} onInput={setTool} optional />
       <p class="muted">
         Agents that have the tool are told at once. Without a tool, it is shown{' '}
         {reasonletId ? 'with its procedure' : 'for every request'}. No erasure of a person takes it,
@@ -63,12 +61,14 @@ export function WriteLessonDialog(props: { draft: Partial<Wire<Lesson>>; onClose
 const REVIEWS = {
   Approve: {
     operation: 'approveLesson',
+    status: 'active',
     done: 'Lesson approved',
     effect:
       'Agents will be told this in anyone’s conversation, so check that it holds nothing personal.',
   },
   Retire: {
     operation: 'retireLesson',
+    status: 'retired',
     done: 'Lesson retired',
     effect: 'Agents will not be told this, and their runs will not bring it back.',
   },
@@ -85,9 +85,13 @@ export function ReviewLessonDialog({
   action,
   onClose,
 }: LessonReview & { onClose: () => void }) {
-  const { operation, done, effect } = REVIEWS[action];
-  const expected = { status: lesson.status };
-  const submit = () => call(operation, { lessonId: lesson.id, expected }).then(() => done);
+  const { operation, status, done, effect } = REVIEWS[action];
+  const submit = () =>
+    decideOnItem(
+      (status) => call(operation, { lessonId: lesson.id, expected: { status } }),
+      lesson.status,
+      status,
+    ).then(() => done);
   return (
     <Dialog
       title={`${action} this lesson`}

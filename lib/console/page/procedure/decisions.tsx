@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { call } from '../api.js';
-import { useChange } from '../change.js';
+import { ifStale, useChange } from '../change.js';
 import { Dialog } from '../dialog.js';
 import { useMay, useShell } from '../shell.js';
 import { Name } from '../widgets.js';
@@ -14,7 +14,13 @@ const DONE = { approve: 'Approved', reject: 'Rejected', retire: 'Retired' };
 /** The store refuses the decision if the lineage is no longer as it was shown. */
 async function decide(decision: keyof typeof DONE, seen: Lineage) {
   const { id, name, status } = seen.procedure;
-  await call(decision, { reasonletId: id, expected: { status, inForceId: inForce(seen)?.id } });
+  const expected = { status, inForceId: inForce(seen)?.id };
+  await call(decision, { reasonletId: id, expected }).catch(
+    ifStale(async (refusal) => {
+      const latest = await call('get', { reasonletId: id });
+      if (latest.status !== (decision === 'approve' ? 'active' : 'retired')) throw refusal;
+    }),
+  );
   return `${DONE[decision]}: ${name}`;
 }
 

@@ -1,6 +1,11 @@
 import { useState } from 'preact/hooks';
+import { LIMITS } from '../../../model/limits.js';
 import { call, readExact } from '../api.js';
-import { Dialog, requireText, TextField } from '../dialog.js';
+import { ifStale } from '../change.js';
+import { Dialog } from '../dialog.js';
+import { Failure } from '../failure.js';
+import { linesIn, TextField } from '../fields.js';
+import type { FieldProps } from '../fields.js';
 import type { Version } from './lineage.js';
 
 interface Props {
@@ -10,30 +15,48 @@ interface Props {
 
 export function RenameDialog({ procedure, onClose }: Props) {
   // The page may load again while the dialog is open.
-  const [seen] = useState(procedure);
+  const [seen, setSeen] = useState(procedure);
+  const [typed, setTyped] = useState(procedure.name);
+  const name = typed.trim();
 
-  async function rename(form: FormData) {
-    const name = requireText(form, 'name');
+  async function showTheirs() {
+    const latest = await call('get', { reasonletId: seen.id });
+    if (latest.name === name) return;
+    setSeen(latest);
+    throw new Failure(
+      `Someone else renamed this procedure to “${latest.name}”. To replace that with your name, rename it again.`,
+    );
+  }
+
+  async function rename() {
     const expected = { name: readExact(seen.exactName) as string };
-    await call('rename', { reasonletId: seen.id, name, expected });
+    await call('rename', { reasonletId: seen.id, name, expected }).catch(ifStale(showTheirs));
     return `Renamed: ${name}`;
   }
 
   return (
     <Dialog title="Rename this procedure" action="Rename" submit={rename} onClose={onClose}>
-      <TextField label="Name" name="name" value={seen.name} />
+      <TextField label="Name" value={typed} onInput={setTyped} />
       <p class="muted">All its versions take the name. Agents see it too.</p>
     </Dialog>
   );
 }
 
 export function AdoptDialog({ procedure, onClose }: Props) {
-  async function adopt(form: FormData) {
-    const name = requireText(form, 'name');
-    const key = requireText(form, 'key');
-    const questions = requireText(form, 'questions').split(/\s*\n\s*/);
-    await call('adopt', { reasonletId: procedure.id, name, key, questions });
-    return `Adopted: ${name}`;
+  const [name, setName] = useState(procedure.name);
+  const [key, setKey] = useState('');
+  const [requests, setRequests] = useState('');
+
+  async function adopt() {
+    const reasonletId = procedure.id;
+    const definition = { name: name.trim(), key: key.trim(), questions: linesIn(requests) };
+    await call('adopt', { reasonletId, ...definition }).catch(
+      ifStale(async (refusal) => {
+        const { definitionKey } = await call('get', { reasonletId });
+        if (definitionKey !== definition.key) throw refusal;
+      }),
+    );
+    return `Adopted: ${definition.name}`;
   }
 
   return (
@@ -43,12 +66,23 @@ export function AdoptDialog({ procedure, onClose }: Props) {
         it will wait for review. It will no longer be pruned, or erased with the person whose run it
         came from, so check that its steps hold nobody’s data.
       </p>
-      <TextField label="Name" name="name" value={procedure.name} />
-      <TextField label="Key, by which your code can redefine it" name="key" />
-      <label>
-        Requests that ask for it, one on each line, in your own words
-        <textarea name="questions" rows={3} required dir="auto" />
-      </label>
+      <TextField label="Name" value={name} onInput={setName} />
+      <TextField label="Key, by which your code can redefine it" value={key} onInput={setKey} />
+      <RequestsField value={requests} onInput={setRequests} />
     </Dialog>
+  );
+}
+
+export function RequestsField(props: Pick<FieldProps, 'value' | 'onInput'>) {
+  const { length } = linesIn(props.value);
+  const most = LIMITS.definitionQuestions;
+  return (
+    <TextField
+      label="Requests that ask for it, one on each line, in your own words"
+      rows={4}
+      limit={Infinity}
+      problem={length > most ? `These are ${length} requests. Keep at most ${most}.` : undefined}
+      {...props}
+    />
   );
 }

@@ -4,8 +4,10 @@ import { LIMITS } from '../../../model/limits.js';
 import type { Run } from '../../protocol.js';
 import { call, readExact } from '../api.js';
 import type { Wire } from '../api.js';
+import { ifStale } from '../change.js';
 import { Dialog } from '../dialog.js';
-import { failedAs, Failure } from '../failure.js';
+import { Failure } from '../failure.js';
+import { TextField } from '../fields.js';
 import { useMay } from '../shell.js';
 import { Remarks, SCORES, Verdict } from './run-facts.js';
 
@@ -53,8 +55,12 @@ function FeedbackDialog({ run, onClose }: { run: Wire<Run>; onClose: () => void 
     setEdits((edits) => ({ ...edits, [name]: value }));
   };
 
-  async function showTheirs(): Promise<never> {
+  async function showTheirs(): Promise<void> {
     const latest = await call('run', { executionId: run.id });
+    const isSaved = ([key, text]: [string, string]) =>
+      fieldsOf(latest.feedback ?? {})[key as keyof Fields] === text;
+    if (Object.entries(edits).every(isSaved)) return;
+
     const theirs = latest.feedback?.comment;
     if (theirs && theirs !== stored.comment && edits.comment?.includes(theirs) === false) {
       setEdits({ ...edits, comment: `${theirs}\n\n${edits.comment}`.trim() });
@@ -72,7 +78,7 @@ function FeedbackDialog({ run, onClose }: { run: Wire<Run>; onClose: () => void 
     }
     const expected = readExact(seen.exactFeedback) as Feedback | null;
     await call('feedback', { executionId: run.id, expected, ...feedbackOf(edits) }).catch(
-      (error: Failure) => (failedAs(error, 'Stale') ? showTheirs() : Promise.reject(error)),
+      ifStale(showTheirs),
     );
     return 'Feedback saved';
   }
@@ -119,16 +125,14 @@ function FeedbackDialog({ run, onClose }: { run: Wire<Run>; onClose: () => void 
           </label>
         ))}
       </fieldset>
-      <label>
-        Comment
-        <textarea
-          name="comment"
-          rows={3}
-          maxLength={LIMITS.textCharacters}
-          value={shown.comment ?? ''}
-          onInput={edit}
-        />
-      </label>
+      <TextField
+        label="Comment"
+        rows={3}
+        limit={LIMITS.textCharacters}
+        value={shown.comment ?? ''}
+        onInput={(comment) => setEdits((edits) => ({ ...edits, comment }))}
+        optional
+      />
     </Dialog>
   );
 }
