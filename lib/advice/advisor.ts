@@ -58,7 +58,8 @@ export class Advisor {
 
     const procedures =
       this.definitions.length > 0 ? this.shownDefinitions : this.learned(path, weighed, isOpen);
-    const next = this.allowed(nextSteps(weighed, progress, this.matchingIds), path, isOpen);
+    const ways = nextSteps(weighed, progress, this.matchingIds);
+    const next = this.allowed(ways, path, isOpen, this.boundBy(procedures));
     const { matches } = this.near;
     const lessons = await chooseLessons(this.near.lessons, { ...progress, matches, weighed });
     return { procedures, next, lessons };
@@ -72,6 +73,10 @@ export class Advisor {
     return tools.filter((tool) => this.near.availableTools?.includes(tool) === false);
   }
 
+  private canFollow({ graph }: Reasonlet): boolean {
+    return this.missingAmong(toolsOf(graph)).length === 0;
+  }
+
   private asUsable(match: Match): AdvisedProcedure | undefined {
     const { graph } = match.reasonlet;
     const missingTools = this.missingAmong(toolsOf(graph));
@@ -79,13 +84,24 @@ export class Advisor {
     return usableNodes(graph, missingTools).size > 0 ? { ...match, missingTools } : undefined;
   }
 
+  /** The graphs that a next step must agree with. Runs of other versions may have gone round them. */
+  private boundBy(procedures: AdvisedProcedure[]): Definition[] {
+    if (this.definitions.length > 0) return this.definitions;
+    const graphs = procedures.map(({ reasonlet }) => reasonlet.graph);
+    return graphs.filter((graph) => !chainOf(graph)).map((graph) => new Definition(graph));
+  }
+
   /** Leaving out a way that the agent has no tool for would make the others look certain. */
-  private allowed(ways: AdvisedStep[], path: Step[], isOpen: (step: Step) => boolean) {
+  private allowed(
+    ways: AdvisedStep[],
+    path: Step[],
+    isOpen: (step: Step) => boolean,
+    [first, ...others]: Definition[],
+  ) {
     const [likeliest] = ways;
     const lacksTool = this.missingAmong(ways.map(({ tool }) => tool)).length > 0;
     if (!likeliest || !isOpen(likeliest) || lacksTool) return [];
 
-    const [first, ...others] = this.definitions;
     if (!first) return ways.filter(isOpen);
     const agrees =
       first.goesOnWith(likeliest, path) &&
@@ -100,8 +116,7 @@ export class Advisor {
   ): AdvisedProcedure[] {
     const agreed = this.near.matches.filter(
       ({ reasonlet }) =>
-        this.missingAmong(toolsOf(reasonlet.graph)).length === 0 &&
-        this.isAgreed(reasonlet, path, weighed, isOpen),
+        this.canFollow(reasonlet) && this.isAgreed(reasonlet, path, weighed, isOpen),
     );
     return this.best(agreed).map((match) =>
       chainOf(match.reasonlet.graph) && waitedForUser(weighed)
@@ -112,19 +127,24 @@ export class Advisor {
 
   /** Whether the run has followed this procedure so far, and similar runs went on as it does. */
   private isAgreed(
-    { id, graph }: Reasonlet,
+    { id, lineageId, graph }: Reasonlet,
     path: Step[],
     weighed: WeighedMoment[],
     isOpen: (step: Step) => boolean,
   ): boolean {
     const chain = chainOf(graph);
     if (!chain) {
+      // Only a request speaks for a graph that branches. Versions share those, so the best goes.
+      const best = this.near.matches.find(
+        ({ reasonlet }) => reasonlet.lineageId === lineageId && this.canFollow(reasonlet),
+      );
+      if (best?.reasonlet.id !== id) return false;
       const atStart = weighMoments(
         this.moments.get(undefined) ?? [],
         new Set(),
         this.near.likeness,
       );
-      return agreeOn(atStart, ({ moment }) => moment.reasonlet.id === id);
+      return agreeOn(atStart, ({ moment }) => moment.reasonlet.lineageId === lineageId);
     }
     const rest = chain.slice(path.length);
     return (

@@ -6,8 +6,10 @@ import type { SimilarityScale } from '../recall/calibration.js';
 import { nearestCueFloor, withCutOffs } from '../recall/cut-off.js';
 import { likenessOf } from '../recall/likeness.js';
 import { neighboursOf } from '../recall/neighbours.js';
+import type { Neighbour } from '../recall/neighbours.js';
 import { outlooksOf } from '../recall/outlook.js';
 import { onePerLineage, rank } from '../recall/rank.js';
+import type { Ranking } from '../recall/rank.js';
 import type { RankingOptions, Weights } from '../recall/ranking.options.js';
 import type { Match } from '../recall/recall.types.js';
 import { relevanceOf } from '../recall/relevance.js';
@@ -26,6 +28,14 @@ const NEAREST_CUES = 40;
 const NEAREST_CUES_FOR_ADVICE = 64;
 
 type Query = z.output<typeof recallInput>;
+
+/** What one read gave for a request. */
+export interface Consultation {
+  advisor: Advisor;
+  rules: Rule[];
+  /** What the advisor chooses from, with the cues of each lineage, nearest first. */
+  weighed: Ranking & { lineages: Neighbour[][] };
+}
 
 /** From a question to ranked matches. */
 export class Recaller {
@@ -47,7 +57,7 @@ export class Recaller {
   async consult(
     query: Query & { prefetch?: string[] },
     options?: EmbeddingOptions,
-  ): Promise<{ advisor: Advisor; rules: Rule[] }> {
+  ): Promise<Consultation> {
     const { search, scale } = await this.toSearch(query, NEAREST_CUES_FOR_ADVICE, options);
     const sources = await this.store.findAdviceSources(
       { ...search, prefetch: query.prefetch },
@@ -64,7 +74,8 @@ export class Recaller {
           .flatMap(({ broken, version }) => (broken ? [] : version));
     const usableIds = new Set(usable.map(({ reasonlet }) => reasonlet.id));
     const { top, availableTools } = query;
-    return { advisor: new Advisor({ ...weighed, usableIds, lessons, top, availableTools }), rules };
+    const advisor = new Advisor({ ...weighed, usableIds, lessons, top, availableTools });
+    return { advisor, rules, weighed };
   }
 
   private async toSearch(query: Query, cues: number, options: EmbeddingOptions | undefined) {
@@ -92,11 +103,8 @@ export class Recaller {
     const matching = withCutOffs(relevances, scale, ranking.minSimilarity).filter(
       ({ score, cutOff }) => score.similarity >= (query.minSimilarity ?? cutOff),
     );
-    return {
-      lineages,
-      likeness,
-      matches: await this.select(query, rank(matching, ranking), signal),
-    };
+    const { matches, withheld } = rank(matching, ranking);
+    return { lineages, likeness, withheld, matches: await this.select(query, matches, signal) };
   }
 
   private intentOf({ scope, question }: Query, signal: AbortSignal | undefined) {

@@ -12,11 +12,32 @@ const HEALTHY = 2 / 3;
 const DOUBTFUL = 0.6;
 /** The weight of a match that only one subject has run, beside one that others have run too. */
 const ONE_SUBJECT_TRUST = 0.7;
-/** To stand in for a broken lineage, another must fit within `margin` of it, or this well. */
-const SAME_TASK = { margin: 0.1, fit: 0.8 };
+/** A lineage contends with another if it fits within `margin` of that one, or as well as `fit`. */
+const CONTENTION = {
+  withBroken: { margin: 0.1, fit: 0.8 },
+  withOneSubject: { margin: 0.03, fit: 0.7 },
+};
 
 /** A lineage that passed the cut-off. */
 type Matching = Relevance & { cutOff: number };
+
+interface Contender {
+  lineage: Matching;
+  outlook: Outlook;
+}
+
+/** A version that suits the request, and is not offered. */
+export interface Withheld {
+  match: Match;
+  /** With `besideBroken`, a broken procedure fits better. A `shortcut` skips a definition's steps. */
+  reason: 'broken' | 'besideBroken' | 'shortcut';
+}
+
+export interface Ranking {
+  /** Every version that can be offered, best first. */
+  matches: Match[];
+  withheld: Withheld[];
+}
 
 /** An S-curve: healthy procedures differ little, so that relevance decides among them. */
 function riskOf(expectedSuccess: number, { reliabilityWeight }: Weights): number {
@@ -25,7 +46,7 @@ function riskOf(expectedSuccess: number, { reliabilityWeight }: Weights): number
   return (reliabilityWeight * failing) / (failing + working);
 }
 
-function evidenceOf({ version, onTrial }: Outlook): Evidence {
+function evidenceOf({ version, onTrial }: Outlook, unconfirmed: boolean): Evidence {
   const { metrics, recentVerdicts, authored } = version;
   return {
     recentRuns: recentVerdicts.length,
@@ -33,12 +54,14 @@ function evidenceOf({ version, onTrial }: Outlook): Evidence {
     failuresInARow: failuresInARow(version),
     authored,
     onTrial,
+    unconfirmed,
     ...metrics,
   };
 }
 
-function toMatch(lineage: Matching, outlook: Outlook, trust: number, weights: Weights): Match {
+function toMatch({ lineage, outlook }: Contender, unconfirmed: boolean, weights: Weights): Match {
   const { version, successRate } = outlook;
+  const trust = unconfirmed ? ONE_SUBJECT_TRUST : 1;
   const expectedSuccess = outlook.expectedSuccess * trust;
   const reliability = -riskOf(expectedSuccess, weights);
   // All that a healthy record can cost, so that no neighbour overtakes on a better one.
@@ -56,7 +79,7 @@ function toMatch(lineage: Matching, outlook: Outlook, trust: number, weights: We
       successRate,
       expectedSuccess,
     },
-    evidence: evidenceOf(outlook),
+    evidence: evidenceOf(outlook, unconfirmed),
   };
 }
 
@@ -71,20 +94,26 @@ function isShortcut(learned: Reasonlet, defined: Reasonlet): boolean {
   );
 }
 
-function withoutShortcuts(matches: Match[]): Match[] {
-  const isDefined = ({ reasonlet, evidence }: Match) =>
-    evidence.authored || reasonlet.definitionKey;
-  const definitions = matches.filter(isDefined);
-  return matches.filter(
-    (match) =>
-      isDefined(match) ||
-      !definitions.some(({ reasonlet }) => isShortcut(match.reasonlet, reasonlet)),
-  );
+const isDefinition = ({ outlook: { version } }: Contender) =>
+  version.authored || version.reasonlet.definitionKey !== undefined;
+
+function contends(
+  { score, hasOtherName }: Relevance,
+  other: Relevance,
+  { margin, fit }: { margin: number; fit: number },
+): boolean {
+  return !hasOtherName && score.fit >= Math.min(other.score.fit - margin, fit);
 }
 
-function canStandIn({ score, hasOtherName }: Relevance, broken: Relevance): boolean {
-  if (hasOtherName) return false;
-  return score.fit >= Math.min(broken.score.fit - SAME_TASK.margin, SAME_TASK.fit);
+/** Whether only one subject has run it, while a version that others have run suits the request too. */
+function isUnconfirmed(contender: Contender, offered: Contender[]): boolean {
+  if (!contender.outlook.version.runByOneSubject || isDefinition(contender)) return false;
+  return offered.some(
+    ({ lineage, outlook }) =>
+      !outlook.version.runByOneSubject &&
+      (lineage === contender.lineage ||
+        contends(lineage, contender.lineage, CONTENTION.withOneSubject)),
+  );
 }
 
 function bestFirst(a: Match, b: Match): number {
@@ -95,27 +124,40 @@ function bestFirst(a: Match, b: Match): number {
   );
 }
 
-/** Scores every version that can be offered, best first. docs/ranking.md works an example. */
-export function rank(matching: Matching[], weights: Weights): Match[] {
-  const versions = matching.flatMap((lineage) =>
+/** Scores every version, and sets aside those not to offer. docs/ranking.md works an example. */
+export function rank(matching: Matching[], weights: Weights): Ranking {
+  const contenders = matching.flatMap((lineage) =>
     outlooksOf(lineage.candidate.versions, weights).map((outlook) => ({ lineage, outlook })),
   );
-  const working = versions.filter(({ outlook }) => !outlook.broken);
-  const broken = versions
+  const working = contenders.filter(({ outlook }) => !outlook.broken);
+  const broken = contenders
     .map(({ lineage }) => lineage)
     .filter((lineage) => !lineage.hasOtherName && !working.some((it) => it.lineage === lineage));
-  const offered = working.filter(
+  const usable = working.filter(
     ({ lineage, outlook }) =>
-      outlook.version.authored || broken.every((other) => canStandIn(lineage, other)),
+      outlook.version.authored ||
+      broken.every((other) => contends(lineage, other, CONTENTION.withBroken)),
   );
+  const definitions = usable.filter(isDefinition).map(({ outlook }) => outlook.version.reasonlet);
 
-  const contested = offered.some(({ outlook }) => !outlook.version.runByOneSubject);
-  const matches = offered.map(({ lineage, outlook }) => {
-    const { runByOneSubject, authored } = outlook.version;
-    const trust = contested && runByOneSubject && !authored ? ONE_SUBJECT_TRUST : 1;
-    return toMatch(lineage, outlook, trust, weights);
-  });
-  return withoutShortcuts(matches).sort(bestFirst);
+  function reasonToWithhold(contender: Contender): Withheld['reason'] | undefined {
+    const { broken, version } = contender.outlook;
+    if (broken) return 'broken';
+    if (!usable.includes(contender)) return 'besideBroken';
+    if (isDefinition(contender)) return undefined;
+    const skipsSteps = definitions.some((defined) => isShortcut(version.reasonlet, defined));
+    return skipsSteps ? 'shortcut' : undefined;
+  }
+
+  const ranking: Ranking = { matches: [], withheld: [] };
+  for (const contender of contenders) {
+    const match = toMatch(contender, isUnconfirmed(contender, usable), weights);
+    const reason = reasonToWithhold(contender);
+    if (reason) ranking.withheld.push({ match, reason });
+    else ranking.matches.push(match);
+  }
+  ranking.matches.sort(bestFirst);
+  return ranking;
 }
 
 export function onePerLineage(matches: Match[]): Match[] {

@@ -46,6 +46,8 @@ export interface Evidence extends Metrics {
   authored: boolean;
   /** A new version that goes first for now, because the leading one has begun to fail. */
   onTrial: boolean;
+  /** It ranks lower because only one subject has run it, while others have run one that fits too. */
+  unconfirmed: boolean;
 }
 
 export interface Match {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
-import { deskOf, useAxisApp, variationsOf } from './desk.js';
+import { deskOf, toolOf, useAxisApp, variationsOf } from './desk.js';
 
 const app = useAxisApp();
 const question = 'refund my order';
@@ -75,6 +75,23 @@ describe("one subject's runs", () => {
 
     expect((await desk.offered(question))[0]).toBe('refund');
     expect(await desk.offered(`${question} today`)).toContain('refund');
+  });
+
+  it('rank lower only beside a procedure of others that fits about as well', async () => {
+    const desk = deskOf(app);
+    for (const name of 'abc') await desk.as(name).run('reset', 'i cannot open my account');
+    await desk.as('ada').run('close', 'please close my account');
+    const ranked = async (question) =>
+      (await desk.recall(question)).map((match) => [toolOf(match), match.evidence.unconfirmed]);
+
+    expect(await ranked('i must close my account')).toEqual([
+      ['close', false],
+      ['reset', false],
+    ]);
+    expect(await ranked('please i cannot find my account')).toEqual([
+      ['reset', false],
+      ['close', true],
+    ]);
   });
 
   it('stay limited through feedback, an export and an erase', async () => {
