@@ -139,7 +139,11 @@ export const listInput = scopeRef.extend({
 
 export const reasonletPageInput = scopeRef.extend({ ...page, reasonletId: id });
 
-export const runsQuery = reasonletPageInput.extend({ onlyFailed: z.boolean().default(false) });
+export const runsQuery = reasonletPageInput.extend({
+  onlyFailed: z.boolean().default(false),
+  allVersions: z.boolean().default(false),
+  since: date.optional(),
+});
 export const questionsQuery = reasonletPageInput.extend({ executionId: id.optional() });
 
 export const proceduresQuery = listInput.extend({

@@ -182,6 +182,10 @@ export interface ReasonletPageInput extends ReasonletRef, PageInput {}
 export interface RunsQuery extends ReasonletPageInput {
   /** Lists only the runs whose verdict is a failure. */
   onlyFailed?: boolean;
+  /** Lists the runs of its whole lineage. */
+  allVersions?: boolean;
+  /** Runs that ended at this time or later. */
+  since?: Date;
 }
 
 export interface EraseReport {

@@ -32,7 +32,10 @@ export interface RunCounts {
 export interface Activity {
   /** Each 24 hours from `since` in which a run ended, oldest first. */
   days: (RunCounts & { start: Date })[];
-  /** The five versions that failed most, one from a lineage, and none retired or never successful. */
+  /**
+   * The five lineages that failed most, over all their versions, and retired ones last. Each is
+   * shown by the version that ran most.
+   */
   failing: (RunCounts & Pick<ReasonletWithMetrics, 'reasonlet'>)[];
 }
 

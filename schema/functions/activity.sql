@@ -11,12 +11,12 @@ BEGIN
       WHERE scope = _scope AND status <> 'active' AND ended_at >= _since
         AND effective_success IS NOT NULL
       GROUP BY GROUPING SETS (1, 2)
-    ), worst_versions AS (
-      SELECT DISTINCT ON (r.lineage_id) r.id, t.runs, t.successes
+    ), lineages AS (
+      SELECT (array_agg(r.id ORDER BY r.status = 'retired', t.runs DESC, r.version DESC))[1] AS id,
+             sum(t.runs) AS runs, sum(t.successes) AS successes,
+             bool_and(r.status = 'retired') AS retired
       FROM totals t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.reasonlet_id)
-      WHERE t.runs > t.successes AND r.status <> 'retired' AND (
-        r.authored OR (r.definition_key IS NOT NULL AND r.status = 'active') OR (SELECT successes FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (r.scope, r.id)) > 0)
-      ORDER BY r.lineage_id, t.runs - t.successes DESC, r.version DESC
+      GROUP BY r.lineage_id HAVING sum(t.runs) > sum(t.successes)
     )
     SELECT json_build_array(ARRAY(
       SELECT json_build_array(date_part('epoch', start) * 1000, runs, successes)
@@ -26,8 +26,8 @@ BEGIN
         WHERE (scope, key) = (r.scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), (
         SELECT json_build_array(m.runs, m.successes, m.judged_runs, m.judged_successes, date_part('epoch', m.last_executed_at) * 1000, date_part('epoch', m.last_success_at) * 1000) FROM mnemosyne.metrics m
         WHERE (m.scope, m.reasonlet_id) = (r.scope, r.id))), t.runs, t.successes)
-      FROM worst_versions t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.id)
-      ORDER BY t.runs - t.successes DESC, t.runs, r.id LIMIT 5)));
+      FROM lineages t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.id)
+      ORDER BY t.retired, t.runs - t.successes DESC, t.runs, r.id LIMIT 5)));
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_custom_plan

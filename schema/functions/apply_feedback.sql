@@ -4,9 +4,16 @@ DECLARE
   was text := mnemosyne.verdict_letter(run);
   -- An agent's task, for example. What is said of it counts when it ends.
   is_early boolean := run.status = 'active' AND run.reasonlet_id IS NULL;
+  taught text;
 BEGIN
   IF was = '-' AND NOT is_early THEN
     RAISE EXCEPTION 'the run is %, so it has no outcome to judge', run.status USING ERRCODE = 'MN003';
+  END IF;
+
+  IF NOT _worked THEN
+    -- A failure withdraws the run's cue, but whoever looks into it needs the question.
+    SELECT question INTO taught FROM mnemosyne.cues
+    WHERE (execution_id, scope) = (_execution_id, _scope) ORDER BY id LIMIT 1;
   END IF;
 
   run.human_success := coalesce(_worked, run.human_success);
@@ -15,7 +22,9 @@ BEGIN
     utility = coalesce(_utility, utility),
     correctness = coalesce(_correctness, correctness),
     reusability = coalesce(_reusability, reusability),
-    comment = coalesce(_comment, comment)
+    comment = coalesce(_comment, comment),
+    question = coalesce(question, taught),
+    has_leftovers = has_leftovers OR taught IS NOT NULL
   WHERE (scope, id) = (_scope, _execution_id);
 
   IF is_early AND _worked IS NOT NULL THEN

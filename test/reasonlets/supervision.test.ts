@@ -175,7 +175,7 @@ it('reports runs by day and by the verdict that counts, and lists the failed one
   await judge(overruled, { worked: false });
   await run(flaky, FAILED);
   await run(await remember({ graph: graphOf('b'), parentId: flaky.reasonletId }), FAILED);
-  await remember({ graph: graphOf('never_worked'), ...FAILED });
+  await remember({ name: 'never worked', graph: graphOf('never_worked'), ...FAILED });
   const steady = await remember({ graph: graphOf('steady') });
   const backdate =
     'UPDATE mnemosyne.executions SET ended_at = ended_at - $2::interval WHERE id = $1';
@@ -188,13 +188,50 @@ it('reports runs by day and by the verdict that counts, and lists the failed one
       { start: since, runs: 1, successes: 1 },
       { start: new Date(+since + 24 * 3_600_000), runs: 6, successes: 2 },
     ],
-    failing: [{ reasonlet: { name: 'flaky' }, runs: 3, successes: 1 }],
+    failing: [
+      { reasonlet: { name: 'flaky' }, runs: 5, successes: 2 },
+      { reasonlet: { name: 'never worked' }, runs: 1, successes: 0 },
+    ],
   });
   const failed = { scope, reasonletId: flaky.reasonletId, onlyFailed: true };
   expect(unwrap(await app.store.listExecutions(failed)).items).toMatchObject([
     { outcome: { success: false } },
     { id: overruled.executionId },
   ]);
+
+  const ofLineage = { ...failed, allVersions: true, since, limit: 2 };
+  const { items, nextCursor: cursor } = unwrap(await app.store.listExecutions(ofLineage));
+  expect(items.map(({ reasonletId }) => reasonletId === flaky.reasonletId)).toEqual([false, true]);
+  expect(unwrap(await app.store.listExecutions({ ...ofLineage, cursor })).items).toMatchObject([
+    { id: overruled.executionId },
+  ]);
+  const lately = { scope, reasonletId: steady.reasonletId, since };
+  expect(unwrap(await app.store.listExecutions(lately)).items).toMatchObject([
+    { id: steady.executionId },
+  ]);
+});
+
+it('keeps the question of a run that is marked as failed, as a leftover and not as a cue', async () => {
+  const { scope, remember, judge } = inNewScope(app.store);
+  const { reasonletId } = await remember();
+  const question = 'where is my money';
+  const run = await remember(asked(question));
+  const ref = { scope, executionId: run.executionId };
+  const isCue = async () =>
+    unwrap(await app.store.listQuestions({ ...ref, reasonletId })).items.length > 0;
+  expect(await isCue()).toBe(true);
+
+  await judge(run, { worked: false });
+  expect(await isCue()).toBe(false);
+  expect(unwrap(await app.executions.get(ref)).question).toBe(question);
+
+  const copy = { ...ref, scope: `${scope}-copy` };
+  const source = unwrap(await app.store.exportScope({ scope }));
+  unwrap(await app.store.importScope({ scope: copy.scope, source }));
+  expect(unwrap(await app.executions.get(copy)).question).toBe(question);
+
+  unwrap(await app.store.prune({ scope, leftoversEndedBefore: new Date() }));
+  expect(unwrap(await app.executions.get(ref)).question).toBeNull();
 });
 
 it('lists the questions of a lineage through the codec, past one that cannot be decoded', async () => {

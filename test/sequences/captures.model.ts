@@ -51,6 +51,7 @@ export class CapturesModel extends ScopeModel {
     const was = succeeded(run);
     run.human = worked ?? run.human;
     const cue = this.cues.find((each) => each.run === run);
+    if (cue && worked === false) run.keepsQuestion = true;
     if (!cue || succeeded(run) === was) return;
     if (!worked && this.cuesOf(cue.reasonlet).length > 1) this.drop('cues', (each) => each === cue);
     cue.provisional = !worked;

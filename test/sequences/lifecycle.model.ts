@@ -28,10 +28,10 @@ export class LifecycleModel extends ExecutionsModel {
       endedBefore(cutoff)(run) && (!run.parent || finished(run.parent));
 
     const cleared = this.executions
-      .filter((run) => run.log)
+      .filter((run) => run.log || run.keepsQuestion)
       .filter(endedBefore(leftoversEndedBefore));
-    const inputs = cleared.flatMap((run) => run.log).length;
-    for (const run of cleared) run.log = undefined;
+    const logs = cleared.filter((run) => run.log).map((run) => run.log);
+    for (const run of cleared) Object.assign(run, { log: undefined, keepsQuestion: false });
     const executions = this.deleteExecutions(due(executionsEndedBefore));
     const cues = this.drop('cues', (cue) => !cue.key && cue.at < cuesCreatedBefore).length;
 
@@ -49,7 +49,11 @@ export class LifecycleModel extends ExecutionsModel {
       this.deleteReasonlet(each);
       reasonlets++;
     }
-    const leftovers = { executions: cleared.length, positions: cleared.length, inputs };
+    const leftovers = {
+      executions: cleared.length,
+      positions: logs.length,
+      inputs: logs.flat().length,
+    };
     return { leftovers, executions, cues, reasonlets };
   }
 

@@ -3,7 +3,7 @@ import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import { calling, operation } from '../operation.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
-import { isProcedure, WHOLE_SCOPE } from './list.js';
+import { WHOLE_SCOPE } from './list.js';
 
 const FAILING_LISTED = 5;
 
@@ -31,11 +31,12 @@ const activityRoutine = new Routine({
         WHERE scope = _scope AND status <> 'active' AND ended_at >= _since
           AND effective_success IS NOT NULL
         GROUP BY GROUPING SETS (1, 2)
-      ), worst_versions AS (
-        SELECT DISTINCT ON (r.lineage_id) r.id, t.runs, t.successes
+      ), lineages AS (
+        SELECT (array_agg(r.id ORDER BY r.status = 'retired', t.runs DESC, r.version DESC))[1] AS id,
+               sum(t.runs) AS runs, sum(t.successes) AS successes,
+               bool_and(r.status = 'retired') AS retired
         FROM totals t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.reasonlet_id)
-        WHERE t.runs > t.successes AND r.status <> 'retired' AND ${isProcedure('r')}
-        ORDER BY r.lineage_id, t.runs - t.successes DESC, r.version DESC
+        GROUP BY r.lineage_id HAVING sum(t.runs) > sum(t.successes)
       )
       SELECT ${report.of({
         days: sql`ARRAY(
@@ -43,8 +44,8 @@ const activityRoutine = new Routine({
           FROM totals WHERE start IS NOT NULL ORDER BY start)`,
         failing: sql`ARRAY(
           SELECT ${failing.from('t', { reasonlet: reasonletJson('r') })}
-          FROM worst_versions t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.id)
-          ORDER BY t.runs - t.successes DESC, t.runs, r.id LIMIT ${FAILING_LISTED})`,
+          FROM lineages t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.id)
+          ORDER BY t.retired, t.runs - t.successes DESC, t.runs, r.id LIMIT ${FAILING_LISTED})`,
       })});`,
 });
 

@@ -55,20 +55,35 @@ const lineageRoutine = new Routine({
 
 const listRunsRoutine = new Routine({
   name: 'list_runs',
-  parameters: { ...REASONLET_REF, onlyFailed: 'boolean', ...PAGE_PARAMETERS },
+  parameters: {
+    ...REASONLET_REF,
+    onlyFailed: 'boolean',
+    allVersions: 'boolean',
+    since: 'timestamptz',
+    ...PAGE_PARAMETERS,
+  },
   returns: result.list(runEntry),
   access: 'read',
   settings: PLAN_EACH_CALL,
+  declare: sql`
+    lineage uuid := mnemosyne.require_reasonlet(_scope, _reasonlet_id);
+    versions uuid[] := ARRAY[_reasonlet_id];`,
   body: sql`
-    PERFORM mnemosyne.require_reasonlet(_scope, _reasonlet_id);
+    IF _all_versions THEN
+      versions := ARRAY(
+        SELECT id FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (lineage, _scope));
+    END IF;
     RETURN array_to_json(ARRAY(
       SELECT ${runEntry.of({ cursor: 'mnemosyne.cursor_at(ended_at, id)', item: executionJson('e') })}
-      FROM mnemosyne.executions e
-      -- The cast keeps the planner from choosing the scope-wide index of finished executions.
-      WHERE (reasonlet_id, scope) = (_reasonlet_id, _scope)
-        AND ended_at IS NOT NULL AND status::text <> 'active'
-        AND NOT (_only_failed AND effective_success IS NOT FALSE)
-        AND ${isPastCursor('_cursor', 'ended_at', 'id', 'DESC')}
+      FROM unnest(versions) version_id, LATERAL (
+        SELECT * FROM mnemosyne.executions
+        -- The cast keeps the planner from choosing the scope-wide index of finished executions.
+        WHERE (reasonlet_id, scope) = (version_id, _scope)
+          AND ended_at >= coalesce(_since, '-infinity') AND status::text <> 'active'
+          AND NOT (_only_failed AND effective_success IS NOT FALSE)
+          AND ${isPastCursor('_cursor', 'ended_at', 'id', 'DESC')}
+        ORDER BY ended_at DESC, id DESC LIMIT _limit + 1
+      ) e
       ORDER BY ended_at DESC, id DESC LIMIT _limit + 1));`,
 });
 
