@@ -1,3 +1,4 @@
+import { hasSteps } from '../model/playbook.js';
 import type { Match } from '../recall/recall.types.js';
 import type { DeclaredTools } from '../transcript/transcript.js';
 import type { Advice, AdvisedProcedure } from './advice.types.js';
@@ -8,6 +9,8 @@ import * as sentences from './sentences.js';
 
 /** Memory's text for one model call. */
 export interface AdviceText {
+  /** Those of the best matching definition, whole. A request needs them only once. */
+  instructions?: string;
   /** Definitions and people's lessons. It belongs at the start of a turn, never in a tool's result. */
   written: string | undefined;
   /** What other runs did and met. It changes from call to call. */
@@ -40,14 +43,14 @@ export function renderProcedures(matches: Match[], tools: DeclaredTools): string
   return joinParts(renderParts({ procedures: matches, next: [], lessons: [] }, tools));
 }
 
-/** Renders advice in the same way, in at most 6,000 characters beside people's lessons. */
+/** Renders advice in the same way, in at most 6,000 characters beside people's lessons and instructions. */
 export function renderAdvice(advice: Advice, tools: DeclaredTools): string | undefined {
   return joinParts(renderParts(toShowable(advice, tools), tools));
 }
 
 /** For advice from `toShowable`. */
 export function renderParts(advice: Advice, tools: DeclaredTools): AdviceText {
-  const render = (part: keyof AdviceText) => {
+  const render = (part: keyof typeof FRAMES) => {
     const { procedures, next, lessons, checks = [] } = partOf(advice, part);
     const lines = [
       ...procedures.flatMap((procedure) => linesOf(procedure, tools)),
@@ -60,11 +63,27 @@ export function renderParts(advice: Advice, tools: DeclaredTools): AdviceText {
       ? [`<${tag}>`, introduction, ...lines, `</${tag}>`].join('\n')
       : undefined;
   };
-  return { written: render('written'), learned: render('learned') };
+  const instructions = renderInstructions(advice.procedures.find(isDefined));
+  return { instructions, written: render('written'), learned: render('learned') };
 }
 
-export function joinParts({ written, learned }: AdviceText): string | undefined {
-  return [written, learned].filter(Boolean).join('\n') || undefined;
+/** The operator's own prose keeps its lines and markup. It only cannot end its frame, or open ours. */
+function renderInstructions(best: Match | undefined): string | undefined {
+  const { name, instructions } = best?.reasonlet ?? {};
+  if (instructions === undefined) return undefined;
+  const topic = best!.evidence.authored
+    ? `the procedure ${toInertJson(name)}`
+    : 'this kind of request';
+  return [
+    '<instructions>',
+    `These are the operator's instructions for ${topic}. Follow them where they apply.`,
+    instructions.replace(/<(?=\s*\/?\s*(instructions|guidance|memory)\s*>)/gi, '&lt;'),
+    '</instructions>',
+  ].join('\n');
+}
+
+export function joinParts({ instructions, written, learned }: AdviceText): string | undefined {
+  return [instructions, written, learned].filter(Boolean).join('\n') || undefined;
 }
 
 /** The part of the advice that fits in a request, with only the arguments that tools declare. */
@@ -116,6 +135,7 @@ export function describeAdvice({ procedures, next, lessons }: Advice, tools: Dec
 }
 
 function linesOf(procedure: AdvisedProcedure, tools: DeclaredTools): string[] {
+  if (!hasSteps(procedure.reasonlet.graph)) return [];
   const toLines = isDefined(procedure)
     ? sentences.definitionLines
     : sentences.learnedProcedureLines;

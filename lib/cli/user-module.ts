@@ -16,6 +16,7 @@ const USED = [
   'selector',
   'ranking',
   'requireReview',
+  'parentScope',
   'agent',
 ] satisfies (keyof UserOptions)[];
 

@@ -17,6 +17,8 @@ export interface PlaybookProcedure {
   instructions?: string;
   /** The start of its digest when `pull` wrote its file, which may have been edited since. */
   pulled?: string;
+  /** Of an inherited one: its id in the scope. */
+  reasonletId?: string;
 }
 
 export interface PlaybookLesson {
@@ -31,6 +33,8 @@ export const PLAYBOOK_RULE_STATUSES = ['learned', 'approved', 'retired'] as cons
 export interface PlaybookRule {
   spec: RuleSpec;
   status: (typeof PLAYBOOK_RULE_STATUSES)[number];
+  /** Of an inherited one. */
+  ruleId?: string;
 }
 
 /** What people own in a scope. It holds no vector, no count and nothing of a run. */

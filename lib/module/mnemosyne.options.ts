@@ -2,6 +2,7 @@ import type { ConfigurableModuleAsyncOptions, InjectionToken } from '@nestjs/com
 import type { DataSource, EntityManager } from 'typeorm';
 import type { Ports, PortTimeouts } from '../memory/ports.js';
 import type { Scopes, WithTenant } from '../postgres/connection/tenants.js';
+import type { ParentScope } from '../postgres/playbook/parents.js';
 import type { RankingOptions } from '../recall/ranking.options.js';
 import type { PayloadCodec } from '../store/payload-codec.js';
 import type { ReasonletExecutions } from '../store/reasonlet.executions.js';
@@ -32,6 +33,8 @@ export interface MnemosyneOptions extends Ports {
   withTenant?: WithTenant;
   /** Goes with `withTenant`. Lists the scopes for work that spans them all, such as a prune. */
   scopes?: Scopes;
+  /** Names the scope whose definitions, people's lessons and rules a scope is given too. */
+  parentScope?: ParentScope;
   /** Sends searches to the `DataSource`'s replicas, which may lag behind the primary. */
   searchReplicas?: boolean;
   /** Holds new Reasonlets, versions and error lessons as `pending_review` until they are approved. */

@@ -7,6 +7,7 @@ import { Recaller } from '../memory/recaller.js';
 import { MnemosyneException } from '../model/result.js';
 import { Database } from '../postgres/connection/database.js';
 import { MnemosyneMigrator } from '../postgres/migrator/mnemosyne.migrator.js';
+import { Parents } from '../postgres/playbook/parents.js';
 import { PostgresReasonletExecutions } from '../postgres/postgres-reasonlet.executions.js';
 import { PostgresReasonletStore } from '../postgres/postgres-reasonlet.store.js';
 import { postgresRunStore } from '../postgres/postgres-run.store.js';
@@ -59,6 +60,7 @@ export class MnemosyneServices {
     const context = {
       database,
       indexer,
+      parents: new Parents(settings.parentScope, { database, payloads, searchReplicas }),
       payloads,
       pipeline,
       dimensions,

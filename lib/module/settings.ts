@@ -52,6 +52,7 @@ export class MnemosyneSettings implements Options {
   @IsFunction() currentManager: Options['currentManager'];
   @IsFunction() withTenant: Options['withTenant'];
   @IsFunction() scopes: Options['scopes'];
+  @IsFunction() parentScope: Options['parentScope'];
   @IsFunction() guard: Options['guard'];
   @IsFunction() evaluator: Options['evaluator'];
   @IsFunction() intentExtractor: Options['intentExtractor'];
@@ -123,8 +124,10 @@ export function checkOptions(options: MnemosyneOptions): MnemosyneSettings {
   if (settings.scopes && !settings.withTenant) {
     throw new TypeError('Mnemosyne option scopes needs withTenant');
   }
-  if (settings.store && settings.withTenant) {
-    throw new TypeError('Mnemosyne option withTenant does not apply to a custom store');
+  for (const option of ['withTenant', 'parentScope'] as const) {
+    if (settings.store && settings[option]) {
+      throw new TypeError(`Mnemosyne option ${option} does not apply to a custom store`);
+    }
   }
   if (settings.store && settings.store.dimensions !== settings.dimensions) {
     const found = `${settings.dimensions}, but the store's are ${settings.store.dimensions}`;

@@ -1,5 +1,6 @@
 import type { CapturePipeline } from '../store/capture-pipeline.js';
 import type { Database } from './connection/database.js';
+import type { Parents } from './playbook/parents.js';
 import type { Indexer } from './search/indexer.js';
 import type { Payloads } from './shared/payloads.js';
 
@@ -7,6 +8,7 @@ import type { Payloads } from './shared/payloads.js';
 export interface Context {
   database: Database;
   indexer: Indexer;
+  parents: Parents;
   payloads: Payloads;
   /** Executions bring text, where the store is given embeddings. */
   pipeline: CapturePipeline;

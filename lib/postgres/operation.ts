@@ -6,6 +6,7 @@ import type { CaptureOptions } from '../store/call-options.js';
 import { perform } from '../store/perform.js';
 import type { Arguments, Parameters, Routine } from './connection/routine.js';
 import type { Context } from './context.js';
+import { withOwnIds } from './playbook/copies.js';
 
 /** The work behind a method of a service. It throws its failures. */
 export type Operation<Input, Value> = (
@@ -40,6 +41,8 @@ export function methodsOf<Service>(service: string, context: () => Context) {
   ) =>
     ((input: unknown, options?: CaptureOptions) => {
       const timed = withStartTime(options);
-      return perform(`${service}.${name}`, timed, () => run(context(), input, timed));
+      return perform(`${service}.${name}`, timed, async () =>
+        run(context(), await withOwnIds(context(), input, timed), timed),
+      );
     }) as Service[Name];
 }

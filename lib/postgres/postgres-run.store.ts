@@ -7,9 +7,10 @@ import { discardRoutine, saveRun } from './agent-runs/save.js';
 import { secretRoutine } from './agent-runs/secret.js';
 import type { Context } from './context.js';
 import { erasedAtRoutine } from './erasure/markers.js';
+import { ownIdOf } from './playbook/copies.js';
 import { findLearnedRoutine, hasDefinitionsRoutine } from './reasonlets/find-learned.js';
 import { readRuleSources, replaceLearnedRules } from './rules/learn.js';
-import { readRulesRoutine } from './rules/read.js';
+import { readRules } from './rules/read.js';
 
 /** Under `withTenant` each scope may have a database, and so a secret, of its own. */
 const MOST_CACHED_SECRETS = 10_000;
@@ -24,16 +25,28 @@ export function postgresRunStore(context: Context): RunStore {
     save: (run, options) => saveRun(context, run, options),
     discard: ({ revision, ...run }, options) =>
       database.call(discardRoutine, { ...run, revision: revision?.savedAt }, options),
-    finish: (run, options) => finishRun(context, run, options),
     cancel: (ref, options) => cancelRun(context, ref, options),
     unlearn: (task, options) => database.call(unlearnRoutine, task, options),
     lease: (lease, options) => database.call(leaseRoutine, lease, options),
     claimDue: (query, options) => claimDue(context, query, options),
-    readRules: (query, options) => database.call(readRulesRoutine, query, options),
+    readRules: (query, options) => readRules(context, query, options),
     readRuleSources: (ref, options) => readRuleSources(context, ref, options),
     replaceLearnedRules: (rules, options) => replaceLearnedRules(context, rules, options),
     erasedAt: (subject, options) => database.call(erasedAtRoutine, subject, options),
-    mayHaveDefinitions: (ref, options) => database.call(hasDefinitionsRoutine, ref, options),
+
+    async finish(run, options) {
+      const { scope, procedure } = run;
+      const parentId = await ownIdOf(context, scope, procedure?.parentId, options);
+      return finishRun(
+        context,
+        { ...run, procedure: procedure && { ...procedure, parentId } },
+        options,
+      );
+    },
+
+    mayHaveDefinitions: async (ref, options) =>
+      (await context.parents.of(ref.scope, options)) !== undefined ||
+      database.call(hasDefinitionsRoutine, ref, options),
 
     async findLearned({ scope, name }, options) {
       const args = { scope, name: toStorableText(name) };

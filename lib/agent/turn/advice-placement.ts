@@ -27,6 +27,7 @@ export interface Briefing extends AdviceText {
 
 /** The sealed texts that were new in a response's request. */
 export type Pin = {
+  instructions?: string;
   written?: string;
   learned?: string;
   /** Release 0.2.0 sent its text as a user message of its own, just before the response. */
@@ -41,7 +42,7 @@ export interface Placement<Message> {
   pin: Pin | undefined;
 }
 
-const PARTS = ['written', 'learned'] as const;
+const PARTS = ['instructions', 'written', 'learned'] as const;
 type Part = (typeof PARTS)[number];
 
 /** Gives the messages of one model call: the conversation, with memory's earlier and new text. */
@@ -103,9 +104,11 @@ class ModelRequest<Message> {
   readonly messages: Message[] = [];
 
   /** The index of the message that each part would now be appended to. */
-  private readonly places = { written: -1, learned: -1 };
+  private readonly places = { instructions: -1, written: -1, learned: -1 };
   /** What the model was last told: by people in the conversation, and by memory in this turn. */
   private readonly told: Partial<AdviceText> = {};
+  /** They are long, so a conversation that returns to a procedure does not get them again. */
+  private readonly instructions = new Set<string>();
 
   constructor(private readonly format: MessageFormat<Message>) {}
 
@@ -113,7 +116,9 @@ class ModelRequest<Message> {
     const index = this.messages.push(message) - 1;
     const role = this.format.roleOf(message);
     if (role === 'user' || role === 'tool') this.places.learned = index;
-    if (role === 'user') [this.places.written, this.told.learned] = [index, undefined];
+    if (role !== 'user') return;
+    this.places.instructions = this.places.written = index;
+    this.told.learned = undefined;
   }
 
   /** Puts back what the response that comes next has seen. */
@@ -123,7 +128,7 @@ class ModelRequest<Message> {
   }
 
   addIfNew(part: Part, text: string): boolean {
-    if (text === this.told[part]) return false;
+    if (text === this.told[part] || this.instructions.has(text)) return false;
     const later = this.messages.slice(this.places[part] + 1);
     return !later.some((message) => this.hasSignedReasoning(message)) && this.append(part, text);
   }
@@ -134,6 +139,7 @@ class ModelRequest<Message> {
     if (!extended) return false;
     this.messages[this.places[part]] = extended;
     this.told[part] = text;
+    if (part === 'instructions') this.instructions.add(text);
     return true;
   }
 

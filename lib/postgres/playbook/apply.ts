@@ -15,7 +15,7 @@ import { LessonHasher } from '../lessons/hashing.js';
 import { addLessonRoutine, writtenLessonColumns } from '../lessons/review.js';
 import { operation } from '../operation.js';
 import { defineArguments, defineRoutine } from '../reasonlets/define.js';
-import { playbookRows, toHeld, versionInForce } from './read.js';
+import { playbookRows, toHeld, versionInForce } from './rows.js';
 
 const standing = result.row({ rows: playbookRows, retiredKeys: result.list(result.text) });
 

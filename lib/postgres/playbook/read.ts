@@ -1,118 +1,16 @@
-import type { Graph } from '../../model/graph.js';
-import { procedureDigest } from '../../model/playbook.js';
-import type { Playbook, PlaybookRule } from '../../model/playbook.js';
-import { specOf } from '../../model/rule.js';
-import type { Rule } from '../../model/rule.js';
-import { inForce, LESSON_IN_FORCE } from '../../playbook/plan.js';
-import type { HeldPlaybook } from '../../playbook/plan.js';
+import type { Playbook, PlaybookLesson } from '../../model/playbook.js';
+import { versionOf } from '../../playbook/inherit.js';
+import { inForce } from '../../playbook/plan.js';
+import type { CallOptions } from '../../store/call-options.js';
 import { playbookQuery } from '../../store/store.schemas.js';
-import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
 import { operation } from '../operation.js';
-import { ruleJson, ruleResult } from '../rules/rows.js';
-import type { Payloads } from '../shared/payloads.js';
+import { readRules } from '../rules/read.js';
+import { playbookRows, toHeld, toPlaybookRule } from './rows.js';
+import { standingArguments, standingsResult } from './standings.js';
 
-const optionalText = result.optional(result.text);
-
-const question = result.row({
-  sealed: result.text,
-  embedding: result.optional(result.document<number[]>()),
-});
-const version = result.row({
-  name: result.text,
-  intent: optionalText,
-  graph: result.document<Graph>(),
-  instructions: optionalText,
-  decidedAt: result.time,
-  questions: result.list(question),
-});
-const definition = result.row({
-  key: result.text,
-  applied: optionalText,
-  version: result.optional(version),
-});
-const lesson = result.row({
-  id: result.text,
-  sealed: result.text,
-  tool: optionalText,
-  procedure: optionalText,
-  isActive: result.boolean,
-  applied: optionalText,
-});
-const rule = result.row({ rule: ruleResult, applied: optionalText });
-
-export const playbookRows = result.row({
-  definitions: result.list(definition),
-  lessons: result.list(lesson),
-  rules: result.list(rule),
-});
-
-export type PlaybookRows = result.Parsed<typeof playbookRows>;
-
-/** The active version under the definition `d`. Only where a person chose another does it search. */
-export const versionInForce = (d: string) => sql`(
-  SELECT CASE WHEN written.status = 'active' THEN written.id ELSE (
-    SELECT id FROM mnemosyne.reasonlets
-    WHERE (lineage_id, scope) = (written.lineage_id, ${d}.scope) AND status::text = 'active' LIMIT 1) END
-  FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (${d}.scope, ${d}.reasonlet_id))`;
-
-/** The {@link playbookRows} of a scope, with the questions' vectors if there is a `_generation`. */
-const playbookOf = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.playbook_of(_scope text, _generation integer) RETURNS json
-  LANGUAGE plpgsql STABLE AS $$
-  BEGIN
-    RETURN ${playbookRows.of({
-      definitions: sql`ARRAY(
-        SELECT ${definition.of({
-          key: 'd.key',
-          applied: 'd.applied',
-          version: sql`(
-            SELECT ${version.of({
-              name: 'written.name',
-              intent: 'written.intent',
-              // An approved departure that a host remembered may hold someone's data.
-              graph: 'CASE WHEN r.impersonal THEN r.graph ELSE written.graph END',
-              instructions: 'd.instructions',
-              decidedAt: 'd.decided_at',
-              questions: sql`ARRAY(
-                SELECT ${question.of({
-                  sealed: 'c.question',
-                  embedding: sql`(
-                    SELECT embedding::real[] FROM mnemosyne.cue_vectors
-                    WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, r.id, _generation, c.id))`,
-                })}
-                FROM mnemosyne.cues c
-                WHERE (c.scope, c.reasonlet_id, c.definition_key) = (_scope, r.id, d.key) ORDER BY c.id)`,
-            })}
-            FROM mnemosyne.reasonlets r, mnemosyne.reasonlets written
-            WHERE (r.scope, r.id) = (_scope, ${versionInForce('d')})
-              AND (written.scope, written.id) = (_scope, d.reasonlet_id)
-              AND (r.impersonal OR written.status <> 'retired'))`,
-        })}
-        FROM mnemosyne.definitions d WHERE d.scope = _scope ORDER BY d.key)`,
-      lessons: sql`ARRAY(
-        SELECT ${lesson.of({
-          id: 'l.id',
-          sealed: 'l.text',
-          tool: 'l.tool',
-          procedure: 'topic.key',
-          isActive: `l.status = 'active'`,
-          applied: 'l.applied',
-        })}
-        FROM mnemosyne.lessons l, LATERAL (SELECT (
-          SELECT definition_key FROM mnemosyne.reasonlets
-          WHERE (lineage_id, scope) = (l.lineage_id, _scope) LIMIT 1) AS key OFFSET 0) topic
-        WHERE (l.scope, l.origin) = (_scope, 'person') AND l.text IS NOT NULL
-          -- A learned procedure has no name in another scope.
-          AND (l.lineage_id IS NULL OR l.tool IS NOT NULL OR topic.key IS NOT NULL)
-        ORDER BY l.created_at, l.id)`,
-      rules: sql`ARRAY(
-        SELECT ${rule.of({ rule: ruleJson('r'), applied: 'r.applied' })}
-        FROM mnemosyne.rules r WHERE r.scope = _scope AND r.status <> 'pending_review')`,
-    })};
-  END $$;`;
-
-export const readPlaybookRoutine = new Routine({
+const readRoutine = new Routine({
   name: 'read_playbook',
   parameters: { scope: 'text' },
   returns: playbookRows,
@@ -120,49 +18,48 @@ export const readPlaybookRoutine = new Routine({
   body: sql`RETURN mnemosyne.playbook_of(_scope, NULL);`,
 });
 
-export const routines = [playbookOf, readPlaybookRoutine];
+const standingsRoutine = new Routine({
+  name: 'read_standings',
+  parameters: { scope: 'text', inheritedKeys: 'text[]', graphDigests: 'text[]' },
+  returns: standingsResult,
+  access: 'read',
+  body: sql`RETURN mnemosyne.standings_of(_scope, _inherited_keys, _graph_digests);`,
+});
 
-export function toPlaybookRule(rule: Rule): PlaybookRule {
-  const status = rule.status === 'retired' ? 'retired' : rule.approved ? 'approved' : 'learned';
-  return { spec: specOf(rule), status };
+export const routines = [readRoutine, standingsRoutine];
+
+const withoutId = ({ id: _, ...lesson }: PlaybookLesson & { id: string }) => lesson;
+
+async function readOwn({ database, payloads }: Context, scope: string, options: CallOptions) {
+  const rows = await database.call(readRoutine, { scope }, options);
+  const own = inForce(await toHeld(payloads, scope, rows));
+  return { ...own, lessons: own.lessons.map(withoutId) };
 }
 
-/** Decodes the rows. Each list keeps their order. */
-export async function toHeld(payloads: Payloads, scope: string, rows: PlaybookRows) {
-  const open = async ({ sealed }: { sealed: string }) =>
-    (await payloads.open(sealed, { scope })) as string;
-
-  const procedures = rows.definitions.map(async ({ key, applied, version }) => {
-    if (!version) return { item: { key }, applied };
-    const { decidedAt: _, questions, ...fields } = version;
-    const item = { key, ...fields, questions: await Promise.all(questions.map(open)) };
-    return { item, state: procedureDigest(item), applied };
-  });
-  const lessons = rows.lessons.map(async ({ sealed, isActive, applied, ...fields }) => ({
-    item: { text: await open({ sealed }), ...fields },
-    state: isActive ? LESSON_IN_FORCE : undefined,
-    applied,
-  }));
-  const rules = rows.rules.map(({ rule, applied }) => {
-    const item = { ...toPlaybookRule(rule), hasEvidence: rule.evidence !== undefined };
-    return { item, state: item.status, applied };
-  });
-  const [heldProcedures, heldLessons] = await Promise.all([
-    Promise.all(procedures),
-    Promise.all(lessons),
-  ]);
+/** What the parent passes on, less what the scope has overridden. */
+async function readInherited(context: Context, scope: string, options: CallOptions) {
+  const parent = await context.parents.read(scope, options);
+  const args = { scope, ...standingArguments(parent, parent.procedures.keys()) };
+  const standings = await context.database.call(standingsRoutine, args, options);
+  const prefetch = parent.rules.map(({ tool }) => tool);
+  const rules = await readRules(context, { scope, prefetch }, options);
   return {
-    procedures: heldProcedures,
-    lessons: heldLessons,
-    rules,
-  } satisfies Partial<HeldPlaybook>;
+    procedures: standings.flatMap((standing) => {
+      const procedure = parent.procedures.get(standing.key)!;
+      const { key, name, intent, questions, graph, instructions } = procedure;
+      const offered = standing.isOwn ? undefined : versionOf(procedure, standing)?.reasonlet;
+      if (!offered?.inherited) return [];
+      return { key, name, intent, questions, graph, instructions, reasonletId: offered.id };
+    }),
+    lessons: parent.lessons.map(withoutId),
+    rules: rules
+      .filter((rule) => parent.rules.includes(rule))
+      .map((rule) => ({ ...toPlaybookRule(rule), ruleId: rule.id })),
+  };
 }
 
 export const readPlaybook = operation(
   playbookQuery,
-  async ({ database, payloads }, { scope }, options): Promise<Playbook> => {
-    const rows = await database.call(readPlaybookRoutine, { scope }, options);
-    const { lessons, ...rest } = inForce(await toHeld(payloads, scope, rows));
-    return { ...rest, lessons: lessons.map(({ id: _, ...lesson }) => lesson) };
-  },
+  (context, { scope, inherited }, options): Promise<Playbook> =>
+    (inherited ? readInherited : readOwn)(context, scope, options),
 );

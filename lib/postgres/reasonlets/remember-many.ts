@@ -8,6 +8,7 @@ import type { RememberInput, RememberReceipt } from '../../store/store.types.js'
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
+import { withOwnIds } from '../playbook/copies.js';
 import { rememberReceiptResult } from './receipts.js';
 import { prepareRemember, rememberPrepared } from './remember.js';
 import type { PreparedRemember } from './remember.js';
@@ -95,9 +96,10 @@ async function* prepareBatches(
     let batch: Batch = new Map();
     let graphCharacters = 0;
     for (const index of group) {
-      const prepared = await attempt(() =>
-        prepareRemember(context, check(rememberInput, inputs[index]), options),
-      );
+      const prepared = await attempt(async () => {
+        const input = await withOwnIds(context, inputs[index], options);
+        return prepareRemember(context, check(rememberInput, input), options);
+      });
       if (!prepared.ok) {
         results[index] = prepared;
         continue;

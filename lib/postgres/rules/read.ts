@@ -1,8 +1,13 @@
+import type { Rule } from '../../model/rule.js';
+import { inheritRules } from '../../playbook/inherit.js';
 import { describeRule } from '../../rules/describe.js';
+import type { CallOptions } from '../../store/call-options.js';
 import { rulesQuery } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
 import { operation } from '../operation.js';
+import { REFUSALS, refusalsResult } from '../playbook/standings.js';
 import { isPastCursor, PAGE_PARAMETERS, pageEntry, toPage } from '../shared/paging.js';
 import { ruleJson, ruleResult } from './rows.js';
 
@@ -19,14 +24,31 @@ const rulesInForce = sql`
         AND (spec ->> 'kind' = 'check' OR spec ->> 'tool' = ANY (_prefetch))));
   END $$;`;
 
-/** For a turn that recalls nothing. Any other gets its rules with its candidates. */
-export const readRulesRoutine = new Routine({
+const ownRules = result.row({ rules: rulesResult, refusals: refusalsResult });
+
+const readRulesRoutine = new Routine({
   name: 'read_rules',
-  parameters: { scope: 'text', prefetch: 'text[]' },
-  returns: rulesResult,
+  parameters: { scope: 'text', prefetch: 'text[]', inheritsRules: 'boolean' },
+  returns: ownRules,
   access: 'read',
-  body: sql`RETURN mnemosyne.rules_in_force(_scope, _prefetch);`,
+  body: sql`RETURN ${ownRules.of({ rules: 'mnemosyne.rules_in_force(_scope, _prefetch)', refusals: REFUSALS })};`,
 });
+
+/** For a turn that recalls nothing. Any other gets its rules with its candidates. */
+export function readRules(
+  { database, parents }: Context,
+  query: { scope: string; prefetch?: string[] },
+  options: CallOptions,
+): Promise<Rule[]> {
+  return parents.using(query.scope, options, async (parent) => {
+    const args = { ...query, inheritsRules: parent.rules.length > 0 };
+    return inheritRules(
+      await database.call(readRulesRoutine, args, options),
+      parent,
+      query.prefetch,
+    );
+  });
+}
 
 const listed = result.row({ rule: ruleResult, createdAt: result.time });
 const entry = pageEntry(listed);

@@ -42,24 +42,26 @@ const competingVersions = sql`
        ORDER BY success_doublings DESC LIMIT ${VERSIONS_OF_EACH_KIND}));
   END $$;`;
 
+/** The {@link versionResult} of the Reasonlet `r`, whose metrics are `counters`. */
+export const VERSION_JSON = versionRow.of({
+  version: reasonletJson('r', 'counters'),
+  authored: 'r.authored',
+  recentVerdicts: 'counters.recent_verdicts',
+  runByOneSubject: 'NOT counters.run_by_several AND counters.last_run_subject IS NOT NULL',
+  hasSurplusRuns: 'counters.has_surplus_runs',
+  parent: sql`
+    CASE WHEN r.parent_id IS NOT NULL THEN (
+      SELECT ${trackRecord.of({ metrics: metricsResult.from('p'), recentVerdicts: 'p.recent_verdicts' })}
+      FROM mnemosyne.metrics p WHERE (p.scope, p.reasonlet_id) = (r.scope, r.parent_id)) END`,
+});
+
 /**
  * An array with a {@link versionResult} for each version of a lineage that competes and can be
  * offered. It is no function, since one call for each lineage would cost more than the work.
  */
 export function candidateVersions(scope: string, lineage: string, holders: string, tools: string) {
-  const parent = sql`
-    CASE WHEN r.parent_id IS NOT NULL THEN (
-      SELECT ${trackRecord.of({ metrics: metricsResult.from('p'), recentVerdicts: 'p.recent_verdicts' })}
-      FROM mnemosyne.metrics p WHERE (p.scope, p.reasonlet_id) = (r.scope, r.parent_id)) END`;
   return sql`ARRAY(
-    SELECT ${versionRow.of({
-      version: reasonletJson('r', 'counters'),
-      authored: 'r.authored',
-      recentVerdicts: 'counters.recent_verdicts',
-      runByOneSubject: 'NOT counters.run_by_several AND counters.last_run_subject IS NOT NULL',
-      hasSurplusRuns: 'counters.has_surplus_runs',
-      parent,
-    })}
+    SELECT ${VERSION_JSON}
     FROM unnest(CASE WHEN (
       SELECT version > 0 FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (${lineage}, ${scope})
       ORDER BY version DESC LIMIT 1

@@ -1,18 +1,33 @@
 import type * as z from 'zod';
 import { COMPARED_CHARACTERS } from '../../model/limits.js';
 import type { TurnSpan } from '../../model/step.js';
+import {
+  inheritCandidates,
+  inheritLessons,
+  inheritRules,
+  unsettledKeys,
+} from '../../playbook/inherit.js';
+import type { Inheritance } from '../../playbook/inheritance.js';
 import type { CallOptions } from '../../store/call-options.js';
 import type { AdviceSources } from '../../store/lessons.types.js';
 import { adviceQuery, candidateQuery } from '../../store/store.schemas.js';
+import type { Candidate } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { lessonCandidatesResult, toLessonCandidates } from '../lessons/candidates.js';
 import { operation } from '../operation.js';
+import {
+  REFUSALS,
+  refusalsResult,
+  standingArguments,
+  standingsResult,
+} from '../playbook/standings.js';
 import { rulesResult } from '../rules/read.js';
 import { ENCODED } from '../shared/payloads.js';
 import { candidateVersions, versionResult } from './candidate-versions.js';
 import { SEARCH_PARAMETERS, searchArguments, toCosine } from './search.js';
+import { toWords } from './sketch.js';
 
 /** If the nearest cues are `crowded`, the read is repeated with this many times as many. */
 const CROWDED_READ = 4;
@@ -21,15 +36,9 @@ const TIE = 0.001;
 /** A scope counts as one subject's if they alone ran this many of its Reasonlets. */
 const CHECKED_REASONLETS = 256;
 
-/** A view of Node's buffer pool, whose slices are aligned. An allocation would be slower. */
-function toSketch(hex: string): Int32Array {
-  const { buffer, byteOffset, length } = Buffer.from(hex, 'hex');
-  return new Int32Array(buffer, byteOffset, length / 4);
-}
-
 const cueResult = result.row({
   similarity: result.mapped(result.number, toCosine),
-  sketch: result.mapped(result.text, toSketch),
+  sketch: result.mapped(result.text, (hex) => toWords(Buffer.from(hex, 'hex'))),
   question: result.optional(result.text),
   subjectId: result.optional(result.text),
   turn: result.optional(result.document<TurnSpan>()),
@@ -124,6 +133,8 @@ const sourcesResult = result.row({
   lineages: result.list(lineageResult),
   lessons: lessonCandidatesResult,
   rules: rulesResult,
+  standings: standingsResult,
+  refusals: refusalsResult,
 });
 
 const findCandidatesRoutine = new Routine({
@@ -134,6 +145,9 @@ const findCandidatesRoutine = new Routine({
     availableTools: 'text[]',
     forAdvice: 'boolean',
     prefetch: 'text[]',
+    inheritedKeys: 'text[]',
+    graphDigests: 'text[]',
+    inheritsRules: 'boolean',
   },
   returns: sourcesResult,
   access: 'read',
@@ -154,34 +168,63 @@ const findCandidatesRoutine = new Routine({
       lessons: sql`CASE WHEN _for_advice
         THEN mnemosyne.lesson_candidates(_scope, _available_tools) ELSE '[]' END`,
       rules: sql`CASE WHEN _for_advice THEN mnemosyne.rules_in_force(_scope, _prefetch) ELSE '[]' END`,
+      standings: sql`CASE WHEN _inherited_keys <> '{}'
+        THEN mnemosyne.standings_of(_scope, _inherited_keys, _graph_digests) ELSE '[]' END`,
+      refusals: REFUSALS,
     })};`,
 });
 
 export const routines = [hasOtherSubjects, readCandidates, findCandidatesRoutine];
 
-async function read(
-  context: Context,
-  input: z.output<typeof adviceQuery>,
-  forAdvice: boolean,
-  options: CallOptions | undefined,
-): Promise<AdviceSources> {
-  const { scope, minSimilarity, availableTools, prefetch } = input;
-  const { lineages, lessons, rules } = await context.database.call(
-    findCandidatesRoutine,
-    { ...searchArguments(context, input), minSimilarity, availableTools, forAdvice, prefetch },
-    { ...options, replica: context.searchReplicas },
-  );
+function toCandidates(lineages: result.Parsed<typeof lineageResult>[]): Candidate[] {
   const candidates = lineages.map(({ holders, cues, versions }) => {
     const details = holders
       .flatMap(({ reasonletId, cues }) => cues.map((cue) => Object.assign(cue, { reasonletId })))
       .sort((a, b) => b.similarity - a.similarity);
     return { similarities: details.map(({ similarity }) => similarity), details, cues, versions };
   });
-  return {
-    candidates: candidates.sort((a, b) => b.similarities[0]! - a.similarities[0]!),
-    lessons: toLessonCandidates(context.payloads, scope, lessons),
-    rules,
-  };
+  return candidates.sort((a, b) => b.similarities[0]! - a.similarities[0]!);
+}
+
+function read(
+  context: Context,
+  input: z.output<typeof adviceQuery>,
+  forAdvice: boolean,
+  options: CallOptions,
+): Promise<AdviceSources> {
+  const { scope, limit, minSimilarity, availableTools, prefetch } = input;
+  const search = { ...searchArguments(context, input), minSimilarity };
+
+  async function readOwn(parent: Inheritance, keys: string[]) {
+    const inheritsRules = forAdvice && parent.rules.length > 0;
+    const inherited = { ...standingArguments(parent, keys), inheritsRules };
+    const found = await context.database.call(
+      findCandidatesRoutine,
+      { ...search, availableTools, forAdvice, prefetch, ...inherited },
+      { ...options, replica: context.searchReplicas },
+    );
+    const candidates = toCandidates(found.lineages);
+    const missing = unsettledKeys(candidates, parent).filter((key) => !keys.includes(key));
+    if (missing.length > 0) return readOwn(parent, [...keys, ...missing]);
+    return { ...found, candidates };
+  }
+
+  return context.parents.using(scope, options, async (parent) => {
+    const near = parent.nearestCues({ ...search, sketch: toWords(search.sketch) });
+    const own = await readOwn(
+      parent,
+      near.map(({ key }) => key),
+    );
+    const requiredTools = forAdvice ? undefined : availableTools;
+    const candidates = inheritCandidates(own, parent, { near, limit, requiredTools });
+    if (!forAdvice) return { candidates, lessons: [] };
+    const lessons = toLessonCandidates(context.payloads, scope, own.lessons);
+    return {
+      candidates,
+      lessons: inheritLessons(lessons, parent, candidates, availableTools),
+      rules: inheritRules(own, parent, prefetch),
+    };
+  });
 }
 
 export const findCandidates = operation(

@@ -52,3 +52,8 @@ export function sketchOf(vector: Float32Array): Uint8Array {
   for (let i = 0; i < SKETCH_BITS; i++) sketch[i >> 3]! |= Number(scratch[i]! > 0) << (7 - (i & 7));
   return sketch;
 }
+
+/** The same bytes, 32 bits to an element. They must be aligned, as slices of Node's buffer pool are. */
+export function toWords({ buffer, byteOffset, length }: Uint8Array): Int32Array {
+  return new Int32Array(buffer, byteOffset, length / 4);
+}

@@ -1,0 +1,90 @@
+import { graphDigest } from '../model/graph.js';
+import { uuidOf } from '../model/json.js';
+import type { PlaybookLesson, PlaybookProcedure } from '../model/playbook.js';
+import type { Rule } from '../model/rule.js';
+import { estimateCosine } from '../recall/sketch-cosine.js';
+
+/** A question of an inherited procedure. */
+export interface InheritedCue {
+  question: string;
+  embedding: Float32Array;
+  sketch: Int32Array;
+}
+
+export interface InheritedProcedure extends PlaybookProcedure {
+  /** The id that a scope's copy of it has, or will have. */
+  id: string;
+  graphDigest: string;
+  decidedAt: Date;
+  cues: InheritedCue[];
+}
+
+export interface NearCue extends InheritedCue {
+  key: string;
+  similarity: number;
+}
+
+export interface NearQuery extends Omit<InheritedCue, 'question'> {
+  intent?: string;
+  minSimilarity: number;
+  limit: number;
+}
+
+/** Every other id is a UUID of version 4, so this one tells that a call may need a copy. */
+const UUID_VERSION = { at: 14, inherited: '8' };
+
+export const isInheritedId = (id: unknown): id is string =>
+  typeof id === 'string' && id[UUID_VERSION.at] === UUID_VERSION.inherited;
+
+function idOf(key: string, digest: string): string {
+  const { at, inherited } = UUID_VERSION;
+  const id = uuidOf([key, digest]);
+  return `${id.slice(0, at)}${inherited}${id.slice(at + 1, 19)}8${id.slice(20)}`;
+}
+
+/** What a parent passes on, at one revision. It is searched in this process, and never changed. */
+export class Inheritance {
+  static readonly NONE = new Inheritance('', [], [], []);
+
+  readonly procedures = new Map<string, InheritedProcedure>();
+
+  constructor(
+    readonly revision: string,
+    procedures: Omit<InheritedProcedure, 'id' | 'graphDigest'>[],
+    readonly lessons: (PlaybookLesson & { id: string })[],
+    /** Only active ones. */
+    readonly rules: Rule[],
+  ) {
+    for (const procedure of procedures) {
+      const digest = graphDigest(procedure.graph);
+      const id = idOf(procedure.key, digest);
+      this.procedures.set(procedure.key, { ...procedure, id, graphDigest: digest });
+    }
+  }
+
+  withId(id: string): InheritedProcedure | undefined {
+    return [...this.procedures.values()].find((procedure) => procedure.id === id.toLowerCase());
+  }
+
+  /** As the database does it: sketches choose the nearest cues, and vectors score them. Best first. */
+  nearestCues({ embedding, sketch, intent, minSimilarity, limit }: NearQuery): NearCue[] {
+    const estimates: { key: string; cue: InheritedCue; estimate: number }[] = [];
+    for (const { key, cues, intent: own } of this.procedures.values()) {
+      if (intent !== undefined && own !== intent) continue;
+      for (const cue of cues) estimates.push({ key, cue, estimate: estimateCosine(sketch, cue.sketch) });
+    }
+    const nearest = estimates
+      .sort((a, b) => b.estimate - a.estimate)
+      .slice(0, limit)
+      .map(({ key, cue }) => ({ key, similarity: cosine(embedding, cue.embedding), ...cue }))
+      .sort((a, b) => b.similarity - a.similarity);
+    const keys = nearest.filter((cue) => cue.similarity >= minSimilarity).map(({ key }) => key);
+    return nearest.filter(({ key }) => keys.includes(key));
+  }
+}
+
+function cosine(a: Float32Array, b: Float32Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i]! * b[i]!;
+  return Math.max(-1, Math.min(1, sum));
+}

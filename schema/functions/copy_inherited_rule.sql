@@ -1,0 +1,14 @@
+CREATE OR REPLACE FUNCTION mnemosyne.copy_inherited_rule(_version integer, _dimensions integer, _model text, _scope text, _rule_id uuid, _spec jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+  _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
+  INSERT INTO mnemosyne.rules (scope, id, spec, origin, status, created_at)
+  VALUES (_scope, _rule_id, _spec, 'learned', 'active', statement_timestamp()) ON CONFLICT DO NOTHING;
+  RETURN NULL;
+END $$
+SET search_path = pg_catalog, public, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET jit = off;
