@@ -36,6 +36,11 @@ interface CommonOptions extends StepOptions {
   redactSecrets?: boolean;
   /** The share of runs that get no learned advice, for `store.impact`. 1 is shadow mode. Default 0. */
   holdout?: number;
+  /**
+   * Tools that memory may call by itself, before the model asks. List only those that just read, and
+   * that check the caller's rights: an argument may be any id that a user typed. Default: none.
+   */
+  prefetch?: readonly string[];
   /** Holds a call that skips a step which successful runs take first. Default false. */
   checks?: boolean;
   /** A run that shows no sign of life for this long is abandoned. Default 300,000. */
@@ -73,6 +78,7 @@ export const agentOptionsSchema = z.strictObject({
   ignoreTools: z.array(identifier).default([]),
   toolFailed: callback<StepOptions['toolFailed']>().optional(),
   stepName: callback<StepOptions['stepName']>().optional(),
+  prefetch: z.array(identifier).default([]),
   redactSecrets: z.boolean().default(true),
   checks: z.boolean().default(false),
   holdout: fraction.default(0),

@@ -5,12 +5,14 @@ import type { AdviceText } from '../advice/prompt.js';
 import { MnemosyneException } from '../model/result.js';
 import type { Rule } from '../model/rule.js';
 import type { Draw, RunRecord } from '../model/run-record.js';
+import type { LookUp } from '../rules/prefetch/plan.js';
+import type { TracedConversation } from '../rules/prefetch/tracer.js';
 import type { CaptureOptions } from '../store/call-options.js';
 import type { DeclaredTools, ToolCall, Turn } from '../transcript/transcript.js';
 import type { AgentContext } from './agent.context.js';
 import type { CaptureReport, Ending, Opening, RunInput } from './agent.types.js';
 import type { RunHandle } from './capture/ended-run.js';
-import { finishLoneCall } from './capture/lone-run.js';
+import { finishLoneCall, leaveFacts } from './capture/lone-run.js';
 import { skipped } from './capture/reports.js';
 import { TaskTurn } from './capture/task-turn.js';
 import { Task } from './capture/task.js';
@@ -20,6 +22,7 @@ import { countModelCalls, recordOfSteps, sumOfKnown, toRecord } from './holdout/
 import type { TurnRecord } from './holdout/to-record.js';
 import { TurnChecks } from './rules/turn-checks.js';
 import { completedHistory } from './rules/turn-history.js';
+import { goesWithoutPrefetch, TurnPrefetch } from './rules/turn-prefetch.js';
 import { continuedTurns } from './steps/continued-turns.js';
 import { markFailures, toOutline } from './steps/outline.js';
 import { findToolErrors } from './steps/tool-errors.js';
@@ -45,6 +48,7 @@ export class AgentRun {
   /** The capture of a run that was given up as idle, which a later ending replaces. */
   private givenUp: Promise<CaptureReport> | undefined;
   private checks: TurnChecks | undefined;
+  private lookUps: TurnPrefetch | undefined;
   private consulted: Promise<unknown> | undefined;
   private seal: Promise<AdviceSeal> | undefined;
   private state: 'new' | 'claimed' | 'running' | 'ended' = 'new';
@@ -55,6 +59,8 @@ export class AgentRun {
   private stepsSoFar: ToolCall[][] = [];
   private turn: TaskTurn | undefined;
   private tools: DeclaredTools = {};
+  /** What a look-up may take an argument from, beside the turns. */
+  private setting: Pick<TracedConversation, 'system' | 'schemas'> = {};
   private activeTools: string[] | undefined;
   private uncheckedTools: string[] | undefined;
   private signal: AbortSignal | undefined;
@@ -132,7 +138,7 @@ export class AgentRun {
       const task = new Task(context, input.scope, input.task);
       this.turn = new TaskTurn(context, task, this.handle, this.words);
     }
-    this.consulted = this.consult(opening.tools);
+    this.consulted = this.consult(opening);
   }
 
   /**
@@ -147,6 +153,33 @@ export class AgentRun {
   async brief(steps: ToolCall[][]): Promise<Briefing> {
     this.seal ??= this.readSecret().then((secret) => new AdviceSeal(this.input.scope, secret));
     return { ...(await this.textAfter(steps)), seal: await this.seal };
+  }
+
+  /** Whether the `prefetch` option lists any tool. */
+  get mayPrefetch(): boolean {
+    return this.context.settings.prefetch.length > 0;
+  }
+
+  /**
+   * Ask before each model call. Make the calls that this gives, add them with their results to `steps`
+   * as one entry, and ask again until it gives none. `callableTools` are those that the agent has now
+   * and that need no approval. It makes no query, and never rejects.
+   */
+  async prefetch(steps: ToolCall[][], callableTools = this.activeTools): Promise<LookUp[]> {
+    this.keepAlive();
+    await this.consulted;
+    if (!this.lookUps || this.state === 'ended') return [];
+    const tools = this.activeTools ?? Object.keys(this.tools);
+    const isAllowed = (call: LookUp) =>
+      (callableTools ?? tools).includes(call.tool) && !this.checks?.holdText(call, steps, tools);
+    try {
+      return this.lookUps.next(steps, isAllowed);
+    } catch (error) {
+      // A result may be any object of the host's, with getters that throw.
+      this.lookUps = undefined;
+      this.context.monitor.recallSkipped(error);
+      return [];
+    }
   }
 
   /**
@@ -240,12 +273,19 @@ export class AgentRun {
         turns: [...(await this.wholeHistory()), latest],
         firstOwnTurn: 0,
         tools,
+        ...this.setting,
       });
       const result = { ...own, offered: [...offered.keys()], errors, wasInterrupted, conversation };
       return turn.close(result, vectors, this.givenUp);
     }
+    const { words, setting } = this;
+    const cutShort = status === 'cut_short';
+    const call = { words, turn: latest, tools, setting, offered, vectors, cutShort };
     if (status === 'error' || (own.outline!.length === 0 && !isUnderHoldout(run.draw))) {
       await this.leaveUnjudged(run);
+      if (status === 'finished' && this.mayPrefetch) {
+        await context.queue.add((job) => leaveFacts(context, job, run, call));
+      }
       return skipped(status === 'error' ? status : 'no_tools');
     }
     const { completeTurns = Infinity } = ending;
@@ -256,8 +296,6 @@ export class AgentRun {
     }
 
     context.monitor.runEnded(run.record);
-    const cutShort = status === 'cut_short';
-    const call = { words: this.words, turn: latest, tools, offered, vectors, cutShort };
     const { givenUp } = this;
     return context.queue.add(async (job) => {
       await givenUp;
@@ -284,19 +322,32 @@ export class AgentRun {
     };
   }
 
-  private async consult(tools: Opening['tools']): Promise<void> {
+  private async consult({ tools, schemas, system }: Omit<Opening, 'question'>): Promise<void> {
     const { turn } = this;
     const consulted = this.unlessSlow(async (options) => {
-      this.tools = await tools;
+      const [declared, known] = await Promise.all([tools, schemas]);
+      this.tools = declared;
+      this.setting = { system, schemas: known };
       const rules = await this.readMemory(options);
       const inForce = (await this.isWithheld) ? rules.filter(({ approved }) => approved) : rules;
-      const earlier = (await this.wholeHistory()).flatMap(({ steps = [] }) => steps.flat());
+      const history = await this.wholeHistory();
+      const earlier = history.flatMap(({ steps = [] }) => steps.flat());
       options.signal?.throwIfAborted();
       this.checks = new TurnChecks(inForce, earlier, this.context.settings);
+      this.lookUps = this.planLookUps(inForce, history);
     });
     // Once the turn is saved, a tool can finish its task on any replica.
     if (turn) await withDeadline(this.deadline, 'turn', () => turn.opened).catch(() => undefined);
     await consulted;
+  }
+
+  private planLookUps(rules: Rule[], turns: Turn[]): TurnPrefetch | undefined {
+    if (!this.mayPrefetch) return undefined;
+    const { context, input, message, tools } = this;
+    const messages = [...this.history.map(({ question }) => question), message];
+    // With `capture: false`, a run without prefetch would teach nothing.
+    if (context.settings.capture && goesWithoutPrefetch(input, messages)) return undefined;
+    return new TurnPrefetch(rules, { turns, tools, ...this.setting }, message, context.settings);
   }
 
   /** The turn's one read. With nothing to recall by, it is only for the rules. */
@@ -304,7 +355,8 @@ export class AgentRun {
     const { context, turn, advisor } = this;
     const request = turn ? await turn.request : requestIn(this.words);
     if (request === undefined || !context.settings.recall.automatic) {
-      return context.runs.readRules({ scope: this.input.scope }, options);
+      const { prefetch } = context.settings;
+      return context.runs.readRules({ scope: this.input.scope, prefetch }, options);
     }
     for (const known of (await turn?.knownVectors) ?? []) advisor.vectors.set(...known);
     return advisor.consult(request, await this.situation(), options);

@@ -1,5 +1,6 @@
 import type { Verdict } from '../model/execution.js';
 import type { ErrorCode } from '../model/result.js';
+import type { ToolSchemas } from '../rules/prefetch/tool-schemas.js';
 import type { RememberReceipt } from '../store/store.types.js';
 import type { ChatMessage } from '../transcript/formats/messages.js';
 import type { DeclaredTools, ToolCall, Turn } from '../transcript/transcript.js';
@@ -23,6 +24,10 @@ export interface Opening {
   /** The conversation before that message, oldest first. */
   history?: Turn[];
   tools: DeclaredTools | Promise<DeclaredTools>;
+  /** The JSON Schema of each tool's input. A look-up may pass a value that it lists. */
+  schemas?: ToolSchemas | Promise<ToolSchemas>;
+  /** The text of the system message, in which a look-up may find an argument. */
+  system?: string;
   /** The tools that a recalled procedure may need. Default: all of `tools`. */
   activeTools?: string[];
   /** Tools whose calls cannot be held, as when a provider runs them. Their checks come as advice. */

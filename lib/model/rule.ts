@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { identifier, payload } from './fields.js';
+import { argumentSources } from './argument-source.js';
+import type { ArgumentSource } from './argument-source.js';
+import { identifier } from './fields.js';
 import { uuidOf } from './json.js';
 import type { JsonObject } from './json.js';
 
@@ -25,7 +27,9 @@ export interface PrefetchSpec {
   kind: 'prefetch';
   tool: string;
   /** Where each argument comes from. */
-  arguments: JsonObject;
+  arguments: Record<string, ArgumentSource>;
+  /** It waits until one tool of each entry has succeeded. This is no part of its identity. */
+  after?: string[][];
 }
 
 /** What a rule says, which is also its identity. */
@@ -47,14 +51,14 @@ export type Rule = RuleSpec & {
 
 /** The same rule has the same id in every scope. */
 export function ruleId(spec: RuleSpec): string {
-  return uuidOf(specOf(spec));
+  return uuidOf({ ...specOf(spec), after: undefined });
 }
 
 export function specOf(rule: RuleSpec): RuleSpec {
   const { tool } = rule;
   return rule.kind === 'check'
     ? { kind: 'check', tool, needs: rule.needs, argument: rule.argument }
-    : { kind: 'prefetch', tool, arguments: rule.arguments };
+    : { kind: 'prefetch', tool, arguments: rule.arguments, after: rule.after };
 }
 
 export const checkFields = { tool: identifier, needs: identifier, argument: identifier.optional() };
@@ -64,6 +68,7 @@ export const ruleSpecSchema = z.discriminatedUnion('kind', [
   z.strictObject({
     kind: z.literal('prefetch'),
     tool: identifier,
-    arguments: z.record(identifier, payload),
+    arguments: argumentSources,
+    after: z.array(z.array(identifier).min(1).max(8)).max(32).optional(),
   }),
 ]);

@@ -1,4 +1,5 @@
 import type { Reasonlet } from '../../model/reasonlet.js';
+import type { Conversation } from '../../rules/observe.js';
 import type { KnownVectors } from '../../store/call-options.js';
 import { isSmallTalk } from '../../transcript/small-talk.js';
 import type { DeclaredTools, Turn } from '../../transcript/transcript.js';
@@ -22,6 +23,7 @@ export interface LoneCall {
   words: Words;
   turn: Required<Turn>;
   tools: DeclaredTools;
+  setting: Pick<Conversation, 'system' | 'schemas'>;
   offered: Map<string, Reasonlet>;
   vectors: KnownVectors;
   cutShort: boolean;
@@ -41,10 +43,8 @@ export async function finishLoneCall(
   );
   const counted = countedTurns(context, run, call, words.history);
   const earlier = { id: 'earlier', outline: counted.slice(0, -1).flatMap((it) => it.outline) };
-  const { history } = words;
-  const conversation = { turns: [...history, turn], firstOwnTurn: history.length, tools };
   const own = {
-    facts: await job.write((options) => context.rules.observe(run.scope, conversation, options)),
+    facts: await observe(context, job, run, { ...call, words }),
     id: run.executionId,
     question: requestIn(words),
     outline: counted.at(-1)!.outline,
@@ -71,6 +71,34 @@ export async function finishLoneCall(
     live: { calls: counted.flatMap(({ steps }) => steps.flat()), offered },
   });
   return withErasedTurns(report, words.erasedTurns);
+}
+
+/**
+ * Keeps only the facts of a turn that called no tool. Without such turns, a look-up that takes no
+ * argument would seem to be needed for every request.
+ */
+export async function leaveFacts(
+  context: AgentContext,
+  job: Job,
+  run: RunHandle,
+  call: LoneCall,
+): Promise<void> {
+  const { scope, provenance, executionId, record, startedAt } = run;
+  const words = await job.write((options) =>
+    withoutErasedHistory(context, run, call.words, options),
+  );
+  const facts = await observe(context, job, run, { ...call, words });
+  if (!facts) return;
+  const unjudged = { scope, provenance, executionId, record, facts, mayBeNew: true };
+  await job.write((options) => context.runs.finish(unjudged, { ...options, startedAt }));
+  await context.rules.noteRun(job, scope);
+}
+
+function observe({ rules }: AgentContext, job: Job, { scope }: RunHandle, call: LoneCall) {
+  const { words, turn, tools, setting } = call;
+  const turns = [...words.history, turn];
+  const conversation = { turns, firstOwnTurn: words.history.length, tools, ...setting };
+  return job.write((options) => rules.observe(scope, conversation, options));
 }
 
 /** Whether the turn is a bare reply, or follows a request for which the agent called nothing. */

@@ -26,7 +26,7 @@ function unitOf({ task, subjectId, runId }: RunInput, source: string) {
 }
 
 /** Uniform from 0 up to, but never at, 1. */
-function toFraction(key: unknown[]): number {
+export function toFraction(key: unknown[]): number {
   return parseInt(digestOf(key).slice(0, 12), 16) / 2 ** 48;
 }
 

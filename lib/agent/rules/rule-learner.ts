@@ -1,9 +1,10 @@
 import { createHmac } from 'node:crypto';
-import { ruleId, specOf } from '../../model/rule.js';
+import { ruleId } from '../../model/rule.js';
 import type { LearnedRule } from '../../model/rule.js';
 import { learnRules } from '../../rules/learn.js';
 import { observe } from '../../rules/observe.js';
 import type { Conversation, RunFacts } from '../../rules/observe.js';
+import { termsOf } from '../../rules/prefetch/trace.js';
 import type { CallOptions } from '../../store/call-options.js';
 import type { StoredFacts } from '../../store/rules.types.js';
 import type { RunStore } from '../../store/run.store.js';
@@ -95,8 +96,8 @@ export class RuleLearner {
     };
     // Runs whose verdict only a client gave can propose a rule, but neither make one nor undo it.
     const trusted = samples.filter((sample) => sample.trusted);
-    const sure = learnRules(trusted, textOf);
-    const all = trusted.length < samples.length ? learnRules(samples, textOf) : sure;
+    const sure = await learnRules(trusted, textOf);
+    const all = trusted.length < samples.length ? await learnRules(samples, textOf) : sure;
     const sureIds = new Set(sure.rules.map(ruleId));
     const proposed = all.rules.filter((rule) => !sureIds.has(ruleId(rule)));
     const wanted = new Set([...sure.wanted, ...all.wanted]);
@@ -117,8 +118,8 @@ export class RuleLearner {
 }
 
 function termsIn(rule: LearnedRule, terms: Map<string, string>): Record<string, string> {
-  const spec = JSON.stringify(specOf(rule));
-  return Object.fromEntries([...terms].filter(([, text]) => spec.includes(JSON.stringify(text))));
+  const needed = rule.kind === 'prefetch' ? termsOf(rule) : [];
+  return Object.fromEntries([...terms].filter(([, text]) => needed.includes(text)));
 }
 
 /** A map keeps the order of insertion, so its first key is the one unused for longest. */

@@ -55,9 +55,9 @@ export function toOutline(
     .filter((calls) => calls.length);
 }
 
-/** A call that a check held is neither a step nor a tool's error. */
+/** A call that a check held, or a prefetch that failed, is neither a step nor an error of the agent's. */
 export function isStep(call: ToolCall, tools: DeclaredTools, options: StepOptions): boolean {
-  return !call.held && isDeclared(call, tools, options);
+  return !call.held && !(call.prefetched && call.failed) && isDeclared(call, tools, options);
 }
 
 export function isDeclared(

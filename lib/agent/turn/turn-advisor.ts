@@ -49,7 +49,8 @@ export class TurnAdvisor {
 
   /** The turn's one embedding and one read. Gives the rules that came with it. */
   async consult(request: string, situation: Situation, options: CaptureOptions): Promise<Rule[]> {
-    const query = check(recallInput, this.queryFor(request, situation));
+    const { prefetch } = this.context.settings;
+    const query = { ...check(recallInput, this.queryFor(request, situation)), prefetch };
     const { vectors } = this;
     const { advisor, rules } = await this.context.recaller.consult(query, { ...options, vectors });
     await situation.isWithheld;

@@ -64,6 +64,7 @@ const replaceRoutine = new Routine({
       AS learned (id uuid, spec jsonb, status text, evidence jsonb, terms jsonb)
     ON CONFLICT (scope, id) DO UPDATE SET
       status = CASE WHEN ${restsOnRuns('r')} THEN excluded.status ELSE r.status END,
+      spec = CASE WHEN r.decided_at IS NULL THEN excluded.spec ELSE r.spec END,
       evidence = excluded.evidence, terms = excluded.terms, learned_at = excluded.learned_at;
 
     DELETE FROM mnemosyne.run_facts WHERE scope = _scope AND execution_id = ANY (ARRAY(

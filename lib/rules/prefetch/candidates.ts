@@ -1,5 +1,5 @@
-import { argumentsOf } from './prefetch-rule.js';
-import type { PrefetchRule } from './prefetch-rule.js';
+import type { ArgumentSource } from '../../model/argument-source.js';
+import type { PrefetchSpec } from '../../model/rule.js';
 import { toName } from './timeline.js';
 import type { Occurrence, Timeline } from './timeline.js';
 import { sourceName } from './trace.js';
@@ -18,8 +18,13 @@ export interface Candidate {
   made: TracedCall | undefined;
 }
 
+/** In the order of their names, since a model tells them by their place and jsonb reorders keys. */
+export function argumentsOf(rule: PrefetchSpec): [string, ArgumentSource][] {
+  return Object.entries(rule.arguments).sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
 /** Gives a function that finds a rule's look-ups in a conversation, each once. */
-export function candidatesOf(rule: PrefetchRule): (timeline: Timeline) => Candidate[] {
+export function candidatesOf(rule: PrefetchSpec): (timeline: Timeline) => Candidate[] {
   const sources = argumentsOf(rule).map(([argument, source]) => {
     const name = sourceName(source);
     const unused = { source: toName(name), value: -1, since: 0, position: 0, among: 1 };

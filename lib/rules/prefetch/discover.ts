@@ -1,19 +1,16 @@
+import { MOST_ARGUMENTS } from '../../model/argument-source.js';
+import type { ArgumentSource } from '../../model/argument-source.js';
+import { RULE_SUBJECTS } from '../../model/rule.js';
+import type { PrefetchSpec } from '../../model/rule.js';
 import { belongTogether } from './candidates.js';
-import { T } from './logistic.js';
-import { MOST_ARGUMENTS } from './prefetch-rule.js';
-import type { ArgumentSource, PrefetchRule } from './prefetch-rule.js';
+import type { Run } from './runs.js';
 import type { Occurrence, Timeline } from './timeline.js';
 import { sourceNamed } from './trace.js';
 import type { TracedCall } from './trace.js';
 
-export const LEAST_SUBJECTS = 3;
+const MOST_RULES_PER_TOOL = 5;
+/** Bounds the combinations of sources that are tried for one call. */
 const MOST_EXPLANATIONS = 24;
-
-export interface Run {
-  timeline: Timeline;
-  /** The same for all runs of a subject. */
-  subject: number;
-}
 
 interface Explanation {
   arguments: { name: string; source: string; isNumber: boolean }[];
@@ -24,7 +21,7 @@ interface Explanation {
 }
 
 /** For each tool, the few ways to find its arguments that explain most of the agent's own calls. */
-export function discoverRules(runs: Run[]): PrefetchRule[] {
+export function discoverRules(runs: Run[]): Map<string, PrefetchSpec[]> {
   const byTool = new Map<string, Map<string, Explanation>>();
   for (const { timeline, subject } of runs) {
     const sources = sourcesOfArguments(timeline);
@@ -57,9 +54,12 @@ export function discoverRules(runs: Run[]): PrefetchRule[] {
       }
     }
   }
-  return [...byTool].flatMap(([tool, known]) =>
-    cover([...known.values()]).map((explanation) => toRule(tool, explanation)),
-  );
+  const rules = new Map<string, PrefetchSpec[]>();
+  for (const [tool, known] of byTool) {
+    const chosen = cover([...known.values()]).map((explanation) => toRule(tool, explanation));
+    if (chosen.length > 0) rules.set(tool, chosen);
+  }
+  return rules;
 }
 
 /** For each value that was passed to a tool, the names of the sources that had it. */
@@ -107,11 +107,11 @@ function cover(explanations: Explanation[]): Explanation[] {
   const covered = new Set<TracedCall>();
   const gainOf = ({ calls, choices }: Explanation) => {
     const added = [...calls].filter(([call]) => !covered.has(call));
-    if (new Set(added.map(([, subject]) => subject)).size < LEAST_SUBJECTS) return 0;
+    if (new Set(added.map(([, subject]) => subject)).size < RULE_SUBJECTS) return 0;
     return added.length / (1 + choices / calls.size) ** 0.1;
   };
-  let open = explanations.filter(({ calls }) => calls.size >= LEAST_SUBJECTS);
-  while (chosen.length < T.perTool) {
+  let open = explanations.filter(({ calls }) => calls.size >= RULE_SUBJECTS);
+  while (chosen.length < MOST_RULES_PER_TOOL) {
     const gains = open.map((explanation) => ({ explanation, gain: gainOf(explanation) }));
     open = gains
       .filter(({ gain }) => gain > 0)
@@ -125,7 +125,7 @@ function cover(explanations: Explanation[]): Explanation[] {
   return chosen;
 }
 
-function toRule(tool: string, explanation: Explanation): PrefetchRule {
+function toRule(tool: string, explanation: Explanation): PrefetchSpec {
   const sources = explanation.arguments.map(
     ({ name, source, isNumber }): [string, ArgumentSource] => {
       const named = sourceNamed(source);

@@ -1,13 +1,15 @@
 import type { Candidate } from './candidates.js';
 import { combine, hashText } from './hashing.js';
 import type { Occurrence, Timeline } from './timeline.js';
+import type { TracedCall } from './trace.js';
 
 /** Features are hashed to this many. Stored models depend on it, and on the order of `Kind`. */
-export const FEATURES = 2 ** 16;
+const FEATURES = 2 ** 20;
+
+/** The request is the opening message and this many of the latest. */
+const LATEST_MESSAGES = 5;
 
 enum Kind {
-  Word,
-  LatestWord,
   Called,
   JustCalled,
   Turn,
@@ -30,49 +32,56 @@ const feature = (kind: Kind, detail: number) => combine(kind, detail) % FEATURES
 /** 0, 1, 2, 3 to 4, 5 to 8, and so on. */
 const magnitude = (count: number) => (count < 2 ? count : 1 + Math.ceil(Math.log2(count)));
 
-/** What is known at a moment, whichever look-up is weighed. */
-export interface Situation {
-  moment: number;
-  /** The moments at which the user has spoken. */
-  turns: number[];
+export interface Features {
+  /** The buckets of the words that the user has said. */
   words: number[];
-  steps: number[];
+  others: number[];
 }
 
-export function situationAt({ trace }: Timeline, moment: number): Situation {
+/** What is known at a moment, whichever look-up is weighed. */
+interface Situation extends Features {
+  /** The moments at which the user has spoken. */
+  turns: number[];
+  earlier: TracedCall[];
+}
+
+const situations = new WeakMap<Timeline, Situation[]>();
+
+function situationAt(timeline: Timeline, moment: number): Situation {
+  const known = situations.get(timeline) ?? situations.set(timeline, []).get(timeline)!;
+  if (known[moment]) return known[moment];
+  const { trace } = timeline;
   const messages = trace.messages.filter(({ at, words }) => at <= moment && words.length > 0);
   const turns = messages.map(({ at }) => at);
-  const words = new Set<number>();
-  for (const message of messages) {
-    if (message === messages[0])
-      for (const word of message.words) words.add(feature(Kind.Word, word));
-    else if (message === messages.at(-1))
-      for (const word of message.words) words.add(feature(Kind.Word, word));
-  }
+  const request = [...messages.slice(0, 1), ...messages.slice(-LATEST_MESSAGES)];
+  const words = known.find((other) => other?.turns.length === turns.length)?.words ?? [
+    ...new Set(request.flatMap((message) => message.words)),
+  ];
 
-  const steps = new Set([
+  const others = new Set([
     feature(Kind.Turn, magnitude(turns.length)),
     feature(Kind.StepOfTurn, magnitude(moment - (turns.at(-1) ?? 0))),
   ]);
-  for (const { at, tool, outcome = '' } of trace.calls) {
-    if (at >= moment) break;
-    const call = hashText(tool + outcome);
-    steps.add(feature(Kind.Called, call));
-    if (at === moment - 1) steps.add(feature(Kind.JustCalled, call));
+  const earlier = trace.calls.filter(({ at }) => at < moment);
+  for (const { at, tool, outcome = '' } of earlier) {
+    const call = combine(hashText(tool), outcome.length);
+    others.add(feature(Kind.Called, call));
+    if (at === moment - 1) others.add(feature(Kind.JustCalled, call));
   }
-  return { moment, turns, words: [...words], steps: [...steps] };
+  return (known[moment] = { turns, earlier, words, others: [...others] });
 }
 
-/** What sets one look-up apart from the others of its moment. */
+/** What may tell whether the agent makes a look-up. No feature comes from a value itself. */
 export function featuresOf(
   timeline: Timeline,
   tool: string,
   { occurrences, since }: Candidate,
-  { moment, turns }: Situation,
-): number[] {
+  moment: number,
+): Features {
+  const { turns, earlier, words, others } = situationAt(timeline, moment);
   const turnsSince = (at: number) => Math.min(2, turns.filter((turn) => turn > at).length);
-  const earlier = timeline.trace.calls.filter(({ at }) => at < moment);
   const features = [
+    ...others,
     feature(Kind.Age, magnitude(moment - since)),
     feature(Kind.TurnsAgo, turnsSince(since)),
     feature(Kind.OwnCalls, magnitude(earlier.filter((call) => call.tool === tool).length)),
@@ -121,5 +130,5 @@ export function featuresOf(
     }
     previous = occurrence;
   }
-  return features;
+  return { words, others: features };
 }

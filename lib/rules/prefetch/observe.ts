@@ -1,21 +1,25 @@
-import { traceSchema } from './trace.js';
 import type { Trace } from './trace.js';
-import { Tracer } from './tracer.js';
-import type { Conversation } from './tracer.js';
+import { hasNoValues, Tracer } from './tracer.js';
+import type { TracedConversation } from './tracer.js';
 
-/** What one run tells about look-ups: its trace, with each name hashed. */
-export type LookUpFacts = Trace;
-export const lookUpFactsSchema = traceSchema;
+/** A trace holds the start of a long conversation, where its sign-in is. */
+const MOST_TURNS = 24;
+const MOST_CALLS = 80;
+/** Later results are not read once the trace holds this many values. */
+const MOST_VALUES = 800;
 
-/** Gives `undefined` for a conversation in which the model has not responded. */
+/** What a run tells about look-ups: its trace, with each name hashed. */
 export function observeLookUps(
-  conversation: Conversation,
+  conversation: TracedConversation,
   hash: (text: string) => string,
-): LookUpFacts | undefined {
-  const tracer = new Tracer(conversation);
-  if (conversation.turns.at(-1)?.steps?.at(-1)?.length !== 0) tracer.addResponse([]);
-  const { trace } = tracer;
-  return trace.messages.length > 0
-    ? { ...trace, names: trace.names.map((name) => hash(name)) }
-    : undefined;
+): Trace | undefined {
+  let room = MOST_CALLS;
+  const turns = conversation.turns.slice(0, MOST_TURNS).flatMap(({ question, steps = [] }) => {
+    if (room < 0) return [];
+    return { question, steps: steps.filter((calls) => (room -= Math.max(1, calls.length)) >= 0) };
+  });
+  if (turns.some(({ steps }) => steps.flat().some(hasNoValues))) return undefined;
+
+  const { trace } = new Tracer({ ...conversation, turns }, undefined, MOST_VALUES);
+  return { ...trace, names: trace.names.map((name) => hash(name)) };
 }

@@ -1,7 +1,11 @@
-import { T } from './logistic.js';
+import { RULE_SUBJECTS } from '../../model/rule.js';
+import type { Run } from './runs.js';
 import type { Trace, TracedCall } from './trace.js';
 
-const MOST_ALTERNATIVES = 4;
+const NEARLY_ALWAYS = 0.9;
+/** A tool is another way to the same end if this share of its runs took none of the others. */
+const EXCLUSIVE = 0.8;
+const MOST_WAYS = 3;
 const MOST_PREREQUISITES = 16;
 
 const hasSucceeded = ({ outcome }: TracedCall) => outcome !== 'failed' && outcome !== 'negative';
@@ -16,29 +20,35 @@ export function readyAt({ calls }: Trace, after: string[][] = []): number {
 }
 
 /** The steps that nearly always succeed before a tool is first called. */
-export function prerequisitesOf(tool: string, traces: Trace[]): string[][] {
-  const runs = traces.flatMap(({ calls }) => {
-    const first = calls.find((call) => call.tool === tool);
-    if (!first) return [];
-    const before = calls.filter((call) => call.at < first.at && hasSucceeded(call));
-    return [new Set(before.map((call) => call.tool))];
+export function prerequisitesOf(tool: string, all: Run[]): string[][] {
+  const callers = all.filter(({ timeline }) => timeline.trace.calls.some((c) => c.tool === tool));
+  // A run may have failed because it skipped the sign-in.
+  const sound = callers.filter(({ failed }) => !failed);
+  const runs = (sound.length >= RULE_SUBJECTS ? sound : callers).map(({ timeline }) => {
+    const { calls } = timeline.trace;
+    const { at } = calls.find((call) => call.tool === tool)!;
+    return new Set(calls.filter((call) => call.at < at && hasSucceeded(call)).map((c) => c.tool));
   });
-  const isNearlyAlways = (count: number) => count >= T.nearly * runs.length;
   const counts = countTools(runs);
-  const always = [...counts.keys()].filter((other) => isNearlyAlways(counts.get(other)!)).sort();
-  if (always.length > 0) return always.slice(0, MOST_PREREQUISITES).map((other) => [other]);
+  const ranked = [...counts.keys()].sort((a, b) => counts.get(b)! - counts.get(a)!);
+  const isNearlyAlways = (count: number) => count >= NEARLY_ALWAYS * runs.length;
+  const always = ranked.filter((other) => isNearlyAlways(counts.get(other)!));
+  const prerequisites = always.slice(0, MOST_PREREQUISITES).map((other) => [other]);
 
   // There may be several ways to sign in, of which each run takes one.
-  const alternatives: string[] = [];
-  let rest = runs;
-  while (alternatives.length < MOST_ALTERNATIVES) {
-    const [commonest] = [...countTools(rest)].sort((a, b) => b[1] - a[1])[0] ?? [];
-    if (commonest === undefined) break;
-    alternatives.push(commonest);
-    rest = rest.filter((before) => !before.has(commonest));
-    if (isNearlyAlways(runs.length - rest.length)) return [alternatives.sort()];
+  const others = ranked.slice(always.length, always.length + MOST_PREREQUISITES);
+  for (const first of others) {
+    const ways = [first];
+    let rest = runs.filter((before) => !before.has(first));
+    for (const way of others) {
+      const without = rest.filter((before) => !before.has(way));
+      if (rest.length - without.length < EXCLUSIVE * counts.get(way)!) continue;
+      if (ways.push(way) > MOST_WAYS) break;
+      rest = without;
+      if (isNearlyAlways(runs.length - rest.length)) return [...prerequisites, ways.sort()].sort();
+    }
   }
-  return [];
+  return prerequisites.sort();
 }
 
 function countTools(runs: Set<string>[]): Map<string, number> {

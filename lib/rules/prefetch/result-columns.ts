@@ -1,9 +1,9 @@
+import { LONGEST_PATH } from '../../model/argument-source.js';
 import { isJsonObject, parseJson } from '../../model/json.js';
-import { LONGEST_PATH } from './prefetch-rule.js';
 import { LONGEST_VALUE } from './tokens.js';
 
 /** How much of a result is read. */
-export const MOST_ELEMENTS = 16;
+const MOST_ELEMENTS = 16;
 const MOST_NODES = 600;
 const MOST_KEYS = 64;
 const MOST_DEPTH = 8;

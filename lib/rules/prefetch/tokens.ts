@@ -3,13 +3,6 @@ import { UNSPACED } from '../../privacy/values.js';
 /** A longer text is prose, and no argument of a look-up. */
 export const LONGEST_VALUE = 80;
 
-/**
- * The kinds of character in a token: `A` for capitals, `a` for other letters, `9` for digits, and
- * its punctuation. A token with no `a` is a code, whose length follows in braces. `"` is any phrase
- * in quotes, and `@` any address.
- */
-export const SHAPE = /^(?:"|@|A?a?9?[#+\-./:_]*(?:\{\d+\})?)$/;
-
 const PART = String.raw`[[\p{L}\p{M}\p{N}]--[${UNSPACED}]]+`;
 const TOKEN = new RegExp(
   String.raw`(?<![\p{L}\p{N}])["“'‘\x60](?<phrase>[\p{L}\p{N}][^"“”'‘’\x60\n]{0,${LONGEST_VALUE}})["”'’\x60](?![\p{L}\p{N}])` +

@@ -1,47 +1,40 @@
-import * as z from 'zod';
-import type { ArgumentSource, PrefetchRule } from './prefetch-rule.js';
-
-const index = z.int().nonnegative();
+import type { ArgumentSource } from '../../model/argument-source.js';
+import type { PrefetchSpec } from '../../model/rule.js';
 
 /**
  * A conversation with no value in it. Each value is a number that means nothing outside the trace,
  * and shows only where the same value came again; 0 is none. A name is an index into `names`. Time
- * is counted in model responses: a *moment* `n` is just before response `n`.
+ * is counted in model responses: the *moment* `n` is just before response `n`.
  */
-export const traceSchema = z.strictObject({
+export type Trace = {
   /** The names of sources and arguments. A stored trace has their keyed hashes. */
-  names: z.array(z.string()),
-  responses: index,
-  messages: z.array(
-    z.strictObject({
-      at: index,
-      /** The buckets that its words hash to, in ascending order. The system's message has none. */
-      words: z.array(index),
-      /** Source, value, position, and the buckets of the two words before it. */
-      tokens: z.array(z.tuple([index, index, index, index, index])),
-    }),
-  ),
-  calls: z.array(
-    z.strictObject({
-      at: index,
-      tool: z.string(),
-      /** Name, value, and 1 for a number. */
-      input: z.array(z.tuple([index, index, index])),
-      /** A source in the call's input or result, followed by its values. */
-      columns: z.array(z.array(index)),
-      /** `negative` is a bare "false", as from a sign-in that was declined. */
-      outcome: z.enum(['failed', 'negative', 'empty']).optional(),
-      prefetched: z.literal(true).optional(),
-    }),
-  ),
-  /** Source and value. */
-  constants: z.array(z.tuple([index, index])),
-  /** A value that the user mentioned, and the moment of the first mention. */
-  mentions: z.array(z.tuple([index, index])),
-});
+  names: string[];
+  responses: number;
+  messages: TracedMessage[];
+  calls: TracedCall[];
+  constants: [source: number, value: number][];
+  /** The values that the user spoke of, each with the moment of its first mention. */
+  mentions: [value: number, at: number][];
+};
 
-export type Trace = z.infer<typeof traceSchema>;
-export type TracedCall = Trace['calls'][number];
+export type TracedMessage = {
+  at: number;
+  /** The buckets that its words hash to, in ascending order. The system's message has none. */
+  words: number[];
+  /** Those that could be an argument, each with the buckets of the two words before it. */
+  tokens: [source: number, value: number, position: number, before: number, beforeThat: number][];
+};
+
+export type TracedCall = {
+  at: number;
+  tool: string;
+  input: [name: number, value: number, isNumber: 0 | 1][];
+  /** What its input and its result hold. */
+  columns: [source: number, ...values: number[]][];
+  /** `negative` is a bare "false", as from a sign-in that was declined. */
+  outcome?: 'failed' | 'negative' | 'empty';
+  prefetched?: true;
+};
 
 export function sourceName(source: ArgumentSource): string {
   switch (source.from) {
@@ -71,6 +64,6 @@ export function sourceNamed(name: string): ArgumentSource {
 }
 
 /** The hashed texts that must be known to learn a rule again. */
-export function termsOf(rule: PrefetchRule): string[] {
+export function termsOf(rule: PrefetchSpec): string[] {
   return Object.entries(rule.arguments).flatMap(([name, source]) => [name, sourceName(source)]);
 }

@@ -1,16 +1,15 @@
-import { canonicalJson, isJsonObject } from '../../model/json.js';
-import type { DeclaredTools, ToolCall as Call, Turn } from '../../transcript/transcript.js';
-import { isConstant, memberOf } from './constants.js';
-import type { ToolSchemas } from './constants.js';
+import { MOST_ARGUMENTS } from '../../model/argument-source.js';
+import type { ArgumentSource } from '../../model/argument-source.js';
+import { digestOf, isJsonObject } from '../../model/json.js';
+import type { DeclaredTools, ToolCall, Turn } from '../../transcript/transcript.js';
 import { bucketOf } from './hashing.js';
-import { MOST_ARGUMENTS } from './prefetch-rule.js';
-import type { ArgumentSource } from './prefetch-rule.js';
 import { columnsOf, dataOf } from './result-columns.js';
 import { LONGEST_VALUE, tokensOf } from './tokens.js';
+import type { Token } from './tokens.js';
+import { isConstant, memberOf } from './tool-schemas.js';
+import type { ToolSchemas } from './tool-schemas.js';
 import { sourceName } from './trace.js';
-import type { Trace, TracedCall } from './trace.js';
-
-type ToolCall = Call & { held?: true; prefetched?: true };
+import type { Trace, TracedCall, TracedMessage } from './trace.js';
 
 /** How much of a message is read. */
 const MOST_CHARACTERS = { user: 4_000, system: 20_000 };
@@ -19,13 +18,24 @@ const MOST_TOKENS = 40;
 const MOST_TOKENS_OF_A_SHAPE = 8;
 const STEM_LETTERS = 6;
 
-export interface Conversation {
+export interface TracedConversation {
   /** Oldest first, with `failed` set on each call that did not work. */
   turns: Turn[];
   system?: string;
   tools: DeclaredTools;
   /** Without them, no text or number is a constant. */
   schemas?: ToolSchemas;
+}
+
+interface Message {
+  at: number;
+  tokens: Token[];
+  stems: string[];
+}
+
+/** Whether a call is known only by its tool, as one that a task's history no longer shows. */
+export function hasNoValues({ input, output }: ToolCall): boolean {
+  return input === undefined && output === undefined;
 }
 
 /** Makes a conversation's trace, and remembers the values that its numbers stand for. */
@@ -45,38 +55,53 @@ export class Tracer {
   /** The moment at which the user first said each word. */
   private readonly said = new Map<string, number>();
 
-  constructor(private readonly conversation: Conversation) {
-    const { turns, system } = conversation;
+  private cells = 0;
+
+  /** `message` opens a further turn, whose responses are added as they come. */
+  constructor(
+    private readonly conversation: TracedConversation,
+    message?: string,
+    private readonly mostCells = Infinity,
+  ) {
+    // A turn ends with an answer, also where its steps leave that out.
+    const turns = conversation.turns.map(({ question, steps = [] }) => ({
+      question,
+      steps: steps.at(-1)?.length === 0 ? steps : [...steps, []],
+    }));
+    if (message !== undefined) turns.push({ question: message, steps: [] });
+
+    // All words come first, since a value may be mentioned before or after a result has it.
     let at = 0;
-    const messages = turns.map(({ question, steps = [] }) => {
-      const message = { at, tokens: tokensOf(question.slice(0, MOST_CHARACTERS.user)) };
-      for (const { text } of message.tokens) {
-        if (!this.said.has(stemOf(text))) this.said.set(stemOf(text), at);
-      }
-      at += responsesOf(steps, turns.at(-1)!.steps === steps).length;
-      return message;
+    const messages = turns.map(({ question, steps }) => {
+      const tokens = tokensOf(question.slice(0, MOST_CHARACTERS.user));
+      const stems = tokens.map(({ text }) => stemOf(text));
+      for (const stem of stems) if (!this.said.has(stem)) this.said.set(stem, at);
+      return { tokens, stems, at: (at += steps.length) - steps.length };
     });
-    if (system) this.addMessage('system', 0, tokensOf(system.slice(0, MOST_CHARACTERS.system)));
-    for (const message of messages) this.addMessage('user', message.at, message.tokens);
-    for (const { steps = [] } of turns) {
-      for (const calls of responsesOf(steps, turns.at(-1)!.steps === steps))
-        this.addResponse(calls);
+    const system = tokensOf(conversation.system?.slice(0, MOST_CHARACTERS.system) ?? '');
+    if (system.length > 0) {
+      this.addMessage('system', {
+        at: 0,
+        tokens: system,
+        stems: system.map(({ text }) => stemOf(text)),
+      });
     }
+    for (const said of messages) this.addMessage('user', said);
+    for (const calls of turns.flatMap(({ steps }) => steps)) this.addResponse(calls);
   }
 
   addResponse(calls: ToolCall[]): void {
     const at = this.trace.responses++;
     for (const call of calls) {
-      const ran = !call.held && !call.refused;
-      if (ran && Object.hasOwn(this.conversation.tools, call.tool)) this.addCall(call, at);
+      if (!call.held && Object.hasOwn(this.conversation.tools, call.tool)) this.addCall(call, at);
     }
   }
 
-  private addMessage(from: 'user' | 'system', at: number, all: ReturnType<typeof tokensOf>): void {
+  private addMessage(from: 'user' | 'system', { at, tokens: all, stems }: Message): void {
     // What has a digit or an "@" may be an id or a secret, and says nothing of the request.
-    const buckets = all.map(({ text }) => (/[\d@]/.test(text) ? 0 : bucketOf(stemOf(text))));
+    const buckets = stems.map((stem) => (/[\d@]/.test(stem) ? 0 : bucketOf(stem)));
     const counts = new Map<string, number>();
-    const tokens: Trace['messages'][number]['tokens'] = [];
+    const tokens: TracedMessage['tokens'] = [];
     for (const [position, { text, shape }] of all.entries()) {
       if (!shape || (from === 'system' && /^A?a$/.test(shape))) continue;
       counts.set(shape, (counts.get(shape) ?? 0) + 1);
@@ -107,7 +132,7 @@ export class Tracer {
     for (const [argument, value] of given.slice(0, MOST_ARGUMENTS + 1)) {
       if (value === undefined) continue;
       const isScalar = typeof value === 'string' || typeof value === 'number';
-      const text = isScalar ? String(value) : `\n${canonicalJson(value)}`;
+      const text = isScalar ? String(value) : `\n${digestOf(value)}`;
       const number = this.valueNumber(text);
       call.input.push([this.nameIndex(argument), number, typeof value === 'number' ? 1 : 0]);
       if (isConstant(value, argument, memberOf(this.conversation.schemas, tool))) {
@@ -123,8 +148,10 @@ export class Tracer {
       call.outcome = 'negative';
     } else if (Array.isArray(data) && data.length === 0) call.outcome = 'empty';
     else {
-      for (const [path, values] of columnsOf(data))
+      for (const [path, values] of this.cells < this.mostCells ? columnsOf(data) : []) {
+        this.cells += values.length;
         addColumn({ from: 'result', tool, path }, values);
+      }
     }
     this.trace.calls.push(call);
   }
@@ -157,11 +184,6 @@ export class Tracer {
     const moments = words.flatMap((word) => this.said.get(stemOf(word)) ?? []);
     return moments.sort((a, b) => a - b)[Math.ceil(words.length / 2) - 1];
   }
-}
-
-/** A turn that is over ends with an answer, also where its steps leave that out. */
-function responsesOf(steps: ToolCall[][], isLatest: boolean): ToolCall[][] {
-  return isLatest || steps.at(-1)?.length === 0 ? steps : [...steps, []];
 }
 
 /** The start of a word stands for its forms. Anything else counts whole. */

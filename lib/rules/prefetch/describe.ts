@@ -1,0 +1,28 @@
+import type { ArgumentSource } from '../../model/argument-source.js';
+import type { PrefetchSpec, RuleEvidence } from '../../model/rule.js';
+import { describeShape } from './tokens.js';
+
+export function describePrefetch(rule: PrefetchSpec & { evidence?: RuleEvidence }): string {
+  const given = Object.entries(rule.arguments).map(([name, from]) => `${name} ${describe(from)}`);
+  const awaited = (rule.after ?? []).map((tools) => tools.join(' or '));
+  const runs = rule.evidence?.runs;
+  return [
+    `Looks up ${rule.tool}`,
+    given.length > 0 ? ` with ${given.join(', and ')}.` : '.',
+    awaited.length > 0 ? ` It waits for ${awaited.join(', and for ')}.` : '',
+    typeof runs === 'number' ? ` The agent made this call in ${runs} recent runs.` : '',
+  ].join('');
+}
+
+function describe(source: ArgumentSource): string {
+  switch (source.from) {
+    case 'result':
+      return `from ${source.path && `${source.path} in `}the result of ${source.tool}`;
+    case 'call':
+      return `from the ${source.argument} that ${source.tool} was given`;
+    case 'constant':
+      return `set to ${JSON.stringify(source.value)}`;
+    default:
+      return `from ${describeShape(source.shape)} in the ${source.from}'s message`;
+  }
+}
