@@ -17,7 +17,7 @@ it('reach the model whole, once in each request, and requests only grow', async 
   unwrap(await app.memory.define({ scope, ...REFUND, instructions: LONGEST }));
   unwrap(await app.memory.define({ scope, ...other, instructions: 'Name the owner.' }));
   const turn = [['find_order'], 'Done.'];
-  const model = aiSdkModel([...turn, ...turn, ...turn]);
+  const { model, prompts } = aiSdkModel([...turn, ...turn, ...turn]);
 
   const messages = [];
   for (const content of [QUESTION, `${other.questions[0]}`, QUESTION]) {
@@ -29,11 +29,11 @@ it('reach the model whole, once in each request, and requests only grow', async 
   }
 
   const countOf = (text) =>
-    model.prompts.map((prompt) => prompt.split(JSON.stringify(text).slice(1, -1)).length - 1);
+    prompts.map((prompt) => prompt.split(JSON.stringify(text).slice(1, -1)).length - 1);
   expect(countOf(LONGEST)).toEqual([1, 1, 1, 1, 1, 1]);
   expect(countOf('Name the owner.')).toEqual([0, 0, 1, 1, 1, 1]);
-  for (const [index, prompt] of model.prompts.slice(1).entries()) {
-    expect(prompt.startsWith(model.prompts[index].slice(0, -1))).toBe(true);
+  for (const [index, prompt] of prompts.slice(1).entries()) {
+    expect(prompt.startsWith(prompts[index].slice(0, -1))).toBe(true);
   }
 });
 
