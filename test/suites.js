@@ -5,6 +5,7 @@ export const SUITES = {
     'deployment/versions',
     'eval/',
     'impact/planted-effects',
+    'logs/large-files',
     'ranking/suits-any-model',
     'retention/cost-with-stale-statistics',
     'search/any-model',

@@ -4,13 +4,11 @@ import * as z from 'zod';
 import type { AgentContext } from '../agent/agent.context.js';
 import { codeOf } from '../agent/agent.monitor.js';
 import type { Job } from '../agent/capture/capture.queue.js';
-import { cueOf, outlineOf } from '../agent/capture/run-state.js';
-import { toGraph } from '../agent/steps/chain.js';
+import { screen } from '../agent/capture/finish-run.js';
 import { evaluationSchema } from '../model/execution.js';
 import type { Evaluation } from '../model/execution.js';
 import { parseJson } from '../model/json.js';
 import { MnemosyneException } from '../model/result.js';
-import { toStorableQuestion } from '../privacy/redact.js';
 import type { Capture } from '../store/capture-pipeline.js';
 import { admitConversation, allInOrder, failureAt } from './log-learner.js';
 import type { Skip } from './log-tally.js';
@@ -96,19 +94,10 @@ class LogJudge {
 
     const run = await admitConversation(context, job, { ...conversation, scope, success: true });
     if (typeof run === 'string') return skip(run);
-    const outline = outlineOf(run.turns);
     const answer = turns.slice(run.erasedTurns).findLast((turn) => turn.answer)?.answer;
-    const capture: Capture = {
-      scope,
-      provenance: run.provenance,
-      question: cueOf(run.turns),
-      answer: answer && toStorableQuestion(answer, context.settings.redactSecrets),
-      graph: toGraph(outline),
-      calls: outline.flat().map(({ arguments: _, ...call }) => call),
-      outcome: { success: true },
-    };
+    const ended = { ...run, ending: { ...run.ending, answer }, unadvised: [] };
     try {
-      return await job.retry((options) => context.pipeline.screen(capture, options));
+      return (await screen(context, job, ended)).capture;
     } catch (error) {
       if (codeOf(error) === 'Blocked') return skip('blocked');
       throw failureAt(place, error);

@@ -15,7 +15,7 @@ export interface Skipped {
   blocked: number;
   /** They may date from before an erase of their subject. */
   erased: number;
-  /** A summary or a cut has replaced some of their calls. */
+  /** Calls or results are missing in them, as after a summary. */
   incomplete: number;
   /** They end at a request for approval, or at a provider's error. */
   unfinished: number;

@@ -88,7 +88,8 @@ async function* readValues(source: AsyncIterable<Buffer>, noun: string, paths: s
       write();
     } catch (error) {
       // The parser's message quotes the file.
-      problem = error instanceof TypeError ? 'is not UTF-8 text' : 'is not JSON, or is cut off';
+      const isEncoding = fieldsOf(error).code === 'ERR_ENCODING_INVALID_ENCODED_DATA';
+      problem = isEncoding ? 'is not UTF-8 text' : 'is not JSON, or is cut off';
     }
     yield* ready.splice(0);
     if (characters > LINE_CHARACTERS) problem = `is longer than ${LINE_CHARACTERS} characters`;

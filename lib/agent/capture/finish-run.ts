@@ -54,7 +54,7 @@ export function reasonToSkip({ turns, draw }: Pick<EndedRun, 'turns' | 'draw'>) 
   return cueOf(turns) === undefined ? 'no_question' : undefined;
 }
 
-async function screen(context: AgentContext, job: Job, run: EndedRun): Promise<Screened> {
+export async function screen(context: AgentContext, job: Job, run: EndedRun): Promise<Screened> {
   const { scope, provenance, turns, ending } = run;
   const offered = await findOffered(context, job, run);
   const capture: Capture = {

@@ -7,7 +7,7 @@ const SKIPPED: Record<Skip, string> = {
   noQuestion: 'in which the user asked for nothing',
   blocked: 'that the guard refused',
   erased: 'that may date from before their subject was erased',
-  incomplete: 'in which a summary or a cut has replaced calls',
+  incomplete: 'in which calls or results are missing, as after a summary',
   unfinished: "that end at a request for approval or a provider's error",
   noVerdict: 'on which the evaluator gave no verdict',
 };

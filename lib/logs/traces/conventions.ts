@@ -40,7 +40,8 @@ function flattenedGenAi(attributes: Fields): ModelAttributes | undefined {
       tool_calls: listUnder(message, 'tool_calls'),
     }));
   const input = unlessEmpty(messagesUnder('gen_ai.prompt'));
-  const tools = unlessEmpty(listUnder(attributes, 'llm.request.functions'));
+  const functions = listUnder(attributes, 'llm.request.functions');
+  const tools = unlessEmpty(functions.map((it) => ({ parameters: it.arguments, ...it })));
   return input && { input, output: messagesUnder('gen_ai.completion'), tools, isFlattened: true };
 }
 

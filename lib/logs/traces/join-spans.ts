@@ -30,16 +30,22 @@ class History {
   /** Adds what a request has after the latest response that is known. */
   addRequest(input: Entry[]): void {
     const signatures = input.map(signatureOf);
-    const isResponse = ({ kind }: Entry) => kind === 'response';
     const known = new Set(this.signatures);
-    const shared = input.findLastIndex((it, at) => isResponse(it) && known.has(signatures[at]!));
-    let from = shared + 1;
-    if (shared === -1 && known.size > 0) from = input.findLastIndex(isResponse) + 1;
+    const shared = responsesFrom(input, 0).findLast((index) => known.has(signatures[index]!));
+    let from = shared === undefined ? 0 : shared + 1;
+    let own = shared === undefined ? 0 : this.signatures.lastIndexOf(signatures[shared]!) + 1;
+    // Some instrumentations record a response's calls in its own span only, so its copy differs.
+    const ownResponses = responsesFrom(this.entries, own);
+    const lastCopy = responsesFrom(input, from).slice(0, ownResponses.length).at(-1);
+    if (lastCopy !== undefined) [from, own] = [lastCopy + 1, ownResponses.at(-1)! + 1];
     // A retry, or a hand-over to another agent, sends the same messages again.
-    let own = shared === -1 ? 0 : this.signatures.lastIndexOf(signatures[shared]!) + 1;
     while (from < input.length && signatures[from] === this.signatures[own++]) from++;
     this.add(input.slice(from));
   }
+}
+
+function responsesFrom(entries: Entry[], start: number): number[] {
+  return entries.flatMap(({ kind }, index) => (kind === 'response' && index >= start ? index : []));
 }
 
 const callsIn = (entries: Entry[]) =>
@@ -105,6 +111,11 @@ export function joinSpans(spans: Span[]): RecordedConversation {
     call.failed = span.failed || (call.output !== undefined && call.failed);
     call.output ??= span.toolRun!.output;
   }
-  const brokeOff = spans.findLast(({ model }) => model)!.failed;
-  return brokeOff ? { ...conversation, flaw: 'error' } : conversation;
+  if (spans.findLast(({ model }) => model)!.failed) return { ...conversation, flaw: 'error' };
+  // Some agents pass results as the user's words. Each call would then count as failed.
+  const lacksResults =
+    runs.size === 0 &&
+    made.some(({ failed }) => failed) &&
+    made.every((it) => it.output === undefined);
+  return lacksResults ? { ...conversation, flaw: 'incomplete_history' } : conversation;
 }

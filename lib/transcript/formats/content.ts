@@ -12,7 +12,7 @@ const MOST_PARTS = 10_000;
 const TEXT_TYPE = /^((input|output)_)?text$/;
 /** Media, reasoning, citations and an application's own data hold no call. */
 const INERT_TYPE =
-  /^(data-|source-|reasoning)|^(\w+_)?(image|audio|video|file|document|thinking)(_\w+)?$|^(refusal|blob|uri|media|text-plain|search_result|container_upload|mcp_tool_listing|tool_(addition|removal))$/;
+  /^(data-|source-|reasoning)|ReasoningContent$|^(\w+_)?(image|audio|video|file|document|thinking)(_\w+)?$|^(refusal|blob|uri|media|text-plain|search_result|container_upload|mcp_tool_listing|tool_(addition|removal))$/;
 
 const plainText = z.string().transform(asText);
 const textPart = z

@@ -24,7 +24,6 @@ export function toConversation(entries: Entry[]): RecordedConversation {
   let unweightedCalls = 0;
   let isPaused = false;
   for (const entry of withWholeResponses(entries)) {
-    isPaused = entry.kind === 'pause';
     if (entry.kind === 'system') {
       system.add(withoutAdvice(entry.text));
     } else if (entry.kind === 'user') {
@@ -38,6 +37,9 @@ export function toConversation(entries: Entry[]): RecordedConversation {
     } else if (entry.kind === 'gap') {
       transcript.addGap();
     }
+    // The results of the calls beside it do not end a call's wait for approval.
+    const stillWaits: boolean = isPaused && entry.kind === 'result' && transcript.isWaiting;
+    isPaused = entry.kind === 'pause' || stillWaits;
   }
   transcript.acceptUnanswered();
   const hasGap = transcript.ending.completeTurns !== undefined;

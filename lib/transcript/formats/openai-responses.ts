@@ -61,6 +61,9 @@ const ITEMS: ByType<Entry[]> = {
   item_reference: as({ kind: 'gap' }),
   compaction: as({ kind: 'gap' }),
   reasoning: as(),
+  // The calls that a program makes are items of their own.
+  program: as(),
+  program_output: as(),
   mcp_list_tools: as(),
   mcp_approval_response: as(),
   additional_tools: as(),

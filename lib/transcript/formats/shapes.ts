@@ -32,7 +32,7 @@ export function schemaFor<T>(schemas: ByType<T>, type: unknown): z.ZodType<T> | 
 
 /** Names a shape by its type, or else by its fields. Neither is quoted if it could be user data. */
 export function notUnderstood(value: unknown): string {
-  const isName = (name: unknown) => typeof name === 'string' && /^[a-z][\w.-]{0,39}$/.test(name);
+  const isName = (name: unknown) => typeof name === 'string' && /^[a-z][\w.-]{0,59}$/i.test(name);
   const { type } = fieldsOf(value);
   const names = Object.keys(fieldsOf(value)).filter(isName).slice(0, 4);
   const shape = isName(type) ? `the type "${String(type)}"` : `the fields {${names.join(', ')}}`;
