@@ -61,6 +61,12 @@ export { ReasonletStore } from './store/reasonlet.store.js';
 export type { CallOptions, CaptureOptions, EmbeddingOptions } from './store/call-options.js';
 export type { Capture, CapturedCall } from './store/capture-pipeline.js';
 export type {
+  DefinitionHistory,
+  DefinitionRef,
+  KnownTool,
+  Revision,
+} from './store/editing.types.js';
+export type {
   ChildrenQuery,
   CompleteInput,
   Completion,

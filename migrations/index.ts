@@ -15,6 +15,7 @@ import { LessonEvidence0014 } from './0014-lesson-evidence.js';
 import { OpenRuns0015 } from './0015-open-runs.js';
 import { Rules0016 } from './0016-rules.js';
 import { Playbook0017 } from './0017-playbook.js';
+import { Edits0018 } from './0018-edits.js';
 
 /** In order. A migration's position, from 1, is the schema number that it leads to. */
 export const MIGRATIONS = [
@@ -35,6 +36,7 @@ export const MIGRATIONS = [
   OpenRuns0015,
   Rules0016,
   Playbook0017,
+  Edits0018,
 ];
 
 /** The schema that this release works with. */

@@ -21,7 +21,7 @@ export function withRun(reasonlet: Reasonlet, run: Graph): RecentStep[] | undefi
   return canonicalJson(after) === canonicalJson(before) ? undefined : after;
 }
 
-function asRecorded({ properties }: GraphNode): RecentStep {
+export function asRecorded({ properties }: GraphNode): RecentStep {
   const names = Array.isArray(properties?.arguments) ? properties.arguments : [];
   return {
     arguments: Object.fromEntries(

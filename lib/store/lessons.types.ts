@@ -13,6 +13,8 @@ export interface AddLessonInput extends ScopeRef {
   text: string;
   tool?: string;
   reasonletId?: string;
+  /** A lesson to retire in the same step. If it has another `status`, the error has `detail.stale`. */
+  replaces?: { lessonId: string; status?: LessonStatus };
 }
 
 export interface LessonsQuery extends ScopeRef, PageInput {

@@ -11,6 +11,7 @@ import type { Result } from '../model/result.js';
 import { checkPrunePolicy } from '../model/retention.js';
 import type { CheckedPrunePolicy, PrunePolicy, PruneReport } from '../model/retention.js';
 import type { CallOptions, CaptureOptions } from './call-options.js';
+import type * as Editing from './editing.types.js';
 import type * as Lessons from './lessons.types.js';
 import { perform } from './perform.js';
 import type { ApplyPlaybookInput, ApplyReport, PlaybookQuery } from './playbook.types.js';
@@ -109,6 +110,14 @@ export abstract class ReasonletStore {
     return unsupported('define');
   }
 
+  /** What a definition says, and what it said before. */
+  getDefinition(
+    _input: Editing.DefinitionRef,
+    _options?: CallOptions,
+  ): Promise<Result<Editing.DefinitionHistory>> {
+    return unsupported('getDefinition');
+  }
+
   /** The definitions in force, the lessons that people wrote, and the rules. */
   readPlaybook(_input: PlaybookQuery, _options?: CallOptions): Promise<Result<Playbook>> {
     return unsupported('readPlaybook');
@@ -158,6 +167,11 @@ export abstract class ReasonletStore {
     _options?: CallOptions,
   ): Promise<Result<Store.Page<Supervision.KnownQuestion>>> {
     return unsupported('listQuestions');
+  }
+
+  /** The tools that the scope's runs have called, by name, for which it reads the whole scope. */
+  listTools(_input: Store.ScopeRef, _options?: CallOptions): Promise<Result<Editing.KnownTool[]>> {
+    return unsupported('listTools');
   }
 
   /** Every version in this Reasonlet's lineage, oldest first. */

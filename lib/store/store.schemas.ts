@@ -90,7 +90,13 @@ export const renameInput = reasonletRef.extend({
   expected: z.strictObject({ name: label }).optional(),
 });
 
-export const definition = scopeRef.extend({ ...definitionFields, adopts: id.optional() });
+export const definition = scopeRef.extend({
+  ...definitionFields,
+  adopts: id.optional(),
+  edit: z.strictObject({ replaces: identifier.optional() }).optional(),
+});
+
+export const definitionRef = scopeRef.extend({ key: identifier });
 
 export const defineInput = definition.extend({
   cues: definitionQuestions(z.strictObject({ question, embedding: uncheckedEmbedding })),
@@ -169,7 +175,11 @@ export const lessonDecision = z.object({
 
 const lessonTopic = { tool: identifier.optional(), reasonletId: id.optional() };
 
-export const addLessonInput = scopeRef.extend({ ...lessonTopic, text: lessonText });
+export const addLessonInput = scopeRef.extend({
+  ...lessonTopic,
+  text: lessonText,
+  replaces: z.strictObject({ lessonId: id, status: z.enum(LESSON_STATUSES).optional() }).optional(),
+});
 
 export const lessonsQuery = scopeRef.extend({
   ...page,

@@ -108,10 +108,16 @@ export interface DefineInput extends ScopeRef {
   cues: { question: string; embedding: Embedding }[];
   /** Refuses unless the key is new and adopts this learned Reasonlet, whose graph is `graph`. */
   adopts?: string;
+  /**
+   * Makes it a person's edit, which a later `define` without this leaves in force. Unless `replaces`
+   * is the definition's `etag`, or is left out for a new key, the error has `detail.stale`.
+   */
+  edit?: { replaces?: string };
 }
 
 export interface DefineReceipt {
-  kind: 'new_reasonlet' | 'new_version' | 'updated' | 'unchanged';
+  /** With `edit_kept`, a person's edit stays in force, and the rest is about that. */
+  kind: 'new_reasonlet' | 'new_version' | 'updated' | 'unchanged' | 'edit_kept';
   reasonletId: string;
   version: string;
   status: ReasonletStatus;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.define(_version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _overrules boolean, _reasonlet jsonb, _instructions text, _questions text[], _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.define(_version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _overrules boolean, _edit jsonb, _reasonlet jsonb, _instructions text, _questions text[], _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, true);
   written mnemosyne.reasonlets := mnemosyne.to_reasonlet_row(_scope, _reasonlet);
@@ -6,6 +6,8 @@ DECLARE
   reasonlet mnemosyne.reasonlets;
   adopted mnemosyne.reasonlets;
   kind text;
+  held mnemosyne.reasonlets;
+  is_edited boolean;
   cue mnemosyne.cues;
   cues mnemosyne.cues[];
 BEGIN
@@ -26,6 +28,26 @@ BEGIN
     END IF;
   END IF;
 
+  SELECT * INTO held FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, earlier.reasonlet_id);
+  IF _edit IS NOT NULL THEN
+    IF (earlier.digest, held.status) = (_digest, 'active') THEN
+      RETURN mnemosyne.graph_receipt('unchanged', held.id, held.version, held.status);
+    ELSIF _edit ->> 'replaces' IS DISTINCT FROM mnemosyne.definition_etag(_scope, _key) THEN
+      RAISE EXCEPTION 'the definition has changed since it was read' USING ERRCODE = 'MN007';
+    END IF;
+    -- One who goes back to the app's own text gives the definition back to the app.
+    is_edited := nullif(_digest IS DISTINCT FROM mnemosyne.unedited_digest(_scope, _key), false);
+  ELSIF earlier.edited AND earlier.digest = _digest THEN
+    UPDATE mnemosyne.definitions SET edited = NULL WHERE (scope, key) = (_scope, _key);
+  ELSIF earlier.edited AND NOT _overrules THEN
+    IF _digest IS DISTINCT FROM mnemosyne.unedited_digest(_scope, _key) THEN
+      PERFORM mnemosyne.add_revision(_scope, _key, jsonb_strip_nulls(jsonb_build_object(
+        'digest', _digest, 'name', written.name, 'intent', written.intent, 'withheld', true,
+        'instructions', _instructions, 'graph', written.graph::text, 'questions', _questions)));
+    END IF;
+    RETURN mnemosyne.graph_receipt('edit_kept', held.id, held.version, held.status);
+  END IF;
+
   -- Goes round again when a concurrent capture took the graph or the version number.
   WHILE reasonlet.id IS NULL LOOP
     reasonlet := mnemosyne.find_definable(written, _overrules);
@@ -33,7 +55,8 @@ BEGIN
     IF reasonlet.id IS NULL THEN
       reasonlet := mnemosyne.create_reasonlet(written);
       kind := CASE WHEN written.parent_id IS NULL THEN 'new_reasonlet' ELSE 'new_version' END;
-    ELSIF NOT _overrules AND earlier.applied IS DISTINCT FROM 'withdrawn' AND (earlier.digest, reasonlet.name, reasonlet.intent)
+    ELSIF NOT _overrules AND _edit IS NULL AND earlier.applied IS DISTINCT FROM 'withdrawn'
+      AND (earlier.digest, reasonlet.name, reasonlet.intent)
           IS NOT DISTINCT FROM (_digest, written.name, written.intent) THEN
       kind := 'unchanged';
     ELSE
@@ -51,6 +74,7 @@ BEGIN
 
   PERFORM mnemosyne.install_definition(
     _scope, _key, reasonlet.id, _digest, written.name, written.intent, _instructions);
+  UPDATE mnemosyne.definitions SET edited = is_edited WHERE (scope, key) = (_scope, _key);
 
   cue.scope := _scope;
   cue.reasonlet_id := reasonlet.id;

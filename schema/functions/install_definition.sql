@@ -2,6 +2,9 @@ CREATE OR REPLACE FUNCTION mnemosyne.install_definition(_scope text, _key text, 
 DECLARE
   lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
 BEGIN
+  PERFORM mnemosyne.add_revision(_scope, _key, mnemosyne.current_revision(_scope, _key))
+  FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key) AND digest <> _digest;
+
   -- If the graph was learned first, it now stops being the data of whoever supplied it.
   UPDATE mnemosyne.reasonlets
   SET authored = true, impersonal = true, name = _name, intent = _intent,

@@ -6,6 +6,8 @@ CREATE TABLE mnemosyne.definitions (
   decided_at timestamp with time zone NOT NULL,
   instructions text,
   applied text,
+  edited boolean,
+  revisions jsonb,
   CONSTRAINT definitions_pkey PRIMARY KEY (scope, key),
   CONSTRAINT definitions_scope_reasonlet_id_fkey FOREIGN KEY (scope, reasonlet_id) REFERENCES mnemosyne.reasonlets(scope, id) ON DELETE CASCADE
 );
@@ -13,3 +15,4 @@ CREATE TABLE mnemosyne.definitions (
 CREATE INDEX definitions_by_reasonlet ON mnemosyne.definitions USING btree (reasonlet_id, scope);
 
 ALTER TABLE mnemosyne.definitions ALTER instructions SET STATISTICS 0;
+ALTER TABLE mnemosyne.definitions ALTER revisions SET STATISTICS 0;

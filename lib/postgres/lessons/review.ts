@@ -40,15 +40,30 @@ const receipt = result.row({ lessonId: result.text });
 
 export const addLessonRoutine = new Routine({
   name: 'add_lesson',
-  parameters: { scope: 'text', lesson: 'jsonb' },
+  parameters: { scope: 'text', lesson: 'jsonb', replaces: 'jsonb' },
   returns: receipt,
   access: 'write',
-  declare: sql`lesson mnemosyne.lessons := jsonb_populate_record(NULL::mnemosyne.lessons, _lesson);`,
+  declare: sql`
+    lesson mnemosyne.lessons := jsonb_populate_record(NULL::mnemosyne.lessons, _lesson);
+    replaced mnemosyne.lessons;`,
   body: sql`
     IF lesson.reasonlet_id IS NOT NULL THEN
       lesson.lineage_id := mnemosyne.require_reasonlet(_scope, lesson.reasonlet_id);
     END IF;
     PERFORM mnemosyne.lock_lessons_on(_scope, lesson.tool);
+    IF _replaces IS NOT NULL THEN
+      SELECT * INTO replaced FROM mnemosyne.lessons
+      WHERE (scope, id) = (_scope, (_replaces ->> 'lessonId')::uuid) FOR UPDATE;
+      IF NOT FOUND THEN
+        ${raise('NotFound', 'replaces.lessonId: no such lesson in this scope')};
+      -- A repeated call finds that the first has made the change.
+      ELSIF replaced.status <> _replaces ->> 'status' AND NOT (replaced.status = 'retired' AND EXISTS (
+        SELECT FROM mnemosyne.lessons WHERE (digest, scope, status) = (lesson.digest, _scope, 'active')
+      )) THEN
+        ${raiseStale('the lesson')};
+      END IF;
+      PERFORM mnemosyne.decide_on_lesson(replaced, 'retired');
+    END IF;
     PERFORM mnemosyne.insert_lesson(lesson);
     SELECT * INTO lesson FROM mnemosyne.lessons WHERE (digest, scope) = (lesson.digest, _scope);
     PERFORM mnemosyne.decide_on_lesson(lesson, 'active');
@@ -91,10 +106,10 @@ export async function writtenLessonColumns(
 }
 
 export const addLesson = operation(addLessonInput, async (context, input, options) => {
-  const { scope } = input;
+  const { scope, replaces } = input;
   const hasher = await LessonHasher.forCall(context, scope, options);
   const lesson = await writtenLessonColumns(context, hasher, input);
-  return context.database.call(addLessonRoutine, { scope, lesson }, options);
+  return context.database.call(addLessonRoutine, { scope, lesson, replaces }, options);
 });
 
 const reviewing = (status: 'active' | 'retired') =>

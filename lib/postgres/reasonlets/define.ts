@@ -1,14 +1,17 @@
+import { Logger } from '@nestjs/common';
+import type * as z from 'zod';
+import { procedureDigest } from '../../model/playbook.js';
+import { WITHDRAWN } from '../../playbook/plan.js';
 import { defineInput } from '../../store/store.schemas.js';
 import type { DefineInput, DefineReceipt } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { raise, raiseStale, Routine, sql } from '../connection/routine.js';
+import type { Context } from '../context.js';
 import { operation } from '../operation.js';
 import { graphColumns } from '../shared/reasonlet-rows.js';
 import { cueArguments } from './learn-cues.js';
-import type * as z from 'zod';
-import { procedureDigest } from '../../model/playbook.js';
-import { WITHDRAWN } from '../../playbook/plan.js';
-import type { Context } from '../context.js';
+
+const logger = new Logger('Mnemosyne');
 
 /**
  * The Reasonlet with this graph that the key can use: a version of its own, a learned one that was
@@ -37,7 +40,7 @@ const latestOfKey = sql`
        ORDER BY version DESC LIMIT 1));
   END $$;`;
 
-/** Makes a version the key's definition, without the questions that the key had before. */
+/** Makes a version the key's definition. The text that the key had before becomes a revision. */
 const installDefinition = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.install_definition(
     _scope text, _key text, _id uuid, _digest text, _name text, _intent text, _instructions text
@@ -45,6 +48,9 @@ const installDefinition = sql`
   DECLARE
     lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
   BEGIN
+    PERFORM mnemosyne.add_revision(_scope, _key, mnemosyne.current_revision(_scope, _key))
+    FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key) AND digest <> _digest;
+
     -- If the graph was learned first, it now stops being the data of whoever supplied it.
     UPDATE mnemosyne.reasonlets
     SET authored = true, impersonal = true, name = _name, intent = _intent,
@@ -66,7 +72,7 @@ const installDefinition = sql`
     PERFORM mnemosyne.trim_cues(_scope, _id, 0);
   END $$;`;
 
-/** With `overrules`, it also undoes a person's retirement of the graph, or choice of another version. */
+/** With `overrules`, it also undoes a person's edit, retirement of the graph, or choice of another version. */
 export const defineRoutine = new Routine({
   name: 'define',
   parameters: {
@@ -75,6 +81,7 @@ export const defineRoutine = new Routine({
     digest: 'text',
     adopts: 'uuid',
     overrules: 'boolean',
+    edit: 'jsonb',
     reasonlet: 'jsonb',
     instructions: 'text',
     questions: 'text[]',
@@ -90,6 +97,8 @@ export const defineRoutine = new Routine({
     reasonlet mnemosyne.reasonlets;
     adopted mnemosyne.reasonlets;
     kind text;
+    held mnemosyne.reasonlets;
+    is_edited boolean;
     cue mnemosyne.cues;
     cues mnemosyne.cues[];`,
   body: sql`
@@ -109,6 +118,26 @@ export const defineRoutine = new Routine({
       END IF;
     END IF;
 
+    SELECT * INTO held FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, earlier.reasonlet_id);
+    IF _edit IS NOT NULL THEN
+      IF (earlier.digest, held.status) = (_digest, 'active') THEN
+        RETURN mnemosyne.graph_receipt('unchanged', held.id, held.version, held.status);
+      ELSIF _edit ->> 'replaces' IS DISTINCT FROM mnemosyne.definition_etag(_scope, _key) THEN
+        ${raiseStale('the definition')};
+      END IF;
+      -- One who goes back to the app's own text gives the definition back to the app.
+      is_edited := nullif(_digest IS DISTINCT FROM mnemosyne.unedited_digest(_scope, _key), false);
+    ELSIF earlier.edited AND earlier.digest = _digest THEN
+      UPDATE mnemosyne.definitions SET edited = NULL WHERE (scope, key) = (_scope, _key);
+    ELSIF earlier.edited AND NOT _overrules THEN
+      IF _digest IS DISTINCT FROM mnemosyne.unedited_digest(_scope, _key) THEN
+        PERFORM mnemosyne.add_revision(_scope, _key, jsonb_strip_nulls(jsonb_build_object(
+          'digest', _digest, 'name', written.name, 'intent', written.intent, 'withheld', true,
+          'instructions', _instructions, 'graph', written.graph::text, 'questions', _questions)));
+      END IF;
+      RETURN mnemosyne.graph_receipt('edit_kept', held.id, held.version, held.status);
+    END IF;
+
     -- Goes round again when a concurrent capture took the graph or the version number.
     WHILE reasonlet.id IS NULL LOOP
       reasonlet := mnemosyne.find_definable(written, _overrules);
@@ -116,7 +145,8 @@ export const defineRoutine = new Routine({
       IF reasonlet.id IS NULL THEN
         reasonlet := mnemosyne.create_reasonlet(written);
         kind := CASE WHEN written.parent_id IS NULL THEN 'new_reasonlet' ELSE 'new_version' END;
-      ELSIF NOT _overrules AND earlier.applied IS DISTINCT FROM '${WITHDRAWN}' AND (earlier.digest, reasonlet.name, reasonlet.intent)
+      ELSIF NOT _overrules AND _edit IS NULL AND earlier.applied IS DISTINCT FROM '${WITHDRAWN}'
+        AND (earlier.digest, reasonlet.name, reasonlet.intent)
             IS NOT DISTINCT FROM (_digest, written.name, written.intent) THEN
         kind := 'unchanged';
       ELSE
@@ -134,6 +164,7 @@ export const defineRoutine = new Routine({
 
     PERFORM mnemosyne.install_definition(
       _scope, _key, reasonlet.id, _digest, written.name, written.intent, _instructions);
+    UPDATE mnemosyne.definitions SET edited = is_edited WHERE (scope, key) = (_scope, _key);
 
     cue.scope := _scope;
     cue.reasonlet_id := reasonlet.id;
@@ -153,12 +184,13 @@ export const defineRoutine = new Routine({
 export const routines = [findDefinable, latestOfKey, installDefinition, defineRoutine];
 
 export async function defineArguments(context: Context, input: z.output<typeof defineInput>) {
-  const { scope, key, name, graph, intent, instructions, cues, adopts } = input;
+  const { scope, key, name, graph, intent, instructions, cues, adopts, edit } = input;
   const prepared = await Promise.all(cues.map((cue) => cueArguments(context, { scope, ...cue })));
   return {
     scope,
     key,
     adopts,
+    edit,
     overrules: false,
     digest: procedureDigest({ ...input, questions: cues.map(({ question }) => question) }),
     reasonlet: writtenColumns({ name, graph, intent }),
@@ -187,6 +219,12 @@ export function writtenColumns({
 export const define = operation(defineInput, async (context, input, options) => {
   const args = await defineArguments(context, input);
   const receipt = await context.database.call(defineRoutine, args, options);
-  if (receipt.kind !== 'unchanged') context.indexer.note(input.scope, input.cues.length, options);
+  if (receipt.kind === 'edit_kept') {
+    logger.warn(
+      `A person has edited the definition ${JSON.stringify(input.key)}, so define left it as it is`,
+    );
+  } else if (receipt.kind !== 'unchanged') {
+    context.indexer.note(input.scope, input.cues.length, options);
+  }
   return receipt;
 });

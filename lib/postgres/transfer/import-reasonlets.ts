@@ -98,9 +98,10 @@ const importDefinition = sql`
     WHERE (d.scope, d.key) = (_scope, definition.key);
 
     IF NOT FOUND THEN
-      INSERT INTO mnemosyne.definitions (scope, key, reasonlet_id, digest, decided_at, instructions, applied)
+      INSERT INTO mnemosyne.definitions (
+        scope, key, reasonlet_id, digest, decided_at, instructions, applied, edited)
       VALUES (_scope, definition.key, written.id, definition.digest, definition.decided_at,
-              definition.instructions, definition.applied);
+              definition.instructions, definition.applied, definition.edited);
       -- What is left is a key that adopted a lineage which this scope holds as a learned one.
       IF is_format_1 OR NOT EXISTS (
         SELECT FROM mnemosyne.reasonlets
@@ -129,7 +130,8 @@ const importDefinition = sql`
     IF definition.applied = '${WITHDRAWN}' THEN
       PERFORM mnemosyne.withdraw_definition(_scope, definition.key);
     END IF;
-    UPDATE mnemosyne.definitions SET decided_at = definition.decided_at, applied = definition.applied
+    UPDATE mnemosyne.definitions
+    SET decided_at = definition.decided_at, applied = definition.applied, edited = definition.edited
     WHERE (scope, key) = (_scope, definition.key);
     RETURN true;
   END $$;`;

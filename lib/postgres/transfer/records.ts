@@ -47,6 +47,7 @@ export const RECORDS = {
     digest,
     decidedAt: time.optional(),
     instructions: instructionsText.optional(),
+    edited: z.literal(true).optional(),
     applied: identifier.optional(),
   }),
   cue: z.strictObject({

@@ -1,0 +1,138 @@
+// A definition's revisions are the texts that it had before, and those that an edit kept out of force.
+import type { Graph } from '../../model/graph.js';
+import type { DefinitionText } from '../../store/editing.types.js';
+import { definitionRef } from '../../store/store.schemas.js';
+import * as result from '../connection/result.js';
+import { raise, Routine, sql } from '../connection/routine.js';
+import { operation } from '../operation.js';
+import { versionInForce } from '../playbook/rows.js';
+
+const REVISIONS_KEPT = 20;
+
+/** As `definitions.revisions` holds it. */
+interface StoredRevision {
+  digest: string;
+  name: string;
+  intent?: string;
+  instructions?: string;
+  /** As text, since `jsonb` reorders keys and refuses a NUL. */
+  graph: string;
+  /** Sealed, as in the cues. */
+  questions: string[];
+  edited?: true;
+  withheld?: true;
+  at: string;
+}
+
+const definitionEtag = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.definition_etag(_scope text, _key text) RETURNS text
+  LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RETURN (
+      SELECT concat(d.digest, '_', ${versionInForce('d')})
+      FROM mnemosyne.definitions d WHERE (d.scope, d.key) = (_scope, _key));
+  END $$;`;
+
+/** Null if the key has no definition. */
+const currentRevision = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.current_revision(_scope text, _key text) RETURNS jsonb
+  LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RETURN (
+      SELECT jsonb_strip_nulls(jsonb_build_object(
+        'digest', d.digest, 'name', r.name, 'intent', r.intent, 'instructions', d.instructions,
+        'graph', r.graph::text, 'edited', d.edited, 'questions', ARRAY(
+          SELECT question FROM mnemosyne.cues
+          WHERE scope = _scope AND definition_key = _key AND reasonlet_id = ANY (ARRAY(
+            SELECT id FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (r.lineage_id, _scope)))
+          ORDER BY id)))
+      FROM mnemosyne.definitions d
+      JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+      WHERE (d.scope, d.key) = (_scope, _key));
+  END $$;`;
+
+/** Makes it the newest, in place of any equal one. */
+const addRevision = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.add_revision(_scope text, _key text, _revision jsonb)
+  RETURNS void LANGUAGE plpgsql STRICT AS $$
+  DECLARE
+    kept jsonb := (SELECT revisions FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key));
+  BEGIN
+    kept := to_jsonb((_revision || jsonb_build_object('at', clock_timestamp())) || ARRAY(
+      SELECT other FROM jsonb_array_elements(kept) other
+      WHERE (other -> 'digest', other ? 'edited') <> (_revision -> 'digest', _revision ? 'edited')
+      LIMIT ${REVISIONS_KEPT - 1}));
+    UPDATE mnemosyne.definitions SET revisions = kept WHERE (scope, key) = (_scope, _key);
+  END $$;`;
+
+/** The digest of the latest text that was no edit, and so is what the app's code gives. */
+const uneditedDigest = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.unedited_digest(_scope text, _key text) RETURNS text
+  LANGUAGE plpgsql STABLE AS $$
+  BEGIN
+    RETURN (
+      SELECT CASE WHEN edited IS NULL THEN digest ELSE (
+        SELECT revision ->> 'digest' FROM jsonb_array_elements(revisions) revision
+        WHERE NOT revision ? 'edited' LIMIT 1) END
+      FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key));
+  END $$;`;
+
+const history = result.row({
+  etag: result.text,
+  current: result.document<StoredRevision>(),
+  graphInForce: result.optional(result.document<Graph>()),
+  revisions: result.document<StoredRevision[]>(),
+});
+
+const historyRoutine = new Routine({
+  name: 'definition_history',
+  parameters: { scope: 'text', key: 'text' },
+  returns: history,
+  access: 'read',
+  declare: sql`history json;`,
+  body: sql`
+    SELECT ${history.of({
+      etag: 'mnemosyne.definition_etag(_scope, _key)',
+      current: 'mnemosyne.current_revision(_scope, _key)',
+      graphInForce: sql`(
+        SELECT graph FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, ${versionInForce('d')}))`,
+      revisions: `coalesce(d.revisions, '[]')`,
+    })} INTO history
+    FROM mnemosyne.definitions d WHERE (d.scope, d.key) = (_scope, _key);
+    IF NOT FOUND THEN
+      ${raise('NotFound', 'key: no such definition in this scope')};
+    END IF;
+    RETURN history;`,
+});
+
+export const routines = [
+  definitionEtag,
+  currentRevision,
+  addRevision,
+  uneditedDigest,
+  historyRoutine,
+];
+
+export const getDefinition = operation(definitionRef, async (context, ref, options) => {
+  const { scope } = ref;
+  async function open(stored: StoredRevision): Promise<DefinitionText & { edited: boolean }> {
+    const { name, intent, instructions, edited = false } = stored;
+    const opening = stored.questions.map((sealed) => context.payloads.open(sealed, { scope }));
+    const questions = (await Promise.all(opening)) as string[];
+    const graph = JSON.parse(stored.graph) as Graph;
+    return { name, intent, instructions, questions, graph, edited };
+  }
+
+  const held = await context.database.call(historyRoutine, ref, options);
+  const current = await open(held.current);
+  const revisions = held.revisions.map(async (stored) => ({
+    ...(await open(stored)),
+    withheld: stored.withheld ?? false,
+    setAsideAt: new Date(stored.at),
+  }));
+  return {
+    etag: held.etag,
+    current: { ...current, graph: held.graphInForce ?? current.graph },
+    revisions: await Promise.all(revisions),
+  };
+});
