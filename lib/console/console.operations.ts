@@ -1,18 +1,16 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Execution } from '../model/execution.js';
-import { RANGES } from '../model/limits.js';
-import type { Reasonlet } from '../model/reasonlet.js';
 import { unwrap } from '../model/result.js';
 import { MnemosyneBinding } from '../module/mnemosyne.binding.js';
-import type { Match } from '../recall/recall.types.js';
 import type { Page } from '../store/store.types.js';
 import type { ProcedureEntry } from '../store/supervision.types.js';
-import { adviceText } from './advice-text.js';
 import { ConsoleAccess } from './console.access.js';
 import type { ConsoleAction } from './console.options.js';
+import { explainRecall } from './explain-recall.js';
 import { commonestErrors, lessonsById } from './lesson-queries.js';
 import { overlay } from './overlay.js';
-import type { Input, Listed, Operation, Output, Ranked, Run, Summary } from './protocol.js';
+import type { Input, Listed, Operation, Output, Run } from './protocol.js';
+import { summary } from './summary.js';
 import { countWaiting } from './waiting.js';
 
 export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
@@ -30,7 +28,6 @@ export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
   runQuestion: 'readQuestions',
   questions: 'readQuestions',
   recall: 'recall',
-  advise: 'recall',
   approve: 'review',
   reject: 'review',
   retire: 'retire',
@@ -48,8 +45,6 @@ export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
   approveRule: 'reviewRules',
   retireRule: 'reviewRules',
 };
-
-const NEAR_MISSES = 3;
 
 type Handlers = {
   [Name in Operation]: (input: Input<Name>, request: unknown) => Promise<Output<Name>>;
@@ -113,8 +108,9 @@ export class ConsoleOperations implements Handlers {
     return listedPage(unwrap(await this.mnemosyne.store.lineage(input)));
   }
 
-  async runs(input: Input<'runs'>) {
-    const page = unwrap(await this.mnemosyne.store.listExecutions(input));
+  async runs({ since, ...input }: Input<'runs'>) {
+    const query = { ...input, since: since === undefined ? undefined : new Date(since) };
+    const page = unwrap(await this.mnemosyne.store.listExecutions(query));
     return { ...page, items: page.items.map(toRun) };
   }
 
@@ -125,7 +121,7 @@ export class ConsoleOperations implements Handlers {
     return toRun(run);
   }
 
-  /** A run that was recorded whole keeps its question only as the cue that it taught. */
+  /** A run that was recorded whole keeps its question as the cue that it taught, until it is marked as failed. */
   async runQuestion({ scope, executionId }: Input<'runQuestion'>) {
     const { question, reasonletId } = unwrap(
       await this.mnemosyne.executions.get({ scope, executionId }),
@@ -139,21 +135,9 @@ export class ConsoleOperations implements Handlers {
     return unwrap(await this.mnemosyne.store.listQuestions(input));
   }
 
-  async recall(input: Input<'recall'>) {
-    const matches = unwrap(await this.mnemosyne.memory.recall(input));
-    if (matches.length > 0) return { matches: matches.map(ranked), nearest: [] };
-
-    // As many as can be had, since the best scores need not be the closest.
-    const anything = { ...input, minSimilarity: -1, top: RANGES.top.max };
-    const misses = unwrap(await this.mnemosyne.memory.recall(anything));
-    misses.sort((a, b) => b.score.similarity - a.score.similarity);
-    return { matches: [], nearest: misses.slice(0, NEAR_MISSES).map(ranked) };
-  }
-
-  async advise(input: Input<'advise'>) {
-    const advice = unwrap(await this.mnemosyne.memory.advise(input));
-    const procedures = advice.procedures.map(({ reasonlet }) => summary(reasonlet));
-    return { ...advice, procedures, text: adviceText(advice) };
+  async recall(input: Input<'recall'>, request: unknown) {
+    const mayReadQuestions = await this.access.offers(request, input.scope, 'readQuestions');
+    return explainRecall(this.mnemosyne.services.recaller, input, mayReadQuestions);
   }
 
   async approve(input: Input<'approve'>) {
@@ -234,10 +218,6 @@ export class ConsoleOperations implements Handlers {
 /** Keeps a value from the page's rewriting of invisible characters. */
 const exact = (value: unknown) => encodeURIComponent(JSON.stringify(value));
 
-function summary({ graph, ...reasonlet }: Reasonlet): Summary {
-  return { ...reasonlet, steps: graph.nodes.length };
-}
-
 function listed({ reasonlet, metrics, versions }: ProcedureEntry): Listed {
   return { ...summary(reasonlet), exactName: exact(reasonlet.name), metrics, versions };
 }
@@ -248,8 +228,4 @@ function listedPage(page: Page<ProcedureEntry>): Page<Listed> {
 
 function toRun(run: Execution): Run {
   return { ...run, exactFeedback: exact(run.feedback) };
-}
-
-function ranked({ reasonlet, score, evidence }: Match): Ranked {
-  return { ...summary(reasonlet), score, evidence };
 }

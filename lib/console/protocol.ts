@@ -7,7 +7,8 @@ import type { JsonObject } from '../model/json.js';
 import type { Lesson } from '../model/lesson.js';
 import type { Metrics, Reasonlet } from '../model/reasonlet.js';
 import type { RunRecord } from '../model/run-record.js';
-import type { Match, RecallInput } from '../recall/recall.types.js';
+import type { Withheld } from '../recall/rank.js';
+import type { Match } from '../recall/recall.types.js';
 import type * as Lessons from '../store/lessons.types.js';
 import type * as Rules from '../store/rules.types.js';
 import type * as Store from '../store/store.types.js';
@@ -51,7 +52,23 @@ export interface AdoptInput extends Store.ReasonletRef {
   questions: string[];
 }
 
-export interface Ranked extends Summary, Omit<Match, 'reasonlet'> {}
+export interface Ranked extends Summary, Omit<Match, 'reasonlet'> {
+  /** Those that it needs, and that the agent lacks. */
+  missingTools: string[];
+  /** Its nearest cue. Only with `readQuestions`, and not if that is stored encoded. */
+  nearestQuestion?: string;
+}
+
+export interface Offered extends Ranked {
+  /** Whether the model gets it. */
+  advised: boolean;
+  /** The best other version of its lineage. */
+  rival?: Ranked;
+}
+
+export interface WithheldVersion extends Ranked {
+  reason: Withheld['reason'] | 'missingTools';
+}
 
 export interface Step extends GraphNode {
   change?: 'added' | 'removed' | 'changed';
@@ -81,7 +98,9 @@ export interface Session {
 }
 
 export interface Recalled {
-  matches: Ranked[];
+  advice: Omit<Advice, 'procedures'> & { procedures: Summary[]; text?: string };
+  matches: Offered[];
+  withheld: WithheldVersion[];
   /** When nothing matches, what came closest, the closest first. */
   nearest: Ranked[];
 }
@@ -98,13 +117,12 @@ export interface Operations {
   get(input: Store.ReasonletRef): Listed;
   graph(input: Store.ReasonletRef & { baseId?: string }): Overlay;
   lineage(input: Store.ReasonletPageInput): Store.Page<Listed>;
-  runs(input: Store.RunsQuery): Store.Page<Run>;
+  runs(input: Omit<Store.RunsQuery, 'since'> & { since?: string }): Store.Page<Run>;
   run(input: Store.ExecutionRef): Run;
   runQuestion(input: Store.ExecutionRef): { question: string | null };
   runLessons(input: Store.ExecutionRef): Lesson[];
   questions(input: Store.ReasonletPageInput): Store.Page<Supervision.KnownQuestion>;
-  recall(input: RecallInput): Recalled;
-  advise(input: AdviseInput): Omit<Advice, 'procedures'> & { procedures: Summary[]; text?: string };
+  recall(input: AdviseInput): Recalled;
   approve(input: Supervision.DecisionInput): void;
   reject(input: Supervision.DecisionInput): void;
   retire(input: Supervision.DecisionInput): void;

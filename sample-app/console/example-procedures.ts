@@ -93,6 +93,11 @@ export const EXAMPLE_PROCEDURES: ExampleProcedure[] = [
     ],
   },
   {
+    name: 'Apply a discount code',
+    questions: ['My discount code does not work', 'Can you add my voucher to the order?'],
+    versions: [{ graph: chain(tool('find_cart'), tool('apply_code'), reply), runs: '+++--------' }],
+  },
+  {
     name: 'Close an account',
     questions: ['Please delete my account'],
     versions: [{ graph: chain(tool('delete_account'), reply), runs: '+', waiting: true }],

@@ -36,7 +36,6 @@ const OPERATIONS: [string, string, (receipt) => object][] = [
   ['runQuestion', 'readQuestions', run],
   ['questions', 'readQuestions', reasonlet],
   ['recall', 'recall', () => ({ question: 'money back' })],
-  ['advise', 'recall', () => ({ question: 'money back' })],
   ['approve', 'review', reasonlet],
   ['reject', 'review', reasonlet],
   ['retire', 'retire', reasonlet],

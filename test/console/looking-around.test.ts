@@ -53,16 +53,19 @@ describeInChromium('in a scope with some history', () => {
     await link(panel('Waiting for review'), 'Refund an order').waitFor();
     expect(await panel('Failing most').getByRole('link').allTextContents()).toEqual([
       'Track a parcel',
+      'Dead end',
       'Refund an order',
     ]);
 
     await link(panel('Failing most'), 'Refund an order').click();
+    await page.getByText('All 2 versions').waitFor();
+    await link(page, 'v1.0').waitFor();
     await link(page, 'Run ended').click();
     const { runs } = await agent.stored(scope, refund);
     const time = runs[0]!.startedAt.toLocaleTimeString('en', { timeZone: 'Asia/Tokyo' });
     await page.getByRole('heading', { name: `${time.split(/\s/)[0]}` }).waitFor();
     await page.getByText('Failed says the agent').waitFor();
-    await page.getByText('Its request was not kept').waitFor();
+    await page.getByText('A run that ends in a failure teaches memory no request').waitFor();
   });
 
   it('a run’s page has its question, whether it was recorded whole or as it went', async () => {
@@ -86,11 +89,16 @@ describeInChromium('in a scope with some history', () => {
     const page = await open(host, scope, 'overview');
 
     await page.getByText(summary).waitFor();
+    await page.getByText('only the 60 runs that agents made under a holdout').waitFor();
     await page.getByRole('row', { name: 'Worked 90% 40% +50.0' }).waitFor();
     const track = (await page.locator('.track').boundingBox())!;
     const range = (await page.locator('.range').boundingBox())!;
     const fromNoChange = (x) => x - (track.x + track.width / 2);
     expect(fromNoChange(range.x) / fromNoChange(range.x + range.width)).toBeCloseTo(low / high, 1);
+
+    await page.goto(page.url().replace(scope, scope.toUpperCase()));
+    await page.getByText('check its spelling').waitFor();
+    expect(await page.getByText('Does memory help?').count()).toBe(0);
   });
 
   it('a run’s page has its steps, which failed, its group, and what was shown or withheld', async () => {

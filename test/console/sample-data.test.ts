@@ -19,12 +19,14 @@ afterAll(async () => {
   await database?.drop?.();
 });
 
+const http = () => request(app.getHttpServer());
+
+async function ask(operation, input = {}) {
+  const call = http().post(`/console/api/${operation}`).set('x-mnemosyne-console', '1');
+  return (await call.send({ scope: 'example-shop', ...input }).expect(200)).body;
+}
+
 it('fills the sample app’s console once, with a review queue, a lesson and an impact report', async () => {
-  const http = () => request(app.getHttpServer());
-  const ask = async (operation, input = {}) => {
-    const call = http().post(`/console/api/${operation}`).set('x-mnemosyne-console', '1');
-    return (await call.send({ scope: 'example-shop', ...input }).expect(200)).body;
-  };
   await http().get('/console').expect('location', '?scope=example-shop');
 
   await seedExamples(app);
@@ -41,6 +43,25 @@ it('fills the sample app’s console once, with a review queue, a lesson and an 
   await seedExamples(app);
   expect(await ask('list')).toEqual(seeded);
   expect((await ask('session')).scopes).toContain('acme');
+});
+
+it('explains the version that the model gets, and names what is withheld', async () => {
+  await seedExamples(app);
+  for (const { id } of (await ask('queue')).items) await ask('approve', { reasonletId: id });
+
+  const refund = await ask('recall', { question: 'Can I get my money back?' });
+  expect(refund.advice.procedures).toMatchObject([{ id: refund.matches[0].id }]);
+  expect(refund.matches[0]).toMatchObject({ advised: true, version: '1.1' });
+
+  const closing = await ask('recall', { question: 'I want to close my account' });
+  expect(closing.matches).toMatchObject([
+    { name: 'Close an account', nearestQuestion: 'Please delete my account' },
+    { name: 'Reset a password' },
+  ]);
+  expect(await ask('recall', { question: 'My discount code does not work' })).toMatchObject({
+    matches: [],
+    withheld: [{ name: 'Apply a discount code', reason: 'broken' }],
+  });
 });
 
 it('stops while a browser keeps a connection open', async () => {

@@ -375,14 +375,15 @@ describeInChromium('a supervisor', () => {
     await page.getByText('Options').click();
     await page.getByLabel('Available tools').fill(' find_order , email');
     await ask(question);
-    await page.getByText('No procedure can be offered').waitFor();
+    await link(page.getByRole('region', { name: 'Withheld' }), 'Refund an order').waitFor();
+    await page.getByText('It needs refund, which').waitFor();
     await page.getByText('Filtered by tools').waitFor();
 
     await ask('  ');
     expect(await alertOf(page)).toBe('Type a request first.');
-    await page.locator('summary').click();
+    await page.locator('form summary').click();
     await page.getByLabel('Matches').fill('99');
-    await page.locator('summary').click();
+    await page.locator('form summary').click();
     await ask(question);
     await focusOn(page.getByLabel('Matches'));
   });

@@ -24,6 +24,15 @@ const FIGURES: Record<Figure, { label: string; format: Format; difference?: Form
   durationMs: { label: 'Time', format: duration },
 };
 
+/** How a run with less of a figure, and with more, is described. */
+const CHANGES: [Figure, less: string, more: string][] = [
+  ['modelCalls', 'needs fewer model calls', 'needs more model calls'],
+  ['toolErrors', 'meets fewer tool errors', 'meets more tool errors'],
+  ['toolCalls', 'makes fewer tool calls', 'makes more tool calls'],
+  ['tokens', 'uses fewer tokens', 'uses more tokens'],
+  ['durationMs', 'takes less time', 'takes more time'],
+];
+
 const RUN_COUNTS: [string, (group: ImpactGroup) => number][] = [
   ['Runs', ({ runs }) => runs],
   ['Ended by an error', ({ errored }) => errored],
@@ -38,6 +47,7 @@ const weekOf = (start: string) =>
 
 export function ImpactReport(impact: Wire<Impact>) {
   const { summary, difference, weeks, withMemory, without, notCompared } = impact;
+  const compared = withMemory.runs + without.runs;
   const shadow = notCompared.without.advice;
   const rows: [string, ImpactComparison][] = [
     ['Whole period', impact],
@@ -47,7 +57,15 @@ export function ImpactReport(impact: Wire<Impact>) {
   return (
     <div class="impact">
       <p class="name">{summary}</p>
-      {withMemory.runs + without.runs === 0 && (
+      <ClearDifferences {...impact} />
+      {compared > 0 ? (
+        <p class="muted">
+          This compares only the {count(compared, 'run')} that agents made under a holdout:{' '}
+          {withMemory.runs.toLocaleString('en')} with what memory learned, and{' '}
+          {without.runs.toLocaleString('en')} drawn at random to go without. “Success over time”
+          counts all other runs too, so its rate can differ.
+        </p>
+      ) : (
         <p class="muted">
           To measure it, withhold learned advice from a random tenth of the runs:{' '}
           <code>{'AgentMemoryModule.register({ holdout: 0.1 })'}</code>
@@ -66,6 +84,27 @@ export function ImpactReport(impact: Wire<Impact>) {
         </>
       )}
     </div>
+  );
+}
+
+/** The figures beside success whose interval leaves out no change, in words. */
+function ClearDifferences({ withMemory, without, difference }: ImpactComparison) {
+  const sentences = CHANGES.flatMap(([figure, less, more]) => {
+    const { low = 0, high = 0 } = difference[figure] ?? {};
+    if (low <= 0 && high >= 0) return [];
+    const [mean, baseline] = [withMemory, without].map((group) =>
+      FIGURES[figure].format(group[figure]!),
+    );
+    if (mean === baseline) return [];
+    return `With memory, a run ${high < 0 ? less : more}: ${mean} on average, against ${baseline} without.`;
+  });
+  if (sentences.length === 0) return null;
+  return (
+    <ul class="name">
+      {sentences.map((sentence) => (
+        <li>{sentence}</li>
+      ))}
+    </ul>
   );
 }
 

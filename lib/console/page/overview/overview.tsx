@@ -1,28 +1,29 @@
 import type { ComponentChildren } from 'preact';
+import type { RunCounts } from '../../../store/supervision.types.js';
 import type { Activity, Summary } from '../../protocol.js';
+import { scope } from '../api.js';
 import type { Wire } from '../api.js';
 import { count } from '../format.js';
 import { useQuery } from '../loading.js';
-import { choiceOf, linkTo, VIEWS } from '../route.js';
+import { linkTo, VIEWS } from '../route.js';
 import { useMay, useShell, useTitle } from '../shell.js';
-import { Await, Empty, Name, Select, TrackRecord } from '../widgets.js';
+import { Await, Empty, Name, Select, Status, TrackRecord } from '../widgets.js';
+import { FailedRuns } from './failed-runs.js';
 import { ImpactReport } from './impact.js';
+import { PERIODS, usePeriod } from './period.js';
 import { SuccessChart } from './success-chart.js';
 
-const PERIODS = { month: 'Last 30 days', week: 'Last 7 days', quarter: 'Last 90 days' };
-const DAYS: Record<keyof typeof PERIODS, number> = { month: 30, week: 7, quarter: 90 };
-
-/** The viewer's midnight, so that days are theirs. */
-function startOfPeriod(days: number): string {
-  const now = new Date();
-  return new Date(now.getFullYear(), now.getMonth(), now.getDate() - days + 1).toISOString();
+export function Overview() {
+  const { id } = useShell().route;
+  return id ? <FailedRuns key={id} reasonletId={id} /> : <Panels />;
 }
 
-export function Overview() {
-  const length = DAYS[choiceOf(PERIODS, useShell().route.params.period) ?? 'month'];
-  const since = startOfPeriod(length);
+function Panels() {
+  const { since, length } = usePeriod();
   const activity = useQuery('activity', { since });
   const impact = useQuery('impact', { since });
+  const procedures = useQuery('list', { limit: 1, includeNeverWorked: true });
+  const isUnused = activity.value?.days.length === 0 && procedures.value?.items.length === 0;
   const mayReadLessons = useMay()('readLessons');
   useTitle(VIEWS.overview);
 
@@ -32,17 +33,23 @@ export function Overview() {
         <h2 id="heading">Overview</h2>
         <Select label="Period" param="period" choices={PERIODS} />
       </header>
-      <Panel title="Does memory help?" wide>
-        <Await loaded={impact}>{(report) => <ImpactReport {...report} />}</Await>
-      </Panel>
-      <Panel title="Success over time" wide>
-        <Await loaded={activity}>
-          {({ days }) => <SuccessChart {...{ days, since, length }} />}
-        </Await>
-      </Panel>
-      <Panel title="Failing most">
-        <Await loaded={activity}>{({ failing }) => <Failing failing={failing} />}</Await>
-      </Panel>
+      {isUnused ? (
+        <Unused />
+      ) : (
+        <>
+          <Panel title="Does memory help?" wide>
+            <Await loaded={impact}>{(report) => <ImpactReport {...report} />}</Await>
+          </Panel>
+          <Panel title="Success over time" wide>
+            <Await loaded={activity}>
+              {({ days }) => <SuccessChart {...{ days, since, length }} />}
+            </Await>
+          </Panel>
+          <Panel title="Failing most">
+            <Await loaded={activity}>{(report) => <Failing {...report} />}</Await>
+          </Panel>
+        </>
+      )}
       <Panel title="Waiting for review">
         <Queue />
         {mayReadLessons && <WaitingLessons />}
@@ -65,6 +72,16 @@ function Panel(props: { title: string; wide?: boolean; children: ComponentChildr
   );
 }
 
+function Unused() {
+  return (
+    <div class="wide frame" role="status">
+      <Empty title={`The scope “${scope}” has no procedures, and no runs in this period`}>
+        If you expected some, check its spelling and its capitals, or choose another under Scope.
+      </Empty>
+    </div>
+  );
+}
+
 function Row(props: { procedure: Wire<Summary>; href: string; children: ComponentChildren }) {
   return (
     <li>
@@ -72,31 +89,47 @@ function Row(props: { procedure: Wire<Summary>; href: string; children: Componen
         <a href={props.href}>
           <Name {...props.procedure} />
         </a>
-        <p class="facts">
-          <span>v{props.procedure.version}</span>
-          {props.children}
-        </p>
+        <p class="facts">{props.children}</p>
       </div>
     </li>
   );
 }
 
-function Failing({ failing }: Pick<Wire<Activity>, 'failing'>) {
-  if (failing.length === 0) return <Empty title="No procedure failed in this period" />;
+const failuresIn = (counts: RunCounts[]) =>
+  counts.reduce((sum, { runs, successes }) => sum + runs - successes, 0);
+
+function Failing({ days, failing }: Wire<Activity>) {
+  const { params } = useShell().route;
+  const mayReadRuns = useMay()('readRuns');
+  const unlisted = failuresIn(days) - failuresIn(failing);
+  if (failing.length === 0) {
+    return unlisted === 0 ? (
+      <Empty title="No run failed in this period" />
+    ) : (
+      <Empty title={`${count(unlisted, 'run')} failed without a procedure`}>
+        A run counts for none if it broke off, or took no steps that memory could keep.
+      </Empty>
+    );
+  }
+
   return (
     <ol class="rows">
       {failing.map((item) => (
         <Row
           key={item.id}
           procedure={item}
-          href={linkTo('procedures', item.id, { runs: 'failed' })}
+          href={mayReadRuns ? linkTo('overview', item.id, params) : linkTo('procedures', item.id)}
         >
           <span>
-            <span class="badge failed">{count(item.runs - item.successes, 'failure')}</span> in this
+            <span class="badge failed">{count(failuresIn([item]), 'failure')}</span> in this
             period’s {count(item.runs, 'run')}
           </span>
+          {item.status === 'retired' && <Status {...item} />}
         </Row>
       ))}
+      {unlisted > 0 && (
+        <li class="muted">{count(unlisted, 'more failure')} in other procedures, or in none</li>
+      )}
     </ol>
   );
 }
@@ -109,6 +142,7 @@ function Queue() {
           <ol class="rows">
             {items.map((item) => (
               <Row key={item.id} procedure={item} href={linkTo('review', item.id)}>
+                <span>v{item.version}</span>
                 {item.definitionKey && <span>Departs from a definition</span>}
                 <TrackRecord {...item.metrics} />
               </Row>

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { LIMITS, RANGES } from '../../../model/limits.js';
+import { RANGES } from '../../../model/limits.js';
 import type { Query } from '../api.js';
 import { useQuery } from '../loading.js';
 import { linkTo, VIEWS } from '../route.js';
@@ -73,7 +73,6 @@ function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) =>
             required
             autocomplete="off"
             dir="auto"
-            maxLength={LIMITS.textCharacters}
             defaultValue={asked.question}
           />
         </label>
@@ -107,11 +106,7 @@ function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) =>
           </label>
           <label>
             Intent
-            <input
-              name="intent"
-              maxLength={LIMITS.identifierCharacters}
-              defaultValue={asked.intent}
-            />
+            <input name="intent" defaultValue={asked.intent} />
           </label>
           <label>
             Available tools, with commas
@@ -124,13 +119,12 @@ function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) =>
 }
 
 function Answer({ asked }: { asked: Params }) {
-  const query = queryIn(asked);
-  const recalled = useQuery('recall', query, { once: true });
+  const recalled = useQuery('recall', { ...queryIn(asked), steps: stepsIn(asked) }, { once: true });
   return (
     <Await loaded={recalled}>
       {(answer) => (
         <>
-          <Advice query={{ ...query, steps: stepsIn(asked) }} />
+          <Advice {...answer.advice} />
           <Matches {...answer} />
         </>
       )}

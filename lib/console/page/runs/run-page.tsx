@@ -38,7 +38,7 @@ export function RunPage({ executionId }: { executionId: string }) {
               </div>
               {feedback.buttonFor(run)}
             </header>
-            {may('readQuestions') && <Question executionId={executionId} />}
+            {may('readQuestions') && <Question {...run} />}
             {run.record && <RunSteps executionId={executionId} record={run.record} />}
             {run.reasonletId && <CountedFor reasonletId={run.reasonletId} />}
             {run.verdict && <Verdicts {...run} />}
@@ -50,7 +50,8 @@ export function RunPage({ executionId }: { executionId: string }) {
   );
 }
 
-function Question({ executionId }: { executionId: string }) {
+function Question({ id: executionId, outcome, evaluation }: Wire<Run>) {
+  const endedAsFailure = (evaluation ?? outcome)?.success === false;
   return (
     <section aria-labelledby="question-title">
       <h3 id="question-title">Request</h3>
@@ -58,7 +59,9 @@ function Question({ executionId }: { executionId: string }) {
         {({ question }) =>
           question === null ? (
             <p class="muted">
-              Its request was not kept. Most runs keep theirs only if it taught a new phrasing.
+              {endedAsFailure
+                ? 'Its request is not stored. A run that ends in a failure teaches memory no request.'
+                : 'Its request is not stored. Memory knew one much like it, got none, or has dropped it since.'}
             </p>
           ) : (
             <blockquote class="quoted" dir="auto">

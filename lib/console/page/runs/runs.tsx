@@ -1,4 +1,8 @@
+import type { Run } from '../../protocol.js';
+import type { Wire } from '../api.js';
 import { usePages } from '../loading.js';
+import type { Loaded, Pages } from '../loading.js';
+import type { Version } from '../procedure/lineage.js';
 import { linkTo } from '../route.js';
 import { useShell } from '../shell.js';
 import { Await, Checkbox, Empty, More, Time } from '../widgets.js';
@@ -8,7 +12,6 @@ import { Provenance, Remarks, Verdict } from './run-facts.js';
 export function Runs({ reasonletId }: { reasonletId: string }) {
   const onlyFailed = useShell().route.params.runs === 'failed';
   const runs = usePages('runs', { reasonletId, limit: 20, onlyFailed: onlyFailed || undefined });
-  const feedback = useFeedback();
   return (
     <section aria-labelledby="runs-title">
       <header>
@@ -17,6 +20,27 @@ export function Runs({ reasonletId }: { reasonletId: string }) {
           Only failed runs
         </Checkbox>
       </header>
+      <RunList runs={runs} none={`No ${onlyFailed ? 'failed' : 'finished'} runs are stored`} />
+    </section>
+  );
+}
+
+interface ListProps {
+  runs: Loaded<Pages<Wire<Run>>>;
+  /** With these, each run links to its version. */
+  versions?: Version[];
+  /** What an empty list says. */
+  none: string;
+}
+
+export function RunList({ runs, versions = [], none }: ListProps) {
+  const feedback = useFeedback();
+  const versionLink = ({ reasonletId }: Wire<Run>) => {
+    const ran = versions.find(({ id }) => id === reasonletId);
+    return ran && <a href={linkTo('procedures', ran.id)}>v{ran.version}</a>;
+  };
+  return (
+    <>
       <Await loaded={runs}>
         {(pages) => (
           <div class="frame">
@@ -29,6 +53,7 @@ export function Runs({ reasonletId }: { reasonletId: string }) {
                       <a href={linkTo('run', run.id)}>
                         Run ended <Time value={run.endedAt ?? run.startedAt} />
                       </a>
+                      {versionLink(run)}
                     </p>
                     <Provenance {...run} />
                     <Remarks {...run.feedback} />
@@ -38,13 +63,11 @@ export function Runs({ reasonletId }: { reasonletId: string }) {
               ))}
             </ul>
             <More pages={pages} noun="runs" />
-            {pages.items.length === 0 && (
-              <Empty title={`No ${onlyFailed ? 'failed' : 'finished'} runs are stored`} />
-            )}
+            {pages.items.length === 0 && <Empty title={none} />}
           </div>
         )}
       </Await>
       {feedback.dialog}
-    </section>
+    </>
   );
 }
