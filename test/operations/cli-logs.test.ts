@@ -142,6 +142,15 @@ describeOnServer('learn', () => {
     expect(await runs()).toMatchObject(Array(3).fill({ endedAt: new Date(times[0]) }));
   });
 
+  it('does not bring an erased person back when the same command runs again', async () => {
+    const log = [refund({ subjectId: 'ann' })];
+    expect(await learn(log)).toMatchObject({ learned: 1 });
+    unwrap(await app.store.eraseSubject({ scope: 'acme', subjectId: 'ann' }));
+    const { stdout } = await run(app.url, 'learn acme log.jsonl', log);
+    expect(stdout).toContain('Skipped 1 that may date from before their subject was erased.');
+    expect(await runs()).toEqual([]);
+  });
+
   it("takes the module's guard and agent options, and the declared tools", async () => {
     const options = `
       export const guard = ({ question }) => ({ allow: !question.includes('lawyer') });

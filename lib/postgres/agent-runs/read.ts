@@ -89,7 +89,9 @@ export async function readRun(
   const snapshot = { now, status: 'open', execution, isTask, hasDeadline } as const;
   const { subjectId } = execution.provenance;
   if (!open) {
-    const state = await fromInputLog(context, { scope, executionId: execution.id }, options);
+    // Found by its id, it is an execution of the host's.
+    const ref = { scope, executionId: execution.id };
+    const state = executionId ? { turns: [] } : await fromInputLog(context, ref, options);
     return { ...snapshot, state, revision: revisionOf('', []) };
   }
 

@@ -152,7 +152,8 @@ export async function cueArguments(context: Context, cue: Phrasings, options?: C
   async function toRow({ question, embedding, turn }: Phrasing) {
     const vector = toUnitVector(embedding, context.dimensions);
     const sketch = `x${Buffer.from(sketchOf(vector)).toString('hex')}`;
-    return { question: await seal(question), turn, embedding: pgvector.toSql([...vector]), sketch };
+    const text = pgvector.toSql([...vector]) as string;
+    return { question: await seal(question), turn, embedding: text, sketch };
   }
 
   const embedding = toUnitVector(cue.embedding, context.dimensions);
