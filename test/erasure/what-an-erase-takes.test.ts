@@ -33,6 +33,7 @@ it('eraseScope leaves no row of the scope, and every row of another', async () =
     const evaluation = { success: false, lesson: 'Check the order first.' };
     await each.remember('adapted', { parentId: reasonletId, evaluation });
     await each.erase('ada');
+    unwrap(await app.store.addCheck({ scope: each.scope, tool: 'refund', needs: 'find_order' }));
     // Only a codec makes one.
     await app.dataSource.query(`INSERT INTO mnemosyne.hash_keys VALUES ($1, 'key')`, [each.scope]);
     await each.start({ parentExecutionId: (await each.start({ reasonletId }, 1)).executionId });
@@ -40,7 +41,10 @@ it('eraseScope leaves no row of the scope, and every row of another', async () =
     await app.dataSource.query(
       `WITH run AS (
          INSERT INTO mnemosyne.open_runs (scope, execution_id, saved_at)
-         SELECT scope, id, now() FROM mnemosyne.executions WHERE scope = $1 LIMIT 1 RETURNING *)
+         SELECT scope, id, now() FROM mnemosyne.executions WHERE scope = $1 LIMIT 1 RETURNING *
+       ), facts AS (
+         INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
+         SELECT scope, execution_id, now(), true, '{}' FROM run)
        INSERT INTO mnemosyne.turns (scope, execution_id, id, ordinal, content)
        SELECT scope, execution_id, 'turn', 0, '{}' FROM run`,
       [each.scope],

@@ -34,9 +34,17 @@ function startSdk() {
   };
 }
 
-const NOT_OPERATIONS = ['constructor', 'run', 'runInSteps', 'managerFor', 'applyPrunePolicy'];
+const NOT_OPERATIONS = [
+  'constructor',
+  'method',
+  'run',
+  'runInSteps',
+  'managerFor',
+  'applyPrunePolicy',
+];
 /** Memory hands these straight to the store, whose span then stands for both. */
 const HANDED_ON = [
+  'addCheck',
   'addLesson',
   'recordFeedback',
   'approve',
@@ -46,11 +54,13 @@ const HANDED_ON = [
   'eraseSubject',
 ];
 
-/** Read from the classes, so that a new method without a span fails the test. */
+/** Read from the service and its classes, so that a new method without a span fails the test. */
 function methodsOf(service) {
-  const parent = Object.getPrototypeOf(service);
-  if (Object.getPrototypeOf(parent) === null) return [];
-  const names: string[] = [...Object.getOwnPropertyNames(parent), ...methodsOf(parent)];
+  if (Object.getPrototypeOf(service) === null) return [];
+  const own = Object.getOwnPropertyNames(service).filter(
+    (name) => typeof service[name] === 'function',
+  );
+  const names: string[] = [...own, ...methodsOf(Object.getPrototypeOf(service))];
   return [...new Set(names)].filter((name) => !NOT_OPERATIONS.includes(name));
 }
 
