@@ -7,7 +7,7 @@ import type {
 import { check } from '../model/fields.js';
 import { MnemosyneBinding } from '../module/mnemosyne.binding.js';
 import { toConversation } from '../transcript/formats/conversation.js';
-import { toolsCalledIn } from '../transcript/formats/tool-definitions.js';
+import { schemasIn, toolsCalledIn } from '../transcript/formats/tool-definitions.js';
 import type { AgentSettings } from './agent-memory.options.js';
 import { createAgentContext } from './agent.context.js';
 import type { AgentContext } from './agent.context.js';
@@ -68,7 +68,8 @@ export class AgentMemory implements OnModuleInit, BeforeApplicationShutdown, OnA
     const context = this.context();
     const { turns, system, flaw } = toConversation([{ kind: 'system', text }, ...messages]);
     if (flaw) return Promise.resolve(skipped(flaw));
-    const log = { ...given, turns, system, tools: tools ?? toolsCalledIn(turns) };
+    const schemas = schemasIn(input.tools);
+    const log = { ...given, turns, system, schemas, tools: tools ?? toolsCalledIn(turns) };
     const calledAt = performance.now();
     return this.queue.addWhenFree(async (job) => {
       const run = await admitLog(context, job, log, calledAt);

@@ -6,7 +6,7 @@ import { toConversation } from '../transcript/formats/conversation.js';
 import { conversationMessages, systemText } from '../transcript/formats/messages.js';
 import { fieldsOf } from '../transcript/formats/shapes.js';
 import type { Fields } from '../transcript/formats/shapes.js';
-import { declaredTools } from '../transcript/formats/tool-definitions.js';
+import { declaredTools, schemasIn } from '../transcript/formats/tool-definitions.js';
 import type { FoundConversation } from './logged-conversation.js';
 import { badRecord, readAt } from './read-records.js';
 import type { LogRecord } from './read-records.js';
@@ -83,6 +83,7 @@ export function readConversation(
       // Only an erase goes by it, and takes what has no date for earlier.
       startedAt: time.safeParse(record.startedAt).data,
       tools: (tools ?? functions) && { ...functions, ...tools },
+      schemas: skipTools ? undefined : schemasIn(record.tools ?? record.functions),
     };
   });
 }

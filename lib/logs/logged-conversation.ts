@@ -1,6 +1,6 @@
 import type { Evaluation } from '../model/execution.js';
 import type { RecordedConversation } from '../transcript/formats/conversation.js';
-import type { DeclaredTools } from '../transcript/transcript.js';
+import type { DeclaredTools, ToolSchemas } from '../transcript/transcript.js';
 
 /** A conversation as a file has it, which may be without a verdict. */
 export interface FoundConversation extends RecordedConversation {
@@ -18,6 +18,7 @@ export interface FoundConversation extends RecordedConversation {
   endedAt?: Date;
   /** Absent if it declares none. */
   tools?: DeclaredTools;
+  schemas?: ToolSchemas;
 }
 
 /** A conversation that is ready to be learned. */

@@ -1,6 +1,6 @@
 import type { Evaluation } from '../model/execution.js';
 import { toolsCalledIn } from '../transcript/formats/tool-definitions.js';
-import type { DeclaredTools } from '../transcript/transcript.js';
+import type { DeclaredTools, ToolSchemas } from '../transcript/transcript.js';
 import { readConversation } from './conversation-record.js';
 import type { LogTally, Skip } from './log-tally.js';
 import type { FoundConversation, LoggedConversation } from './logged-conversation.js';
@@ -20,6 +20,7 @@ export type Verdicts = ReadonlyMap<string, Evaluation | Skip>;
 export interface LogOptions {
   /** Replaces the `tools` of every conversation. */
   tools?: DeclaredTools;
+  schemas?: ToolSchemas;
   subjectPerLine?: boolean;
   /** For the conversations that have no `success`. */
   verdicts?: Verdicts | 'assume-success';
@@ -36,6 +37,7 @@ export async function* readConversations(source: AsyncIterable<Buffer>, options:
       ...found,
       subjectId: found.subjectId ?? ownSubject,
       tools: tools ?? toolsCalledIn(found.turns),
+      schemas: options.schemas ?? found.schemas,
       declaresTools: tools !== undefined,
     };
   };

@@ -27,6 +27,9 @@ export interface Turn {
 /** An agent's tools by name, each with the names of the arguments that it declares. */
 export type DeclaredTools = Readonly<Record<string, readonly string[]>>;
 
+/** The JSON Schema of each tool's input, by the tool's name. */
+export type ToolSchemas = Readonly<Record<string, unknown>>;
+
 export interface Transcript {
   question: string;
   tools: DeclaredTools;

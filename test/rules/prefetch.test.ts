@@ -176,6 +176,28 @@ describe('prefetch never', () => {
     expect(await lookUpRules(app, await teach(app, (who) => asking(who)))).toEqual([]);
   });
 
+  it('learns a constant from a log, unless the definitions of its tools list it', async () => {
+    const app = await boot();
+    const rulesWith = async (view) => {
+      const scope = newScope();
+      const tools = [{ name: 'get_order', parameters: { properties: { view } } }];
+      const call = { id: '1', function: { name: 'get_order', arguments: '{"view":"full"}' } };
+      for (const n of [1, 2, 3]) {
+        const messages = [
+          { role: 'user', content: `Show order ${n}` },
+          { role: 'assistant', tool_calls: [call] },
+          { role: 'tool', tool_call_id: '1', content: 'open' },
+        ];
+        await app.agent.learn({ scope, tools, messages, success: true });
+      }
+      return lookUpRules(app, scope);
+    };
+    expect(await rulesWith({ type: 'string' })).toEqual([]);
+    expect(await rulesWith({ enum: ['full'] })).toMatchObject([
+      { arguments: { view: { value: 'full' } } },
+    ]);
+  });
+
   it('makes a call that no longer suits its tool', async () => {
     const app = await boot();
     const scope = await teach(app);

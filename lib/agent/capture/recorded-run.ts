@@ -3,7 +3,7 @@ import type { Evaluation } from '../../model/execution.js';
 import { uuidOf } from '../../model/json.js';
 import { userMessagesOf } from '../../privacy/redact.js';
 import { isSmallTalk } from '../../transcript/small-talk.js';
-import type { DeclaredTools, Turn } from '../../transcript/transcript.js';
+import type { DeclaredTools, ToolSchemas, Turn } from '../../transcript/transcript.js';
 import type { AgentContext } from '../agent.context.js';
 import type { CaptureReport } from '../agent.types.js';
 import { recordOfSteps, toRecord } from '../holdout/to-record.js';
@@ -26,6 +26,7 @@ export interface Recording extends Origin {
   /** The text of its system messages, in which a look-up may find an argument. */
   system?: string;
   tools: DeclaredTools;
+  schemas?: ToolSchemas;
   success: boolean;
   key?: string;
   /** When the capture began, as `performance.now()` gave it. */
@@ -33,7 +34,10 @@ export interface Recording extends Origin {
 }
 
 /** A conversation from a log, as `learn` takes it. */
-export interface Log extends Pick<Recording, 'scope' | 'turns' | 'system' | 'tools' | 'success'> {
+export interface Log extends Pick<
+  Recording,
+  'scope' | 'turns' | 'system' | 'tools' | 'schemas' | 'success'
+> {
   /** Present if the verdict is the evaluator's. */
   evaluation?: Evaluation;
   subjectId?: string;
@@ -48,7 +52,7 @@ export type Admitted = EndedRun & { erasedTurns: number };
 export async function admitLog(
   context: AgentContext,
   job: Job,
-  { scope, subjectId, idempotencyKey, endedAt, evaluation, system, tools, success, ...log }: Log,
+  { scope, subjectId, idempotencyKey, endedAt, evaluation, success, ...log }: Log,
   startedAt: number,
 ): Promise<Admitted | CaptureReport> {
   const key = idempotencyKey === undefined ? undefined : uuidOf(['learn', idempotencyKey]);
@@ -64,7 +68,8 @@ export async function admitLog(
     beganAt: (index === length - 1 ? (endedAt ?? log.startedAt) : log.startedAt)?.getTime(),
   }));
   const provenance = { source: context.settings.source, subjectId };
-  const recording = { scope, provenance, turns, system, tools, success, key, startedAt };
+  const { system, tools, schemas } = log;
+  const recording = { scope, provenance, turns, system, tools, schemas, success, key, startedAt };
   const run = await admit(context, job, recording);
   return 'status' in run ? run : { ...run, endedAt, evaluation };
 }
@@ -73,7 +78,7 @@ export async function admitLog(
 export async function admit(
   context: AgentContext,
   job: Job,
-  { turns: all, system, tools, success, ...run }: Recording,
+  { turns: all, system, tools, schemas, success, ...run }: Recording,
 ): Promise<Admitted | CaptureReport> {
   const { runs, settings } = context;
   const messages = userMessagesOf(all, settings.redactSecrets);
@@ -92,7 +97,7 @@ export async function admit(
     });
   }
   const errors = findToolErrors([], kept, tools, settings);
-  const conversation = { turns: kept, firstOwnTurn: 0, system, tools };
+  const conversation = { turns: kept, firstOwnTurn: 0, system, tools, schemas };
   const facts = await job.write((options) =>
     context.rules.observe(run.scope, conversation, options),
   );

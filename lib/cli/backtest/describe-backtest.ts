@@ -1,8 +1,12 @@
-import { count, table } from '../format.js';
+import { count, quoted, table } from '../format.js';
 import type { Agreement, BacktestReport, Comparison } from '../../logs/backtest/backtest.types.js';
 
 const number = (value: number) => value.toLocaleString('en');
 const percent = (share: number | null) => (share === null ? '-' : `${(100 * share).toFixed(1)}%`);
+const shareOf = (part: number, all: number) =>
+  `${percent(all === 0 ? null : part / all)} of ${number(all)}`;
+/** A path comes from a tool's result, so its control characters must not reach the terminal. */
+const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
 
 function agreementRows(tools: string, comparison: Comparison | undefined): string[][] {
   const row = (adviser: string, { right, advised, foreseen, steps }: Agreement) => [
@@ -27,19 +31,42 @@ function confidenceTable({ confidence }: BacktestReport): string[] {
     : [];
 }
 
+function describePrefetch({ prefetch, suggestedPrefetch }: BacktestReport): string[] {
+  const { modelCalls, onlyLookUps, saved, lookUps, used, inputChange, byTool } = prefetch;
+  const sign = inputChange !== null && inputChange > 0 ? '+' : '';
+  const figures = table([
+    ['Model calls saved by prefetch', shareOf(saved, modelCalls)],
+    ['  the most that it could save', shareOf(onlyLookUps, modelCalls)],
+    ['Change in input size', sign + percent(inputChange)],
+    ['Look-ups used', shareOf(used, lookUps)],
+    ...byTool.map((it) => [`  ${printable(it.tool)}`, shareOf(it.used, it.lookUps)]),
+  ]);
+  if (suggestedPrefetch.length === 0) return figures;
+  return [
+    ...figures,
+    '',
+    `Suggested: prefetch: [${suggestedPrefetch.map(quoted).join(', ')}]`,
+    "List a tool only if it just reads, and checks the caller's rights itself: a user can type",
+    "another person's id, and no model is asked first. A log shows neither.",
+  ];
+}
+
 export function describeBacktest(report: BacktestReport): string[] {
   const { checks, toolErrors, requests } = report;
-  const heldIn = ({ runs, held }: typeof checks.failed) =>
-    `${percent(runs === 0 ? null : held / runs)} of ${number(runs)}`;
+  const heldIn = ({ runs, held }: typeof checks.failed) => shareOf(held, runs);
+  const rules = report.rules.map((rule) => `- ${printable(rule)}`);
   return [
     `${count(report.conversations, 'conversation')} of ${count(report.tasks, 'task')}, ` +
       `in ${report.folds} folds. Steps are scored on the ${number(report.succeeded)} that succeeded.`,
+    '',
+    ...describePrefetch(report),
     '',
     ...table([
       ['Failed runs in which a call is held', heldIn(checks.failed)],
       ['Successful runs in which a call is held', heldIn(checks.succeeded)],
     ]),
     '',
+    ...(rules.length > 0 ? ['Rules that most folds learned:', ...rules, ''] : []),
     ...table([
       ['', 'Advice right', 'Steps foreseen'],
       ...agreementRows('All tools', report.allTools),

@@ -24,6 +24,7 @@ const MOST_FOLDS = 20;
 interface Flags extends LogFlags {
   folds: number;
   changing?: string[];
+  prefetch?: string[];
   onServer?: boolean;
 }
 
@@ -45,12 +46,13 @@ async function openLog(file: string, options: LogOptions, folds: number, signal:
 
 export function addBacktest(program: Command, cli: Invocation): void {
   withLogOptions(program.command('backtest'))
-    .description('report how advice would have done on recorded conversations; it stores nothing')
+    .description('report how memory would have done on recorded conversations; it stores nothing')
     .argument('<file>', 'the log, as for learn')
     .addOption(numberOption('--folds', 'the parts that are held out in turn, by task').default(5))
     .option('--changing <tools>', 'the tools that change something, to score them apart', addNames)
+    .option('--prefetch <tools>', 'the tools to try prefetch with, in place of a guess', addNames)
     .option('--on-server', 'use a temporary database beside DATABASE_URL, in place of memory')
-    .action(async (file: string, { folds, changing, ...flags }: Flags) => {
+    .action(async (file: string, { folds, changing, prefetch, ...flags }: Flags) => {
       if (folds < 2 || folds > MOST_FOLDS) throw invalid(`--folds must be 2 to ${MOST_FOLDS}`);
       const user = await cli.userOptions();
       requireEmbedder(user);
@@ -75,6 +77,8 @@ export function addBacktest(program: Command, cli: Invocation): void {
       // With `stepName`, a name may be a step's and not a tool's.
       const unknown = !user.agent?.stepName && changing?.find((it) => !log.toolNames.includes(it));
       if (unknown) throw invalid(`--changing: the log has no tool ${quoted(unknown)}`);
+      const absent = prefetch?.find((tool) => !log.toolNames.includes(tool));
+      if (absent) throw invalid(`--prefetch: the log has no tool ${quoted(absent)}`);
 
       const run = (dataSource: DataSource) =>
         backtest(dataSource, log, {
@@ -82,6 +86,7 @@ export function addBacktest(program: Command, cli: Invocation): void {
           signal,
           batchSize: options.batchSize,
           changingTools: changing,
+          prefetch,
           onProgress: (phase, done) =>
             cli.terminal.progress(phase, share({ done, total: log.size.conversations })),
         });

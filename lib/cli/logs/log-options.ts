@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { LogOptions } from '../../logs/read-log.js';
 import { EMBEDDER_BATCH_SIZE } from '../../model/embedder-input.js';
 import { check } from '../../model/fields.js';
-import { declaredTools } from '../../transcript/formats/tool-definitions.js';
+import { declaredTools, schemasIn } from '../../transcript/formats/tool-definitions.js';
 import { numberOption } from '../arguments.js';
 import { invalid } from '../failure.js';
 
@@ -55,7 +55,7 @@ export async function toLogOptions(flags: LogFlags): Promise<LogOptions & { batc
     subjectPerLine,
     batchSize,
     verdicts: flags.assumeSuccess ? 'assume-success' : undefined,
-    tools: file === undefined ? undefined : await readTools(file),
+    ...(file !== undefined && (await readTools(file))),
   };
 }
 
@@ -69,5 +69,6 @@ async function readTools(file: string) {
   } catch {
     throw invalid(`--tools: ${file} is not JSON in UTF-8`);
   }
-  return check(z.object({ tools: declaredTools }), { tools: json }).tools;
+  const { tools } = check(z.object({ tools: declaredTools }), { tools: json });
+  return { tools, schemas: schemasIn(json) };
 }

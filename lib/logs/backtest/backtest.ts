@@ -5,6 +5,7 @@ import { findToolErrors, withoutText } from '../../agent/steps/tool-errors.js';
 import type { Embedder } from '../../memory/ports.js';
 import { errorHash } from '../../model/lesson.js';
 import { unwrap } from '../../model/result.js';
+import { seemsReadOnly } from '../../rules/prefetch/read-only.js';
 import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
 import { createAgentCore, requireEmbedder } from '../agent-core.js';
 import type { UserOptions } from '../agent-core.js';
@@ -13,13 +14,14 @@ import type { LoggedConversation } from '../read-log.js';
 import type { BacktestReport } from './backtest.types.js';
 import type { FoldedLog } from './folded-log.js';
 import { LastToolBaseline } from './last-tool.js';
+import { PrefetchTally, PrefetchTrial } from './prefetch-trial.js';
 import { replay, requestsIn } from './replay.js';
 import { responsesOf } from './responses.js';
 import { Scorecard } from './scorecard.js';
 
 const NOTE =
-  'These figures show agreement with runs that succeeded, and not a gain: no model read the ' +
-  'advice. A holdout measures the gain.';
+  'These figures show agreement with recorded runs, and not a gain: no model read the advice or ' +
+  'the look-ups. A holdout measures the gain.';
 
 /** A codec changes how cues are ranked, but the host's must not see scratch scopes, or keep keys for them. */
 const STAND_IN_CODEC: UserOptions['payloadCodec'] = {
@@ -34,6 +36,8 @@ export interface BacktestOptions {
   batchSize: number;
   /** The tools that change something, to score them apart. */
   changingTools?: string[];
+  /** The tools to try prefetch with. Default: the agent's, or else those whose names say that they read. */
+  prefetch?: readonly string[];
   signal: AbortSignal;
   onProgress?: (phase: 'learning' | 'replaying', done: number) => void;
 }
@@ -46,6 +50,7 @@ interface Fold {
   lessonIds: Map<string, string>;
   /** Of its own conversations only. */
   scorecard: Scorecard;
+  prefetch: PrefetchTally;
 }
 
 /** Cross-validates the advice on a log. `dataSource` must be an empty database of its own. */
@@ -62,7 +67,13 @@ export async function backtest(
     dimensions: user.dimensions ?? (await embedder.embed(['backtest'], { signal }))[0]?.length ?? 0,
     payloadCodec: user.payloadCodec && STAND_IN_CODEC,
     requireReview: false,
-    agent: { ...user.agent, capture: false as const, success: undefined, checks: true },
+    agent: {
+      ...user.agent,
+      capture: false as const,
+      success: undefined,
+      checks: true,
+      prefetch: [],
+    },
   };
   const { context, services } = createAgentCore(scratchOptions, dataSource, signal);
   unwrap(await services.migrator.migrate({}, { signal }));
@@ -83,11 +94,22 @@ export async function backtest(
   await forEachBatch('learning', (batch) => trial.learn(batch));
   await trial.loadLessons();
   await forEachBatch('replaying', (batch) => trial.replay(batch));
-  const byFold = trial.folds.map(({ scorecard: { figures } }) => ({
+  const byFold = trial.folds.map(({ scorecard: { figures }, prefetch }) => ({
+    prefetch: prefetch.figures,
     allTools: figures.allTools,
     changingTools: figures.changingTools,
   }));
-  return { ...log.size, ...trial.scorecard.figures, byFold, note: NOTE };
+  const prefetch = trial.prefetch.figures;
+  const paying = prefetch.byTool.filter(({ lookUps, used }) => used >= lookUps / 2);
+  return {
+    ...log.size,
+    prefetch,
+    suggestedPrefetch: paying.map(({ tool }) => tool),
+    rules: await trial.commonRules(),
+    ...trial.scorecard.figures,
+    byFold,
+    note: NOTE,
+  };
 }
 
 /** Lets a batch of held-out requests be embedded together, before their runs ask for each. */
@@ -104,7 +126,10 @@ function withCache(embedder: Embedder) {
 
 class Trial {
   readonly scorecard: Scorecard;
+  readonly prefetch = new PrefetchTally();
   readonly folds: Fold[];
+  private readonly lookUpTools: readonly string[];
+  private readonly prefetchTrial: PrefetchTrial;
   private readonly learner: LogLearner;
   private readonly signal: AbortSignal;
 
@@ -115,12 +140,19 @@ class Trial {
   ) {
     this.signal = options.signal;
     this.scorecard = new Scorecard(options.changingTools);
+    const { changingTools, prefetch = options.user.agent?.prefetch ?? [] } = options;
+    const readers = log.toolNames.filter((it) => seemsReadOnly(it) && !changingTools?.includes(it));
+    this.lookUpTools = prefetch.length > 0 ? prefetch : readers;
+    const harmless = [...this.lookUpTools, ...readers, ...context.settings.ignoreTools];
+    const isChanging = (tool: string) => changingTools?.includes(tool) ?? !harmless.includes(tool);
+    this.prefetchTrial = new PrefetchTrial(context, this.lookUpTools, isChanging);
     this.learner = new LogLearner(context, { batchSize: options.batchSize, inOrder: true });
     this.folds = Array.from({ length: log.size.folds }, (_, index) => ({
       scope: `backtest-${index + 1}`,
       baseline: new LastToolBaseline(),
       lessonIds: new Map(),
       scorecard: new Scorecard(options.changingTools),
+      prefetch: new PrefetchTally(),
     }));
   }
 
@@ -128,6 +160,7 @@ class Trial {
   async learn(batch: LoggedConversation[]): Promise<void> {
     const assignments = batch.flatMap((conversation) => {
       const { turns, tools, success } = conversation;
+      this.prefetchTrial.measure(conversation);
       const others = this.folds.filter((_, index) => index !== this.log.foldOf(conversation));
       const responses = responsesOf(turns, tools, this.context.settings);
       if (success) for (const { baseline } of others) baseline.learn(responses);
@@ -148,6 +181,24 @@ class Trial {
     }
   }
 
+  async commonRules(): Promise<string[]> {
+    const { signal } = this;
+    const found = new Map<string, { description: string; folds: number }>();
+    for (const { scope } of this.folds) {
+      let cursor: string | undefined;
+      do {
+        const page = unwrap(await this.context.store.listRules({ scope, cursor }, { signal }));
+        for (const { id, kind, tool, description } of page.items) {
+          if (kind === 'prefetch' && !this.lookUpTools.includes(tool)) continue;
+          found.set(id, { description, folds: (found.get(id)?.folds ?? 0) + 1 });
+        }
+        cursor = page.nextCursor;
+      } while (cursor);
+    }
+    const common = [...found.values()].filter(({ folds }) => folds > this.folds.length / 2);
+    return common.map(({ description }) => description).sort();
+  }
+
   async replay(batch: LoggedConversation[]): Promise<void> {
     const { context, log, scorecard, signal } = this;
     const requests = new Set(batch.flatMap(({ turns }) => requestsIn(context, turns)));
@@ -157,6 +208,8 @@ class Trial {
       const fold = this.folds[log.foldOf(conversation)]!;
       const tools = log.toolsOf(conversation);
       const { turns, success } = conversation;
+      const tallies = [this.prefetch, fold.prefetch];
+      await this.prefetchTrial.replay(fold.scope, { ...conversation, tools }, tallies, signal);
       const modelCalls = await replay(context, { scope: fold.scope, turns, tools }, signal);
       const responses = responsesOf(turns, tools, this.context.settings);
       const scored = modelCalls.map(({ calls, ...told }, index) => ({

@@ -26,16 +26,37 @@ export interface ConfidenceBand {
   observed: number;
 }
 
+/** What prefetch would have done in the held-out runs, whatever their verdict. */
+export interface PrefetchFigures {
+  /** As recorded, with those that only answered. */
+  modelCalls: number;
+  /** Those that only called the tried tools, which is the most that could be saved. */
+  onlyLookUps: number;
+  /** Those whose calls memory had all made, with no change in between. */
+  saved: number;
+  lookUps: number;
+  /** The look-ups that the recorded agent made too. */
+  used: number;
+  /** In the characters of all requests, as a share. Below 0, there are fewer. */
+  inputChange: number | null;
+  byTool: { tool: string; lookUps: number; used: number }[];
+}
+
 export interface BacktestReport {
   conversations: number;
   succeeded: number;
   tasks: number;
   folds: number;
+  prefetch: PrefetchFigures;
+  /** The tried tools whose look-ups were mostly used. Only their owner knows if they are safe to list. */
+  suggestedPrefetch: string[];
+  /** The checks, and the look-ups of the tried tools, that most folds learned, in plain words. */
+  rules: string[];
   allTools: Comparison;
   /** For the tools that `changingTools` names. */
   changingTools?: Comparison;
   /** Lets settings be chosen on some folds, and checked on the others. */
-  byFold: Pick<BacktestReport, 'allTools' | 'changingTools'>[];
+  byFold: Pick<BacktestReport, 'prefetch' | 'allTools' | 'changingTools'>[];
   confidence: ConfidenceBand[];
   /** The held-out runs, and those of them in which a check would have held a call. */
   checks: Record<'failed' | 'succeeded', { runs: number; held: number }>;

@@ -1,7 +1,6 @@
 import { isJsonObject } from '../../model/json.js';
 
-/** The JSON Schema of each tool's input, by the tool's name. */
-export type ToolSchemas = Readonly<Record<string, unknown>>;
+export type { ToolSchemas } from '../../transcript/transcript.js';
 
 const MOST_DEPTH = 8;
 

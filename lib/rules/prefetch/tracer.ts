@@ -1,13 +1,12 @@
 import { MOST_ARGUMENTS } from '../../model/argument-source.js';
 import type { ArgumentSource } from '../../model/argument-source.js';
 import { digestOf, isJsonObject } from '../../model/json.js';
-import type { DeclaredTools, ToolCall, Turn } from '../../transcript/transcript.js';
+import type { DeclaredTools, ToolCall, ToolSchemas, Turn } from '../../transcript/transcript.js';
 import { bucketOf } from './hashing.js';
 import { columnsOf, dataOf } from './result-columns.js';
 import { LONGEST_VALUE, tokensOf } from './tokens.js';
 import type { Token } from './tokens.js';
 import { isConstant, memberOf } from './tool-schemas.js';
-import type { ToolSchemas } from './tool-schemas.js';
 import { sourceName } from './trace.js';
 import type { Trace, TracedCall, TracedMessage } from './trace.js';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { identifier, listOf } from '../../model/fields.js';
 import { declaredArguments } from '../declared-arguments.js';
-import type { DeclaredTools, Turn } from '../transcript.js';
+import type { DeclaredTools, ToolSchemas, Turn } from '../transcript.js';
 import { anything, chosenBy, fieldsOf, fromJsonText } from './shapes.js';
 
 const MOST_NAMES = 2_000;
@@ -60,6 +60,20 @@ export const declaredTools = z.preprocess(
     return 'must be a list of names or of tool definitions, or a map from each name to its argument names';
   }),
 );
+
+/** The input schemas among tools that `declaredTools` has accepted. */
+export function schemasIn(tools: unknown): ToolSchemas {
+  const list = fromJsonText(tools);
+  const entries = (Array.isArray(list) ? list : []).flatMap(
+    (listed: unknown): [string, unknown][] => {
+      const tool = fieldsOf(fieldsOf(listed).function ?? listed);
+      if (tool.type === 'namespace') return Object.entries(schemasIn(tool.tools));
+      const schema = fromJsonText(tool.parameters ?? tool.input_schema ?? tool.inputSchema);
+      return schema ? [[String(tool.name), schema]] : [];
+    },
+  );
+  return Object.fromEntries(entries);
+}
 
 export const isPossibleToolName = (name: string) => TOOL_NAME.test(name);
 
