@@ -134,7 +134,7 @@ export class Advisor {
   ): boolean {
     const chain = chainOf(graph);
     if (!chain) {
-      // Only a request speaks for a graph that branches. Versions share those, so the best goes.
+      // Runs of a graph that branches agree only by their requests, which all its versions share.
       const best = this.near.matches.find(
         ({ reasonlet }) => reasonlet.lineageId === lineageId && this.canFollow(reasonlet),
       );

@@ -26,6 +26,10 @@ export function stepLine(described: DescribedStep): string {
     tool === undefined
       ? `${type}${name === undefined ? '' : `: ${quoted(name)}`}`
       : `Call ${actionOf(described)}`;
+  // Without their conditions, the branches must not read as steps to take one after the other.
+  if (next.length > 1 && next.every((way) => typeof way === 'number')) {
+    return `${step}. ${action}. Then go to step ${next.join(' or ')}.`;
+  }
   const ways = next.map((way) => {
     const { step: to, if: condition } =
       typeof way === 'number' ? { step: way, if: undefined } : way;

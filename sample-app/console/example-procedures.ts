@@ -12,6 +12,8 @@ export interface ExampleVersion {
 export interface ExampleProcedure {
   name: string;
   questions: string[];
+  /** What was asked in the runs that failed unknown to the agent. */
+  misread?: string;
   versions: ExampleVersion[];
 }
 
@@ -78,6 +80,7 @@ export const EXAMPLE_PROCEDURES: ExampleProcedure[] = [
   {
     name: 'Change the delivery address',
     questions: ['I gave you the wrong address', 'Can you deliver to my office instead?'],
+    misread: 'It has shipped already, but I have moved',
     versions: [
       { graph: chain(tool('find_order'), tool('update_address'), reply), runs: '+++++++-!--' },
     ],
@@ -85,6 +88,7 @@ export const EXAMPLE_PROCEDURES: ExampleProcedure[] = [
   {
     name: 'Track a late parcel',
     questions: ['Where is my parcel?', 'My order has not arrived yet'],
+    misread: 'It says delivered, but nothing came',
     versions: [
       {
         graph: chain(tool('find_order'), step('retrieve', 'scans', 'Carrier’s scans'), reply),
@@ -105,6 +109,7 @@ export const EXAMPLE_PROCEDURES: ExampleProcedure[] = [
   {
     name: 'Refund an order',
     questions: ['Can I get my money back?', 'I want to return these shoes for a refund'],
+    misread: 'I was charged twice, so please give one payment back',
     versions: [
       { graph: chain(tool('find_order'), tool('refund_payment'), reply), runs: '++!+-+!+' },
       { graph: refundByAge, runs: '++++++!+++++++' },

@@ -42,7 +42,10 @@ export async function seedExamples(app: INestApplicationContext): Promise<void> 
   await trial.close();
 }
 
-async function replay(memory: ReasonletMemory, { name, questions, versions }: ExampleProcedure) {
+async function replay(
+  memory: ReasonletMemory,
+  { name, questions, misread, versions }: ExampleProcedure,
+) {
   let parentId: string | undefined;
   for (const { graph, runs, waiting } of versions) {
     const procedure = { scope, name, graph, parentId, question: questions[0]!, impersonal: true };
@@ -50,7 +53,8 @@ async function replay(memory: ReasonletMemory, { name, questions, versions }: Ex
     if (!waiting) unwrap(await memory.approve({ scope, reasonletId }));
 
     for (let index = 1; index < runs.length; index++) {
-      const run = { scope, reasonletId, question: questions[index], ...runOf(runs, index) };
+      const question = runs[index] === '!' ? misread : questions[index];
+      const run = { scope, reasonletId, question, ...runOf(runs, index) };
       const { executionId } = unwrap(await memory.recordExecution(run));
       const feedback = feedbackOn(runs, index);
       if (feedback) unwrap(await memory.recordFeedback({ scope, executionId, ...feedback }));

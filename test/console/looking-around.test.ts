@@ -65,7 +65,7 @@ describeInChromium('in a scope with some history', () => {
     const time = runs[0]!.startedAt.toLocaleTimeString('en', { timeZone: 'Asia/Tokyo' });
     await page.getByRole('heading', { name: `${time.split(/\s/)[0]}` }).waitFor();
     await page.getByText('Failed says the agent').waitFor();
-    await page.getByText('A run that ends in a failure teaches memory no request').waitFor();
+    await page.getByText('The run had failed by the time it was recorded').waitFor();
   });
 
   it('a run’s page has its question, whether it was recorded whole or as it went', async () => {

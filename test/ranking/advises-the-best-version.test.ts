@@ -1,5 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
+import { renderAdvice } from 'nestjs-mnemosyne/agent';
 import { graphOf, newScope } from '../support/fixtures.js';
 import { useAxisApp } from './desk.js';
 
@@ -30,8 +31,7 @@ it('advises the version that recall gives, and no next step that goes round it',
   const [match] = unwrap(await app.memory.recall({ scope, question }));
   expect(match.reasonlet.id).toBe(best);
   const steps = [{ tool: 'find_order' }];
-  expect(unwrap(await app.memory.advise({ scope, question, steps }))).toMatchObject({
-    procedures: [{ reasonlet: { id: best } }],
-    next: [],
-  });
+  const advice = unwrap(await app.memory.advise({ scope, question, steps }));
+  expect(advice).toMatchObject({ procedures: [{ reasonlet: { id: best } }], next: [] });
+  expect(renderAdvice(advice, {})).toContain('Then go to step 2 or 3.');
 });

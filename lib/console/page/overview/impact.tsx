@@ -151,6 +151,10 @@ function Intervals({ rows }: { rows: [string, ImpactComparison][] }) {
 }
 
 function Groups({ withMemory, without, difference }: ImpactComparison) {
+  // A figure that is zero in both groups belongs to something that these agents do not use.
+  const figures = (Object.keys(FIGURES) as Figure[]).filter(
+    (figure) => figure === 'successRate' || withMemory[figure] || without[figure],
+  );
   return (
     <table>
       <thead>
@@ -162,7 +166,7 @@ function Groups({ withMemory, without, difference }: ImpactComparison) {
         </tr>
       </thead>
       <tbody>
-        {(Object.keys(FIGURES) as Figure[]).map((figure) => {
+        {figures.map((figure) => {
           const { label, format, difference: formatDifference = format } = FIGURES[figure];
           return (
             <tr>

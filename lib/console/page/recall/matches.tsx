@@ -7,7 +7,8 @@ import { Empty, Name, TrackRecord } from '../widgets.js';
 import { reasonsFor, reasonToWithhold } from './reasons.js';
 import { Score } from './score.js';
 
-export function Matches({ matches, withheld, nearest }: Wire<Recalled>) {
+export function Matches(recalled: Wire<Recalled>) {
+  const { matches, withheld, nearest } = recalled;
   const totals = matches.map(({ score, rival }) =>
     Math.max(score.total, (rival?.score ?? score).total),
   );
@@ -30,7 +31,7 @@ export function Matches({ matches, withheld, nearest }: Wire<Recalled>) {
       </div>
       <ol class={matches.length > 0 ? 'matches' : 'matches missed'}>
         {matches.map((match) => (
-          <Card key={match.id} {...match} reasons={reasonsFor(match, matches)}>
+          <Card key={match.id} {...match} reasons={reasonsFor(match, recalled)}>
             <Score {...match} />
           </Card>
         ))}
@@ -67,13 +68,19 @@ interface CardProps extends Wire<Ranked> {
 }
 
 function Card(props: CardProps) {
-  const { id, version, steps, evidence, advised, reasons, nearestQuestion } = props;
+  const { id, version, steps, inherited, evidence, advised, reasons, nearestQuestion } = props;
   const { judgedRuns, recentRuns, recentFailures, failuresInARow, authored, onTrial } = evidence;
+  // A scope gets its copy of an inherited procedure with the first run.
+  const isStoredHere = !inherited || evidence.runs > 0;
   return (
     <li class="frame">
-      <a href={linkTo('procedures', id)}>
+      {isStoredHere ? (
+        <a href={linkTo('procedures', id)}>
+          <Name {...props} />
+        </a>
+      ) : (
         <Name {...props} />
-      </a>
+      )}
       <p class="facts">
         {advised && <span class="badge active">Given to the model</span>}
         <span>v{version}</span>
@@ -88,6 +95,7 @@ function Card(props: CardProps) {
         {failuresInARow > 1 && <span class="badge failed">{failuresInARow} failures in a row</span>}
         {onTrial && <span class="badge changed">New version on trial</span>}
         {authored && <span class="badge">Written by people</span>}
+        {inherited && <span class="badge">Inherited</span>}
       </p>
       {reasons && <p>{reasons.join(' ')}</p>}
       {nearestQuestion && (

@@ -1,5 +1,5 @@
 // Why a procedure stands where it does, in words that can be checked against the page.
-import type { Offered, Ranked, WithheldVersion } from '../../protocol.js';
+import type { Offered, Ranked, Recalled, WithheldVersion } from '../../protocol.js';
 import type { Wire } from '../api.js';
 import { count } from '../format.js';
 
@@ -46,25 +46,27 @@ function versionOf({ rival, ...match }: Wire<Offered>): string | undefined {
   return `It has proven ${match.score.total > rival.score.total ? 'more than' : 'as much as'} ${other}.`;
 }
 
-function adviceOf(match: Wire<Offered>, matches: Wire<Offered>[]): string | undefined {
+function adviceOf(match: Wire<Offered>, { matches, withheld }: Wire<Recalled>): string | undefined {
   if (match.advised) {
     if (match.missingTools.length === 0) return undefined;
     return `The model gets it without the branches that need ${list.format(match.missingTools)}.`;
   }
-  if (matches.some((other) => other.advised && isDefinition(other))) {
-    return 'The model does not get it, since a definition goes first.';
+  const lackingTools = withheld.filter(({ reason }) => reason === 'missingTools');
+  if ([...matches, ...lackingTools].some(isDefinition)) {
+    return 'The model does not get it, since a definition suits this request.';
   }
   return 'The model does not get it, since too few similar runs went on this way from here.';
 }
 
-export function reasonsFor(match: Wire<Offered>, matches: Wire<Offered>[]): string[] {
+export function reasonsFor(match: Wire<Offered>, recalled: Wire<Recalled>): string[] {
+  const { matches } = recalled;
   const ahead = matches[matches.indexOf(match) - 1];
   return [
     fitOf(match),
     riskOf(match),
     placeOf(match, ahead),
     versionOf(match),
-    adviceOf(match, matches),
+    adviceOf(match, recalled),
   ].filter((reason) => reason !== undefined);
 }
 

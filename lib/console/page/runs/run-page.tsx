@@ -60,7 +60,7 @@ function Question({ id: executionId, outcome, evaluation }: Wire<Run>) {
           question === null ? (
             <p class="muted">
               {endedAsFailure
-                ? 'Its request is not stored. A run that ends in a failure teaches memory no request.'
+                ? 'Its request is not stored. The run had failed by the time it was recorded, or was pruned since.'
                 : 'Its request is not stored. Memory knew one much like it, got none, or has dropped it since.'}
             </p>
           ) : (
