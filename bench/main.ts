@@ -3,10 +3,11 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { timeCli } from './suites/cli.js';
 import { timeEmbedded } from './suites/embedded.js';
-import { checkHardData } from './suites/hard-data.js';
 import { timeExtremes } from './suites/extremes.js';
+import { checkHardData } from './suites/hard-data.js';
 import { timeImpact } from './suites/impact.js';
 import { timeInterfaces } from './suites/interfaces.js';
+import { timeParent } from './suites/parent.js';
 import { compareDistinct, comparePeers, compareTop } from './suites/peers.js';
 import { compareRecall } from './suites/recall.js';
 import { timeRetention } from './suites/retention.js';
@@ -71,6 +72,7 @@ const SUITES: Record<string, () => Promise<void>> = {
   extremes: timeExtremes,
   'hard-data': checkHardData,
   turn: () => compareTurns(sizes?.[0]),
+  parent: () => timeParent(sizes),
   interfaces: () => timeInterfaces(sizes),
   cli: () => timeCli(sizes),
   embedded: timeEmbedded,
@@ -89,7 +91,7 @@ For peers, search, distinct and recall, and each may be repeated:
   --dimensions N  the length of the vectors (default 384 and 1536)
   --data FILE     real sentences: labelled JSON Lines, with NAME.minilm.i16 beside it
 
-  --size N        replaces the usual sizes: a scope's vectors in those four, and the conversations
+  --size N        replaces the usual sizes: a scope's vectors in those four, the tenants in parent, and the conversations
                   in turn (once), interfaces and cli (twice)
   --chart FILE    for peers and search: writes the search times as SVG
   --cues N        for scale (default 1000000)`;

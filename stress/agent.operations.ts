@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { CaptureReport, Ending, RunInput, ToolCall } from 'nestjs-mnemosyne/agent';
 import type { Client } from './client.js';
-import { LEAVER, MARKER, SCOPES } from './setting.js';
+import { LEAVER, MARKER, parentOf, SCOPES } from './setting.js';
 
 const TICKETS_PER_ERA = 12;
 const PEOPLE = [`${LEAVER} a`, `${LEAVER} b`, `${LEAVER} c`, 'stayer a', 'stayer b'];
@@ -76,7 +76,9 @@ async function play(client: Client, input: RunInput, turn: SpokenTurn, history?:
   if (new RegExp(MARKER).test(prompt)) throw new Error("put a person's words in a prompt");
   if (SCOPES.some((scope) => scope !== client.scope && prompt.includes(`${scope} `)))
     throw new Error("showed another scope's lesson");
-  for (const part of new Set(prompt.match(/<guidance>|<memory>|At this point/g)))
+  if (prompt.includes('<instructions>') && !parentOf(client.scope))
+    throw new Error('showed a playbook that the scope does not inherit');
+  for (const part of new Set(prompt.match(/<instructions>|<guidance>|<memory>|At this point/g)))
     client.answered(part);
   return report;
 }

@@ -1,8 +1,10 @@
 import type { DataSource } from 'typeorm';
 import {
+  CHILDREN,
   ERASED_SUBJECTS,
   LEAVER,
   MARKER,
+  PARENT,
   RETENTION_MS,
   SCOPES,
   VOLATILE_SCOPE,
@@ -10,7 +12,7 @@ import {
 import type { LedgerEntry } from './setting.js';
 
 const listOf = (texts: string[]) => `(${texts.map((text) => `'${text}'`).join(', ')})`;
-const IN_PLAY = `scope IN ${listOf(SCOPES)}`;
+const IN_PLAY = `scope IN ${listOf([...SCOPES, PARENT])}`;
 
 const LEDGER_BATCH = 50_000;
 const AUDITED = ['reasonlets', 'executions', 'inputs'];
@@ -176,11 +178,24 @@ const LEDGER_INVARIANTS = {
       GROUP BY scope, reasonlet_id
     ) recount USING (scope, reasonlet_id)
     WHERE ARRAY[runs, successes, judged_runs, judged_successes] <> coalesce(counts, '{0,0,0,0}')`,
+  'runs of a child that count in its parent': `
+    SELECT FROM audit.executions WHERE scope = '${PARENT}' AND source <> scope
+    UNION ALL SELECT FROM mnemosyne.metrics m JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (m.scope, m.reasonlet_id)
+    WHERE r.scope = '${PARENT}' AND r.authored AND m.runs > 0`,
+  "definitions of the parent's deleted": `
+    SELECT FROM audit.reasonlets WHERE scope = '${PARENT}' AND authored AND deleted_at IS NOT NULL`,
+  'inherited keys with two lineages, or that the scope has defined too': `
+    SELECT FROM mnemosyne.reasonlets WHERE inherited
+    GROUP BY scope, definition_key HAVING count(DISTINCT lineage_id) > 1
+    UNION ALL SELECT FROM mnemosyne.reasonlets r
+    JOIN mnemosyne.definitions d ON (d.scope, d.key) = (r.scope, r.definition_key) WHERE inherited`,
   'rows in the wrong scope': `
     SELECT FROM audit.executions WHERE source NOT IN (scope, 'agent')
     UNION ALL SELECT FROM audit.executions WHERE NOT starts_with(run_id, scope || '/')
     UNION ALL SELECT FROM mnemosyne.lessons WHERE substring(text FROM '[aA]cme%?') <> scope
     UNION ALL SELECT FROM audit.reasonlets WHERE graph #>> '{properties,scope}' <> scope
+      AND NOT (graph #>> '{properties,scope}' = '${PARENT}' AND scope IN ${listOf(CHILDREN)}
+               AND authored AND graph #> '{properties,learned}' IS NULL)
     UNION ALL ${ownScope('cues', 'question')} UNION ALL ${ownScope('inputs', 'input')}`,
 };
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Graph, RememberReceipt, RunReceipt } from 'nestjs-mnemosyne';
 import { graphOf, vectorOf } from '../test/support/fixtures.js';
 import type { Client } from './client.js';
-import { SUBJECTS } from './setting.js';
+import { parentOf, SUBJECTS } from './setting.js';
 
 /** Longer than other writers wait for a lock on the server. */
 const SLOW_TRANSACTION_MS = 400;
@@ -133,7 +133,8 @@ export async function read(client: Client) {
   for (const found of (await client.pick(reads)()) ?? []) {
     if (!found) continue;
     // An erased graph names no scope.
-    if ((found.reasonlet.graph.properties?.scope ?? scope) !== scope)
+    const { scope: owner = scope, learned } = found.reasonlet.graph.properties ?? {};
+    if (owner !== scope && (owner !== parentOf(scope) || learned))
       throw new Error("read another scope's Reasonlet");
     if (client.chance(0.2)) client.reasonlets.add(scope, found.reasonlet.id);
   }

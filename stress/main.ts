@@ -6,7 +6,7 @@ import { startPooler } from '../test/support/pooler.js';
 import { TestServer } from '../test/support/server.js';
 import { findViolations, installAudit, WAITING_RUNS } from './audit.js';
 import { Faults } from './faults.js';
-import { CLIENTS_PER_PROCESS, connectApp, LEASE_MS, PROCESSES, SCOPES } from './setting.js';
+import { CLIENTS_PER_PROCESS, connectApp, LEASE_MS, PARENT, PROCESSES, SCOPES } from './setting.js';
 import type { App, LedgerEntry, Report } from './setting.js';
 import { upgradeUnderLoad } from './upgrade.js';
 import { runWorkers } from './workers.js';
@@ -40,7 +40,7 @@ async function tidyUp({ dataSource, store }: App) {
   const copies = await dataSource.query(
     `SELECT scope FROM mnemosyne.reasonlets UNION SELECT scope FROM mnemosyne.executions
      UNION SELECT scope FROM mnemosyne.lessons EXCEPT SELECT unnest($1::text[])`,
-    [SCOPES],
+    [[...SCOPES, PARENT]],
   );
   for (const copy of copies) unwrap(await store.eraseScope(copy));
   for (let leases = 0; leases < 30 && (await dataSource.query(WAITING_RUNS)).length > 0; leases++) {

@@ -20,6 +20,10 @@ export const WORKER_NAME = 'stress worker';
 /** The only scope that is erased whole. */
 export const VOLATILE_SCOPE = 'acme%';
 export const SCOPES = ['acme', 'Acme', VOLATILE_SCOPE];
+/** It passes its playbook to all of them but `Acme`. */
+export const PARENT = 'company';
+export const CHILDREN = ['acme', VOLATILE_SCOPE];
+export const parentOf = (scope: string) => (CHILDREN.includes(scope) ? PARENT : undefined);
 export const ERASED_SUBJECTS = ['ada', 'bo'];
 export const SUBJECTS = [...ERASED_SUBJECTS, 'cy', 'di', undefined];
 /** How the ids begin of agents' users who may be erased. */
@@ -94,9 +98,10 @@ export async function connectApp(
     dataSource,
     embedder: wordEmbedder(),
     evaluator,
+    parentScope: parentOf,
     ...(byTenant && {
       withTenant: (_, work) => dataSource.transaction(work),
-      scopes: () => SCOPES,
+      scopes: () => [...SCOPES, PARENT],
     }),
   });
   const agents = AgentMemoryModule.register({

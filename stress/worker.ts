@@ -4,6 +4,7 @@ import * as captures from './capture.operations.js';
 import { Client, RecentIds } from './client.js';
 import * as executions from './execution.operations.js';
 import * as lifecycle from './lifecycle.operations.js';
+import * as playbooks from './playbook.operations.js';
 import { CLIENTS_PER_PROCESS, connectApp, SCOPES, WORKER_NAME } from './setting.js';
 import type { Assignment } from './setting.js';
 
@@ -29,6 +30,8 @@ const MIX: [(client: Client) => Promise<unknown>, string, number][] = [
   [agents.finishTask, 'finishTask', 50],
   [agents.learn, 'learn', 25],
   [agents.reviewLesson, 'reviewLesson', 10],
+  [playbooks.changeParent, 'changeParent', 15],
+  [playbooks.recallInherited, 'recallInherited', 30],
   [lifecycle.prune, 'prune', 20],
   [lifecycle.eraseSubject, 'eraseSubject', 20],
   [lifecycle.eraseScope, 'eraseScope', 2],

@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { MnemosyneMigrator, MnemosyneModule, unwrap } from 'nestjs-mnemosyne';
-import type { Embedder } from 'nestjs-mnemosyne';
+import type { Embedder, MnemosyneOptions } from 'nestjs-mnemosyne';
 import { AgentMemory, AgentMemoryModule } from 'nestjs-mnemosyne/agent';
 import { DataSource } from 'typeorm';
 import { asLog } from './conversations.js';
@@ -18,11 +18,12 @@ export async function startAgentApp(
   embedder: Embedder,
   verdict: true | undefined,
   others: DynamicModule[] = [],
+  options: Partial<MnemosyneOptions> = {},
 ) {
   const database = await createDatabase();
   const dataSource = await new DataSource({ type: 'postgres', url: database.url }).initialize();
   const imports = [
-    MnemosyneModule.forRoot({ dimensions: DIMENSIONS, dataSource, embedder }),
+    MnemosyneModule.forRoot({ dimensions: DIMENSIONS, dataSource, embedder, ...options }),
     AgentMemoryModule.register({ success: () => verdict }),
     ...others,
   ];

@@ -37,6 +37,7 @@ export class MnemosyneServices {
   readonly migrator: MnemosyneMigrator;
   readonly pipeline: CapturePipeline;
   readonly runs: RunStore;
+  private readonly parents: Parents;
   private readonly database: Database | undefined;
 
   constructor(settings: MnemosyneSettings, dataSource: () => DataSource) {
@@ -57,10 +58,11 @@ export class MnemosyneServices {
     });
     const payloads = new Payloads(settings.payloadCodec);
     const indexer = new Indexer(database);
+    this.parents = new Parents(settings.parentScope, { database, payloads, searchReplicas });
     const context = {
       database,
       indexer,
-      parents: new Parents(settings.parentScope, { database, payloads, searchReplicas }),
+      parents: this.parents,
       payloads,
       pipeline,
       dimensions,
@@ -91,6 +93,7 @@ export class MnemosyneServices {
 
   /** Nest calls this before TypeORM closes its pool. */
   onModuleDestroy(): Promise<void> {
+    this.parents.stop();
     return this.indexer.stop();
   }
 }

@@ -31,6 +31,7 @@ class Copy {
   constructor(
     private readonly source: Source,
     private readonly scope: string,
+    private readonly shutdown: () => AbortSignal,
   ) {}
 
   /** Asks for a read that begins after this call. The function waits for it, or gives the last copy. */
@@ -52,9 +53,10 @@ class Copy {
 
   /** All who ask during one read share the next, so a parent takes one connection at most. */
   private share(manager: EntityManager | null): Promise<Inheritance> {
+    const signal = this.shutdown();
     const start = () => {
       this.next = undefined;
-      return (this.running = this.read(manager));
+      return (this.running = this.read(manager, signal));
     };
     return (this.next ??= this.running.then(start, start));
   }
@@ -85,6 +87,7 @@ export interface Parent {
 export class Parents {
   /** By `DataSource`, or under `withTenant` all in one. */
   private readonly copies = new WeakMap<object, Map<string, Copy>>();
+  private reads = new AbortController();
 
   constructor(
     private readonly parentScope: ParentScope | undefined,
@@ -127,10 +130,16 @@ export class Parents {
     return current === parent.held ? value : work(current);
   }
 
+  /** Ends the reads that outlived their calls, before the host closes its pool. */
+  stop(): void {
+    this.reads.abort();
+    this.reads = new AbortController();
+  }
+
   private copyOf(home: object, parent: string): Copy {
     const copies = this.copies.get(home) ?? new Map<string, Copy>();
     this.copies.set(home, copies);
-    const copy = copies.get(parent) ?? new Copy(this.source, parent);
+    const copy = copies.get(parent) ?? new Copy(this.source, parent, () => this.reads.signal);
     // A map keeps the order of insertion, so its first key is the one unused for longest.
     copies.delete(parent);
     copies.set(parent, copy);
