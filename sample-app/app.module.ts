@@ -12,12 +12,14 @@ import { DeskModule } from './desk/desk.module.js';
 import { McpModule } from './mcp/mcp.module.js';
 import { MINILM_DIMENSIONS, miniLmEmbedder } from './minilm.embedder.js';
 import { RetentionJob } from './retention.job.js';
+import { parentScope } from './company.js';
 
 @Module({
   imports: [
     MnemosyneModule.forRoot({
       dimensions: MINILM_DIMENSIONS,
       embedder: miniLmEmbedder,
+      parentScope,
       isGlobal: true,
     }),
     ScheduleModule.forRoot(),

@@ -1,8 +1,10 @@
 import { Logger } from '@nestjs/common';
 import { seedExamples } from './console/seed-examples.js';
 import { createApp } from './create-app.js';
+import { applyPlaybook } from './company.js';
 
 const app = await createApp({ url: process.env.DATABASE_URL, directory: '.data/sample-app' });
+await applyPlaybook(app);
 await seedExamples(app);
 app.enableShutdownHooks();
 

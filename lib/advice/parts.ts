@@ -18,3 +18,11 @@ export function partOf(
     ...(checks && { checks: checks.filter(({ approved }) => approved === isWritten) }),
   };
 }
+
+/** Leaves out the instructions if the model has them, from advice that these procedures led. */
+export function withoutRepeats(advice: Advice, earlierBest: (string | undefined)[]): Advice {
+  const [best, ...others] = advice.procedures;
+  if (!best || !earlierBest.includes(best.reasonlet.id)) return advice;
+  const reasonlet = { ...best.reasonlet, instructions: undefined };
+  return { ...advice, procedures: [{ ...best, reasonlet }, ...others] };
+}

@@ -57,7 +57,7 @@ export class Terminal {
   async confirm(question: string, { yes }: { yes?: boolean }): Promise<void> {
     if (yes) return;
     if (!process.stdin.isTTY) {
-      throw invalid('this command deletes data, and there is no terminal to ask on: add --yes');
+      throw invalid('this command asks first, and there is no terminal to ask on: add --yes');
     }
     this.clearProgress();
     const prompt = createInterface({ input: process.stdin, output: process.stderr });

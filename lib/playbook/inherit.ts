@@ -30,6 +30,17 @@ export function unsettledKeys(own: Candidate[], parent: Inheritance): string[] {
   });
 }
 
+/** The ids of the copies that are as the parent has them. */
+export function currentCopies(standings: Standing[], parent: Inheritance): string[] {
+  return standings.flatMap(({ key, version }) => {
+    const { id, name, intent = null } = parent.procedures.get(key)!;
+    const own = version?.reasonlet;
+    return own?.status === 'active' && own.id === id && own.name === name && own.intent === intent
+      ? id
+      : [];
+  });
+}
+
 /** The version to offer: the parent's text with the scope's own track record, or the scope's choice. */
 export function versionOf(
   { id, key, name, intent, graph, instructions, decidedAt }: InheritedProcedure,

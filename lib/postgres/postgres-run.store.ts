@@ -36,12 +36,11 @@ export function postgresRunStore(context: Context): RunStore {
 
     async finish(run, options) {
       const { scope, procedure } = run;
-      const parentId = await ownIdOf(context, scope, procedure?.parentId, options);
-      return finishRun(
-        context,
-        { ...run, procedure: procedure && { ...procedure, parentId } },
-        options,
-      );
+      if (!procedure?.parentId || context.parents.wasCurrent(scope, procedure.parentId)) {
+        return finishRun(context, run, options);
+      }
+      const parentId = await ownIdOf(context, scope, procedure.parentId, options);
+      return finishRun(context, { ...run, procedure: { ...procedure, parentId } }, options);
     },
 
     mayHaveDefinitions: async (ref, options) =>

@@ -4,7 +4,7 @@ BEGIN
     SELECT json_build_array(d.key, d.applied, (
       SELECT json_build_array(written.name, written.intent, CASE WHEN r.impersonal THEN r.graph ELSE written.graph END, d.instructions, date_part('epoch', d.decided_at) * 1000, ARRAY(
         SELECT json_build_array(c.question, (
-          SELECT embedding::real[] FROM mnemosyne.cue_vectors
+          SELECT encode(vector_send(embedding), 'base64') FROM mnemosyne.cue_vectors
           WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, r.id, _generation, c.id)))
         FROM mnemosyne.cues c
         WHERE (c.scope, c.reasonlet_id, c.definition_key) = (_scope, r.id, d.key) ORDER BY c.id))

@@ -94,6 +94,7 @@ Never promise a date.
       '1',
       '\u2028',
       'é',
+      '\uFFFD',
       'x',
     ];
     const text = fc

@@ -1,9 +1,10 @@
-import { expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import { stepCountIs } from 'ai';
 import { unwrap } from 'nestjs-mnemosyne';
 import { withMemory } from 'nestjs-mnemosyne/ai-sdk';
-import { copyScope, play, QUESTION, useReplicas } from '../agent/agent-app.js';
+import { copyScope, play, QUESTION, TOOLS, useReplicas } from '../agent/agent-app.js';
 import { aiSdkModel, aiSdkTools, responseMessagesOf } from '../agent/mock-agents.js';
+import { useServers } from '../mcp/host.js';
 import { newScope } from '../support/fixtures.js';
 import { failure } from '../support/results.js';
 import { REFUND } from './support.js';
@@ -72,4 +73,39 @@ it('are bounded, and needed where there are no steps', async () => {
   expect(await define({ instructions: undefined, graph: undefined })).toEqual(
     failure('Validation', 'graph'),
   );
+});
+
+it('are not repeated where the model recalls the procedure itself', async () => {
+  const [app, scope] = [await boot(), newScope()];
+  unwrap(await app.memory.define({ scope, ...REFUND }));
+  const texts = [];
+  for (const question of [QUESTION, 'tell me a joke']) {
+    const run = app.agent.run({ scope });
+    await run.begin({ question, tools: TOOLS });
+    texts.push(await run.find(QUESTION));
+    run.end({ status: 'aborted' });
+  }
+  expect(texts.map((text) => text.includes(REFUND.instructions))).toEqual([false, true]);
+});
+
+describe('over MCP', () => {
+  const serve = useServers();
+
+  it("come from the parent with a run's first advice, and the run counts in the child", async () => {
+    const [company, scope] = [newScope(), newScope()];
+    const server = await serve({ mnemosyne: { parentScope: () => company } });
+    unwrap(await server.memory.define({ scope: company, ...REFUND }));
+    const { advise, report } = await server.connect({ scope, tools: TOOLS });
+    const { text, runId } = await advise();
+    await server.settled();
+    const later = await advise(['find_order'], { runId });
+    await server.settled();
+    await report(['find_order', 'check_policy', 'refund'], { runId });
+
+    expect(text).toContain(REFUND.instructions);
+    expect(later.text).toMatch(/^<guidance>/);
+    expect(unwrap(await server.store.list({ scope })).items).toMatchObject([
+      { reasonlet: { inherited: true }, metrics: { runs: 1 } },
+    ]);
+  });
 });

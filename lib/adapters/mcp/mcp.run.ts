@@ -1,4 +1,5 @@
 import type { Advice } from '../../advice/advice.types.js';
+import { withoutRepeats } from '../../advice/parts.js';
 import type { AgentContext } from '../../agent/agent.context.js';
 import type { CaptureReport } from '../../agent/agent.types.js';
 import type { Job } from '../../agent/capture/capture.queue.js';
@@ -96,7 +97,12 @@ export class McpRun {
         offered: [...advisor.offered.keys()],
       };
     }
-    return advice;
+    // A repeated call may have lost its answer, so its own note does not count.
+    const notes = (this.snapshot?.state?.turns ?? []).filter(({ id }) => id !== this.note?.id);
+    return withoutRepeats(
+      advice,
+      notes.map(({ offered }) => offered?.[0]),
+    );
   }
 
   /** Under a holdout every run is saved, so that one that is never reported shows as unjudged. */

@@ -1,5 +1,6 @@
 import type { Advice } from '../../advice/advice.types.js';
 import type { Advisor } from '../../advice/advisor.js';
+import { withoutRepeats } from '../../advice/parts.js';
 import { progressOf } from '../../advice/progress.js';
 import { toShowable } from '../../advice/prompt.js';
 import { recallInput } from '../../memory/memory.schemas.js';
@@ -41,6 +42,7 @@ export class TurnAdvisor {
   readonly offered = new Map<string, Reasonlet>();
   readonly vectors: KnownVectors = new Map();
 
+  private readonly bestShown = new Set<string | undefined>();
   private consulted: { advisor: Advisor; situation: Situation; rules: Rule[] } | undefined;
   /** An entry for each model response, so that the host's functions see each call once. */
   private readonly outlines: Outline[] = [];
@@ -83,7 +85,8 @@ export class TurnAdvisor {
     const { vectors } = this;
     const query = this.queryFor(question, situation);
     const procedures = unwrap(await this.context.memory.recall(query, { ...options, vectors }));
-    return this.admit({ ...noAdvice(), procedures }, situation, options.signal);
+    const advice = withoutRepeats({ ...noAdvice(), procedures }, [...this.bestShown]);
+    return this.admit(advice, situation, options.signal);
   }
 
   private queryFor(question: string, { scope, tools, activeTools }: Situation) {
@@ -99,6 +102,7 @@ export class TurnAdvisor {
     const steps = { earlier: situation.earlier, own: this.outlines.flat() };
     const shown = this.log.admit(advice, steps, isWithheld);
     for (const { reasonlet } of shown.procedures) this.offered.set(reasonlet.id, reasonlet);
+    this.bestShown.add(shown.procedures[0]?.reasonlet.id);
     return shown;
   }
 }

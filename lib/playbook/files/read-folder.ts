@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Playbook, PlaybookProcedure } from '../../model/playbook.js';
@@ -29,10 +30,11 @@ export async function readText(file: string): Promise<string> {
   if (!found.isFile() || found.size > MOST_BYTES) {
     throw invalid(`${file}: must be a file of at most 8 MiB`);
   }
-  const text = new TextDecoder().decode(await readFile(file)).replace(/\r\n?/g, '\n');
-  const undecoded = text.search(/[\0\uFFFD]/);
-  if (undecoded === -1) return text;
-  throw badLine(file, text.slice(0, undecoded).split('\n').length, 'must be saved as UTF-8');
+  const bytes = await readFile(file);
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+  const bad = isUtf8(bytes) ? text.indexOf('\0') : text.indexOf('\uFFFD');
+  if (bad === -1) return text;
+  throw badLine(file, text.slice(0, bad).split('\n').length, 'must be saved as UTF-8, with no NUL');
 }
 
 /** The playbook's files in a folder. It may hold others, such as a skill's scripts. */

@@ -16,7 +16,10 @@ const DESCRIPTION_CHARACTERS = 1_024;
 const frontMatterSchema = z.object({
   name: identifier,
   description: question,
-  metadata: z.object({ [STAMP]: z.coerce.string().optional() }).nullish(),
+  metadata: z
+    .object({ [STAMP]: z.string() })
+    .optional()
+    .catch(undefined),
 });
 
 const blockSchema = z.strictObject({
@@ -39,7 +42,12 @@ export function parseSkill(file: string, folderName: string, text: string): Play
   if (!isDelimiter(lines[start]) || end === -1) {
     throw badLine(file, 1, 'must begin with a name and a description between two lines of ---');
   }
-  const header = new YamlSource(file, lines.slice(start + 1, end).join('\n'), start + 2);
+  const header = new YamlSource(
+    file,
+    lines.slice(start + 1, end).join('\n'),
+    start + 2,
+    'failsafe',
+  );
   const { name, description, metadata } = header.parse(frontMatterSchema);
   if (name.normalize('NFKC') !== folderName.normalize('NFKC')) {
     throw header.problemAt(['name'], 'must be the name of its folder');

@@ -17,8 +17,10 @@ export class YamlSource {
     private readonly file: string,
     text: string,
     private readonly firstLine = 1,
+    /** With `failsafe`, every scalar is text. */
+    schema: 'core' | 'failsafe' = 'core',
   ) {
-    this.document = parseDocument(text, { lineCounter: this.lines, prettyErrors: false });
+    this.document = parseDocument(text, { schema, lineCounter: this.lines, prettyErrors: false });
     const [problem] = [...this.document.errors, ...this.document.warnings];
     if (problem) throw badLine(file, this.lineAt(problem.pos[0]), problem.message);
   }

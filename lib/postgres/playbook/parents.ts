@@ -16,11 +16,12 @@ export type ParentScope = (
 /** How long a call waits for the parent once its own work is done. Half of an agent's default. */
 const PATIENCE_MS = 1_000;
 const MOST_PARENTS = 1_000;
+const MOST_NOTED_SCOPES = 1_000;
 
 const logger = new Logger('Mnemosyne');
 
-/** This process's copy of one parent's playbook. */
-class Copy {
+/** One parent's playbook, as this process last read it. */
+class Cache {
   held = Inheritance.NONE;
   /** A call has given up waiting, so none waits until a read gets through. */
   private isSlow = false;
@@ -34,7 +35,7 @@ class Copy {
     private readonly shutdown: () => AbortSignal,
   ) {}
 
-  /** Asks for a read that begins after this call. The function waits for it, or gives the last copy. */
+  /** Asks for a read that begins after this call. The function waits for it, or gives the last playbook. */
   refresh(manager: EntityManager | null, signal?: AbortSignal): () => Promise<Inheritance> {
     const reading = manager?.queryRunner ? this.read(manager, signal) : this.share(manager);
     reading.catch(() => undefined);
@@ -86,7 +87,8 @@ export interface Parent {
 /** Keeps each parent's playbook in memory, so that a turn only has to ask whether it has changed. */
 export class Parents {
   /** By `DataSource`, or under `withTenant` all in one. */
-  private readonly copies = new WeakMap<object, Map<string, Copy>>();
+  private readonly caches = new WeakMap<object, Map<string, Cache>>();
+  private readonly current = new Map<string, string[]>();
   private reads = new AbortController();
 
   constructor(
@@ -104,8 +106,8 @@ export class Parents {
     // The call's own manager is the tenant's, and need not reach the parent.
     const manager = database.routesByTenant() ? null : database.managerFor(options);
     const home = database.routesByTenant() ? this : (manager ?? database.defaultManager).connection;
-    const copy = this.copyOf(home, parent);
-    return { held: copy.held, refresh: () => copy.refresh(manager, options.signal) };
+    const cache = this.cacheOf(home, parent);
+    return { held: cache.held, refresh: () => cache.refresh(manager, options.signal) };
   }
 
   /** What the scope inherits now. */
@@ -113,8 +115,16 @@ export class Parents {
     return (await this.of(scope, options))?.refresh()() ?? Inheritance.NONE;
   }
 
+  /** The same for background work, which can do with what the latest turn read. */
+  async recent(scope: string, options: CallOptions): Promise<Inheritance> {
+    const parent = await this.of(scope, options);
+    return parent?.held === Inheritance.NONE
+      ? parent.refresh()()
+      : (parent?.held ?? Inheritance.NONE);
+  }
+
   /**
-   * Runs `work` on the last copy while the parent is asked whether that still holds, and again if it
+   * Runs `work` on the last playbook while the parent is asked whether that still holds, and again if it
    * does not.
    */
   async using<T>(
@@ -130,20 +140,30 @@ export class Parents {
     return current === parent.held ? value : work(current);
   }
 
+  /** Notes which of the scope's copies a turn's read found up to date, which saves its capture a query. */
+  noteCurrent(scope: string, ids: string[]): void {
+    if (this.current.size >= MOST_NOTED_SCOPES) this.current.clear();
+    this.current.set(scope, ids);
+  }
+
+  wasCurrent(scope: string, id: string): boolean {
+    return this.current.get(scope)?.includes(id) ?? false;
+  }
+
   /** Ends the reads that outlived their calls, before the host closes its pool. */
   stop(): void {
     this.reads.abort();
     this.reads = new AbortController();
   }
 
-  private copyOf(home: object, parent: string): Copy {
-    const copies = this.copies.get(home) ?? new Map<string, Copy>();
-    this.copies.set(home, copies);
-    const copy = copies.get(parent) ?? new Copy(this.source, parent, () => this.reads.signal);
+  private cacheOf(home: object, parent: string): Cache {
+    const caches = this.caches.get(home) ?? new Map<string, Cache>();
+    this.caches.set(home, caches);
+    const cache = caches.get(parent) ?? new Cache(this.source, parent, () => this.reads.signal);
     // A map keeps the order of insertion, so its first key is the one unused for longest.
-    copies.delete(parent);
-    copies.set(parent, copy);
-    if (copies.size > MOST_PARENTS) copies.delete(copies.keys().next().value!);
-    return copy;
+    caches.delete(parent);
+    caches.set(parent, cache);
+    if (caches.size > MOST_PARENTS) caches.delete(caches.keys().next().value!);
+    return cache;
   }
 }

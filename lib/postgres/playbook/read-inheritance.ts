@@ -59,7 +59,7 @@ export async function readInheritance(
   const withCues = procedures.map((procedure) => {
     const { decidedAt, questions } = versions.get(procedure.key)!;
     const cues = procedure.questions.map((question, index) => {
-      const embedding = Float32Array.from(questions[index]!.embedding!);
+      const embedding = questions[index]!.embedding!;
       return { question, embedding, sketch: toWords(sketchOf(embedding)) };
     });
     return { ...procedure, decidedAt, cues };

@@ -12,9 +12,16 @@ import type { Payloads } from '../shared/payloads.js';
 
 const optionalText = result.optional(result.text);
 
+/** pgvector's binary form is a header of four bytes, and then big-endian floats. */
+function toVector(base64: string): Float32Array {
+  return new Float32Array(
+    new Uint8Array(Buffer.from(base64, 'base64').subarray(4).swap32()).buffer,
+  );
+}
+
 const question = result.row({
   sealed: result.text,
-  embedding: result.optional(result.document<number[]>()),
+  embedding: result.optional(result.mapped(result.text, toVector)),
 });
 const version = result.row({
   name: result.text,
@@ -76,7 +83,7 @@ const playbookOf = sql`
                 SELECT ${question.of({
                   sealed: 'c.question',
                   embedding: sql`(
-                    SELECT embedding::real[] FROM mnemosyne.cue_vectors
+                    SELECT encode(vector_send(embedding), 'base64') FROM mnemosyne.cue_vectors
                     WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, r.id, _generation, c.id))`,
                 })}
                 FROM mnemosyne.cues c

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { COMPARED_CHARACTERS } from '../../model/limits.js';
 import type { TurnSpan } from '../../model/step.js';
 import {
+  currentCopies,
   inheritCandidates,
   inheritLessons,
   inheritRules,
@@ -218,6 +219,7 @@ function read(
     const requiredTools = forAdvice ? undefined : availableTools;
     const candidates = inheritCandidates(own, parent, { near, limit, requiredTools });
     if (!forAdvice) return { candidates, lessons: [] };
+    context.parents.noteCurrent(scope, currentCopies(own.standings, parent));
     const lessons = toLessonCandidates(context.payloads, scope, own.lessons);
     return {
       candidates,
