@@ -5,8 +5,10 @@ import { MnemosyneBinding } from '../module/mnemosyne.binding.js';
 import type { Page } from '../store/store.types.js';
 import type { ProcedureEntry } from '../store/supervision.types.js';
 import { ConsoleAccess } from './console.access.js';
+import { ConsoleInheritance } from './console.inheritance.js';
 import type { ConsoleAction } from './console.options.js';
 import { explainRecall } from './explain-recall.js';
+import { definitionOf, previewOf, saveDefinition } from './definition-editing.js';
 import { commonestErrors, lessonsById } from './lesson-queries.js';
 import { overlay } from './overlay.js';
 import type { Input, Listed, Operation, Output, Run } from './protocol.js';
@@ -20,6 +22,8 @@ export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
   list: 'read',
   queue: 'read',
   waiting: 'read',
+  inherited: 'read',
+  inheritedInstructions: 'read',
   get: 'read',
   graph: 'read',
   lineage: 'read',
@@ -34,10 +38,15 @@ export const REQUIRED_ACTIONS: Record<Operation, ConsoleAction> = {
   feedback: 'feedback',
   rename: 'rename',
   adopt: 'define',
+  definition: 'edit',
+  preview: 'edit',
+  saveDefinition: 'edit',
+  tools: 'read',
   lessons: 'readLessons',
   toolErrors: 'readLessons',
   runLessons: 'readLessons',
   addLesson: 'writeLessons',
+  rewriteLesson: 'writeLessons',
   approveLesson: 'reviewLessons',
   retireLesson: 'reviewLessons',
   rules: 'read',
@@ -56,12 +65,14 @@ export class ConsoleOperations implements Handlers {
   constructor(
     @Inject(MnemosyneBinding) private readonly mnemosyne: MnemosyneBinding,
     @Inject(ConsoleAccess) private readonly access: ConsoleAccess,
+    @Inject(ConsoleInheritance) private readonly inheritance: ConsoleInheritance,
   ) {}
 
   async session({ scope }: Input<'session'>, request: unknown) {
     return {
       scopes: await this.access.suggestedScopes(request),
       actions: await this.access.allowedActions(request, scope),
+      parent: await this.inheritance.parentOf(scope),
     };
   }
 
@@ -92,6 +103,14 @@ export class ConsoleOperations implements Handlers {
   async waiting({ scope }: Input<'waiting'>, request: unknown) {
     const withLessons = await this.access.offers(request, scope, 'readLessons');
     return countWaiting(this.mnemosyne.store, scope, withLessons);
+  }
+
+  async inherited({ scope }: Input<'inherited'>, request: unknown) {
+    return this.inheritance.list(scope, await this.access.offers(request, scope, 'readLessons'));
+  }
+
+  async inheritedInstructions({ scope, key }: Input<'inheritedInstructions'>) {
+    return { text: (await this.inheritance.procedure(scope, key))?.instructions };
   }
 
   async get(input: Input<'get'>) {
@@ -141,6 +160,7 @@ export class ConsoleOperations implements Handlers {
   }
 
   async approve(input: Input<'approve'>) {
+    await this.inheritance.protectVersion(input);
     unwrap(await this.mnemosyne.memory.approve(input));
   }
 
@@ -149,6 +169,7 @@ export class ConsoleOperations implements Handlers {
   }
 
   async retire(input: Input<'retire'>) {
+    await this.inheritance.protectVersion(input);
     unwrap(await this.mnemosyne.memory.retire(input));
   }
 
@@ -161,11 +182,29 @@ export class ConsoleOperations implements Handlers {
   }
 
   async adopt({ scope, reasonletId, key, name, questions }: Input<'adopt'>) {
+    await this.inheritance.protectKey(scope, key);
     const { graph, intent } = unwrap(
       await this.mnemosyne.store.get({ scope, reasonletId }),
     ).reasonlet;
     const definition = { scope, key, name, questions, graph, intent: intent ?? undefined };
     unwrap(await this.mnemosyne.memory.define({ ...definition, adopts: reasonletId }));
+  }
+
+  definition(input: Input<'definition'>) {
+    return definitionOf(this.mnemosyne, input);
+  }
+
+  preview(input: Input<'preview'>) {
+    return Promise.resolve({ text: previewOf(input) });
+  }
+
+  async saveDefinition(input: Input<'saveDefinition'>) {
+    await this.inheritance.protectKey(input.scope, input.key);
+    return saveDefinition(this.mnemosyne, input);
+  }
+
+  async tools(input: Input<'tools'>) {
+    return { tools: unwrap(await this.mnemosyne.store.listTools(input)) };
   }
 
   async lessons(input: Input<'lessons'>) {
@@ -186,7 +225,12 @@ export class ConsoleOperations implements Handlers {
     );
   }
 
-  async addLesson(input: Input<'addLesson'>) {
+  async addLesson({ scope, text, tool, reasonletId }: Input<'addLesson'>) {
+    unwrap(await this.mnemosyne.memory.addLesson({ scope, text, tool, reasonletId }));
+  }
+
+  async rewriteLesson(input: Input<'rewriteLesson'>, request: unknown) {
+    await this.access.require(request, input.scope, 'reviewLessons');
     unwrap(await this.mnemosyne.memory.addLesson(input));
   }
 
@@ -207,10 +251,12 @@ export class ConsoleOperations implements Handlers {
   }
 
   async approveRule(input: Input<'approveRule'>) {
+    await this.inheritance.protectRule(input);
     unwrap(await this.mnemosyne.store.approveRule(input));
   }
 
   async retireRule(input: Input<'retireRule'>) {
+    await this.inheritance.protectRule(input);
     unwrap(await this.mnemosyne.store.retireRule(input));
   }
 }

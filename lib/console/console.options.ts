@@ -10,6 +10,7 @@ export const CONSOLE_ACTIONS = [
   'retire',
   'rename',
   'define',
+  'edit',
   'readLessons',
   'writeLessons',
   'reviewLessons',

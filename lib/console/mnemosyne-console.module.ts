@@ -4,6 +4,7 @@ import { RouterModule } from '@nestjs/core';
 import { BINDING_PROVIDERS } from '../module/mnemosyne.binding.js';
 import { checkAccessOptions, ConsoleAccess } from './console.access.js';
 import { ConsoleController } from './console.controller.js';
+import { ConsoleInheritance } from './console.inheritance.js';
 import { ConsoleOperations } from './console.operations.js';
 import type {
   ConsoleAccessOptions,
@@ -32,6 +33,7 @@ const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } = new ConfigurableModule
       inject: [MODULE_OPTIONS_TOKEN],
       useFactory: (options: ConsoleAccessOptions) => new ConsoleAccess(options),
     },
+    ConsoleInheritance,
     ConsoleOperations,
   ],
 })

@@ -5,10 +5,12 @@ import type { GraphEdge, GraphNode } from '../model/graph.js';
 import type { Impact } from '../model/impact/impact.types.js';
 import type { JsonObject } from '../model/json.js';
 import type { Lesson } from '../model/lesson.js';
+import type { PlaybookLesson } from '../model/playbook.js';
 import type { Metrics, Reasonlet } from '../model/reasonlet.js';
 import type { RunRecord } from '../model/run-record.js';
 import type { Withheld } from '../recall/rank.js';
 import type { Match } from '../recall/recall.types.js';
+import type * as Editing from '../store/editing.types.js';
 import type * as Lessons from '../store/lessons.types.js';
 import type * as Rules from '../store/rules.types.js';
 import type * as Store from '../store/store.types.js';
@@ -44,6 +46,11 @@ export interface Run extends Execution {
 
 export interface Activity extends Pick<Supervision.Activity, 'days'> {
   failing: (Summary & Supervision.RunCounts)[];
+}
+
+export interface EditInput extends Editing.DefinitionRef, Editing.DefinitionText {
+  /** The definition's `etag`, unless the key is new. */
+  replaces?: string;
 }
 
 export interface AdoptInput extends Store.ReasonletRef {
@@ -95,6 +102,14 @@ export interface Overlay {
 export interface Session {
   scopes: string[];
   actions: ConsoleAction[];
+  /** The scope from which this one inherits. */
+  parent?: string;
+}
+
+export interface Inherited {
+  procedures: { id: string; key: string; name: string }[];
+  lessons: PlaybookLesson[];
+  rules: { id: string; description: string; approved: boolean }[];
 }
 
 export interface Recalled {
@@ -113,6 +128,8 @@ export interface Operations {
   toolErrors(input: Store.ScopeRef): Lesson[];
   list(input: Supervision.ProceduresQuery): Store.Page<Listed>;
   queue(input: Store.ScopeRef & Store.PageInput): Store.Page<Listed>;
+  inherited(input: Store.ScopeRef): Inherited;
+  inheritedInstructions(input: Editing.DefinitionRef): { text?: string };
   waiting(input: Store.ScopeRef): Waiting;
   get(input: Store.ReasonletRef): Listed;
   graph(input: Store.ReasonletRef & { baseId?: string }): Overlay;
@@ -129,8 +146,13 @@ export interface Operations {
   feedback(input: Store.FeedbackInput): void;
   rename(input: Supervision.RenameInput): void;
   adopt(input: AdoptInput): void;
+  definition(input: Store.ReasonletRef): Editing.DefinitionHistory & { key: string };
+  preview(input: Store.ScopeRef & Omit<Editing.DefinitionText, 'questions'>): { text: string };
+  saveDefinition(input: EditInput): { reasonletId: string };
+  tools(input: Store.ScopeRef): { tools: Editing.KnownTool[] };
   lessons(input: Lessons.LessonsQuery): Store.Page<Lesson>;
-  addLesson(input: Lessons.AddLessonInput): void;
+  addLesson(input: Omit<Lessons.AddLessonInput, 'replaces'>): void;
+  rewriteLesson(input: Lessons.AddLessonInput): void;
   approveLesson(input: Lessons.LessonDecisionInput): void;
   retireLesson(input: Lessons.LessonDecisionInput): void;
   rules(input: Rules.RulesQuery): Store.Page<Rules.ListedRule>;

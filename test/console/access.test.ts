@@ -9,6 +9,7 @@ const agent = useAgent();
 const reasonlet = ({ reasonletId }) => ({ reasonletId });
 const run = ({ executionId }) => ({ executionId });
 
+const TEXT = { name: 'N', graph: graphOf('x'), questions: ['q'] };
 const CHECK = { tool: 'refund', needs: 'check_policy' };
 
 const OPERATIONS: [string, string, (receipt) => object][] = [
@@ -16,6 +17,12 @@ const OPERATIONS: [string, string, (receipt) => object][] = [
   ['list', 'read', () => ({})],
   ['queue', 'read', () => ({})],
   ['waiting', 'read', () => ({})],
+  ['inherited', 'read', () => ({})],
+  ['inheritedInstructions', 'read', () => ({ key: 'k' })],
+  ['tools', 'read', () => ({})],
+  ['preview', 'edit', () => TEXT],
+  ['saveDefinition', 'edit', () => ({ ...TEXT, key: 'new' })],
+  ['definition', 'edit', ({ definedId }) => ({ reasonletId: definedId })],
   ['activity', 'read', () => ({ since: new Date(0) })],
   ['impact', 'read', () => ({ since: new Date(0) })],
   ['lessons', 'readLessons', () => ({})],
@@ -50,8 +57,11 @@ const OPERATIONS: [string, string, (receipt) => object][] = [
 
 async function fill(scope) {
   const lesson = unwrap(await agent.memory.addLesson({ scope, text: 'Be brief.' }));
+  const { reasonletId: definedId } = unwrap(
+    await agent.memory.define({ scope, key: 'x', ...TEXT }),
+  );
   const rule = unwrap(await agent.memory.addCheck({ scope, ...CHECK }));
-  return { ...(await agent.propose(scope)), ...lesson, ...rule };
+  return { ...(await agent.propose(scope)), ...lesson, ...rule, definedId };
 }
 
 describe.each(Object.keys(PLATFORMS))('on %s', (platform) => {
@@ -76,6 +86,17 @@ describe.each(Object.keys(PLATFORMS))('on %s', (platform) => {
     const answer = await allowed.text();
     expect(answer.includes('customer-7')).toBe(needed === 'readRuns');
     expect(answer.includes('my money back')).toBe(needed === 'readQuestions');
+  });
+
+  it('replaces a lesson only for one who may both write and retire', async () => {
+    const scope = newScope();
+    const body = { scope, text: 'New.', replaces: { lessonId: (await fill(scope)).lessonId } };
+    for (const lacked of ['writeLessons', 'reviewLessons']) {
+      host.authorize = (_, __, action) => action !== lacked;
+      expect((await host.call('rewriteLesson', body)).status).toBe(403);
+    }
+    await host.call('addLesson', body);
+    expect(unwrap(await agent.store.listLessons({ scope, status: 'retired' })).items).toEqual([]);
   });
 
   it('needs "read" for the page, also on the way to a suggested scope', async () => {
@@ -117,6 +138,7 @@ describe.each(Object.keys(PLATFORMS))('on %s', (platform) => {
         'feedback',
         'rename',
         'define',
+        'edit',
         'readLessons',
         'writeLessons',
         'reviewLessons',

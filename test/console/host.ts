@@ -21,8 +21,8 @@ export const PLATFORMS = {
 const embedder = wordEmbedder();
 
 /** A database, and an agent whose new procedures wait for review. */
-export function useAgent() {
-  const agent = useApp({ embedder, requireReview: true });
+export function useAgent(options = {}) {
+  const agent = useApp({ embedder, requireReview: true, ...options });
 
   async function propose(scope, overrides = {}) {
     const capture = {
@@ -67,7 +67,7 @@ export function useAgent() {
     await app.module.close();
   }
 
-  return Object.assign(agent, { propose, teach, stored, run, learnCheck });
+  return Object.assign(agent, { options, propose, teach, stored, run, learnCheck });
 }
 
 /** Serves an app that imports `consoleModule`, on a free port of loopback. */
@@ -76,8 +76,14 @@ export async function serve(
   consoleModule,
   platform = 'Express',
   configure = (_app) => {},
+  moduleOptions = {},
 ) {
-  const mnemosyne = MnemosyneModule.forRoot({ dimensions: DIMENSIONS, dataSource, embedder });
+  const mnemosyne = MnemosyneModule.forRoot({
+    dimensions: DIMENSIONS,
+    dataSource,
+    embedder,
+    ...moduleOptions,
+  });
   const module = await Test.createTestingModule({ imports: [mnemosyne, consoleModule] }).compile();
   const options = { logger: false as const, forceCloseConnections: true };
   const app = module.createNestApplication(PLATFORMS[platform](), options);
@@ -111,10 +117,11 @@ export function useConsole(agent, platform = 'Express', configure = (_app) => {}
       authorize: (...question) => host.authorize(...question) as boolean,
       scopes: () => host.scopes(),
     });
-    server = await serve(agent.dataSource, consoleModule, platform, (app) => {
+    const prefixed = (app) => {
       app.setGlobalPrefix('v');
       configure(app);
-    });
+    };
+    server = await serve(agent.dataSource, consoleModule, platform, prefixed, agent.options);
     host.url = `${server.origin}/v/ops/memory`;
   });
   afterEach(() => void Object.assign(host, open));

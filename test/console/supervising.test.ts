@@ -169,7 +169,9 @@ describeInChromium('a supervisor', () => {
     const page = await open(host, scope, 'review');
 
     await link(page, '1 lesson to review').waitFor();
-    await link(page, '1 rule to review').click();
+    await link(page, /rules? to review/).click();
+    await page.getByLabel('Kind').selectOption('check');
+    await page.getByText('Looks up').waitFor({ state: 'hidden' });
     await page.getByText(/refund needs .* check_policy first.* 8 of 8 successful runs/).waitFor();
     await button(page, 'Approve…').click();
     await button(page, 'Approve').click();

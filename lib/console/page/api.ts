@@ -26,6 +26,15 @@ const DECEPTIVE = /[\u200B\u202A-\u202E\u2060-\u2069\uFEFF\u{E0000}-\u{E007F}]/g
 const reveal = (text: string) =>
   text.replace(DECEPTIVE, (found) => `‹U+${found.codePointAt(0)!.toString(16).toUpperCase()}›`);
 
+/** Undoes `reveal` in what a person edited, for each such character that they left in. */
+export function conceal<T>(value: T): T {
+  const json = JSON.stringify(value).replace(/‹U\+([\dA-F]{4,5})›/g, (shown, code: string) => {
+    const character = String.fromCodePoint(Number.parseInt(code, 16));
+    return reveal(character) === shown ? character : shown;
+  });
+  return JSON.parse(json) as T;
+}
+
 /** Reads a field such as `exactName`, which `reveal` leaves as it was stored. */
 export const readExact = (encoded: string): unknown => JSON.parse(decodeURIComponent(encoded));
 

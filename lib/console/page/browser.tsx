@@ -3,17 +3,19 @@ import type { Listed } from '../protocol.js';
 import type { Query, Wire } from './api.js';
 import { Filters, listQueryIn } from './filters.js';
 import { count } from './format.js';
+import { InheritedBadge, useInherited } from './inherited.js';
 import { usePages } from './loading.js';
 import { useLineage } from './procedure/lineage.js';
 import { Procedure } from './procedure/procedure.js';
 import { linkTo, VIEWS } from './route.js';
-import { useShell, useTitle } from './shell.js';
+import { useMay, useShell, useTitle } from './shell.js';
 import { AlsoWaiting } from './waiting.js';
 import { Await, Empty, More, Name, Status, Time, TrackRecord } from './widgets.js';
 
 /** A list of procedures beside the chosen one. The review queue is such a list. */
 export function Browser() {
   const { view, id, params } = useShell().route;
+  const may = useMay();
   const reviewing = view === 'review';
   const query = reviewing ? {} : listQueryIn(params);
   const list = usePages(reviewing ? 'queue' : 'list', query);
@@ -26,6 +28,7 @@ export function Browser() {
   const current =
     items.find((item) => item.id === id) ??
     items.find((item) => !reviewing && item.lineageId === opened?.lineageId);
+  const unlisted = useUnlisted(items, query).filter(() => !reviewing);
   const isDecided = reviewing && opened && opened.status !== 'pending_review';
   const next = isDecided && items.find((item) => item.id !== id);
 
@@ -44,6 +47,9 @@ export function Browser() {
             {reviewing ? 'Waiting for review' : 'Procedures'}
           </h2>
           {!reviewing && <Filters />}
+          {!reviewing && may('edit') && (
+            <button onClick={() => location.assign(linkTo('edit'))}>Write a procedure</button>
+          )}
         </header>
         {reviewing && <AlsoWaiting />}
         <Await loaded={list}>
@@ -55,7 +61,17 @@ export function Browser() {
                 ))}
               </ul>
               <More pages={pages} noun="procedures" />
-              {items.length === 0 && <Nothing reviewing={reviewing} query={query} />}
+              {unlisted.map((item) => (
+                <a href={linkTo(view, item.id)}>
+                  <Name {...item} />
+                  <span class="facts">
+                    <InheritedBadge />
+                  </span>
+                </a>
+              ))}
+              {items.length + unlisted.length === 0 && (
+                <Nothing reviewing={reviewing} query={query} />
+              )}
             </>
           )}
         </Await>
@@ -84,6 +100,17 @@ export function Browser() {
   );
 }
 
+/** The scope's list has an inherited procedure only once that has been used or opened. */
+function useUnlisted(items: Wire<Listed>[], { search = '', status = 'active' }: Query<'list'>) {
+  const words = search.toLowerCase().split(/\s+/);
+  return useInherited().procedures.filter(
+    ({ key, name }) =>
+      status === 'active' &&
+      words.every((word) => `${name} ${key}`.toLowerCase().includes(word)) &&
+      !items.some(({ definitionKey }) => definitionKey === key),
+  );
+}
+
 function Entry(props: { item: Wire<Listed>; current: boolean; query: Query<'list'> }) {
   const { item, current, query } = props;
   const { view } = useShell().route;
@@ -102,7 +129,11 @@ function Entry(props: { item: Wire<Listed>; current: boolean; query: Query<'list
           {query.orderBy === 'failures' && <span>{count(runs - successes, 'failure')}</span>}
           {query.orderBy === 'lastRun' && lastExecutedAt && <Time value={lastExecutedAt} />}
           {view !== 'review' && item.status !== 'active' && <Status {...item} />}
-          {item.status === 'active' && item.definitionKey && <span class="badge">Defined</span>}
+          {item.inherited ? (
+            <InheritedBadge />
+          ) : (
+            item.status === 'active' && item.definitionKey && <span class="badge">Defined</span>
+          )}
         </span>
         <TrackRecord {...item.metrics} />
       </a>

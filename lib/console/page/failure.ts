@@ -15,6 +15,7 @@ const WORDS = {
     'Another page answered in the console’s place. Reload, and sign in if you are asked.',
   WrongHost: 'The server’s proxy does not pass the Host header on. Tell whoever runs the server.',
   Forbidden: 'You do not have permission for this. Ask whoever manages your access.',
+  Inherited: 'This belongs to the parent scope, and can be changed only there.',
   TooLarge: 'That is more text than the server accepts. Shorten it.',
   Validation: 'Some of this is blank, too long or out of range. Check what you entered.',
   NotFound: 'This procedure is not in this scope. It may have been erased or pruned.',
@@ -43,6 +44,8 @@ const OF_A_LESSON: Words = {
 const TOO_MANY_LESSONS =
   'tool or procedure has all the lessons that it can hold. Retire one first.';
 
+const KEY_OF_PARENT = 'A procedure of the parent scope has this key. Choose a different one.';
+
 const OF_A_RULE: Words = {
   NotFound: 'This rule is gone. Later runs may no longer have supported it.',
   Stale: tooLate('decided on this rule'),
@@ -65,10 +68,23 @@ const WORDS_BY_OPERATION: Partial<Record<Operation, Words>> = {
   rename: {
     InvalidState: 'Someone has defined or retired this procedure, so it keeps its name.',
   },
-  adopt: { InvalidState: 'Another procedure has this key. Choose a different one.' },
+  adopt: {
+    Inherited: KEY_OF_PARENT,
+    InvalidState: 'Another procedure has this key. Choose a different one.',
+  },
   addLesson: { InvalidState: `This ${TOO_MANY_LESSONS}` },
   approveLesson: { ...OF_A_LESSON, InvalidState: `Its ${TOO_MANY_LESSONS}` },
   retireLesson: OF_A_LESSON,
+  rewriteLesson: { ...OF_A_LESSON, InvalidState: `This ${TOO_MANY_LESSONS}` },
+  definition: {
+    Validation: CUT_OFF,
+    InvalidState: 'This procedure was learned from runs. Adopt it first, and then edit it.',
+  },
+  saveDefinition: {
+    Inherited: KEY_OF_PARENT,
+    InvalidState:
+      'Someone retired a version with these very steps, for good. Change or add a step.',
+  },
   addCheck: OF_A_RULE,
   approveRule: OF_A_RULE,
   retireRule: OF_A_RULE,
@@ -89,8 +105,7 @@ const REMEDIES: Partial<Record<Reason, 'retry' | 'reload'>> = {
 const UNANSWERED: Reason[] = ['Unreachable', 'TimedOut', 'ServerError'];
 
 const MAY_BE_MADE = 'The change may have been made all the same; trying again is safe.';
-const SIGN_IN_ELSEWHERE =
-  'You seem to be signed out, so nothing was changed. Sign in again in another tab, and then try again here.';
+const SIGN_IN_ELSEWHERE = 'Sign in again in another tab, and then try again here.';
 
 /** An error whose message is fit to show. Without a reason, it is a hint about a form. */
 export class Failure extends Error {
@@ -111,7 +126,8 @@ export class Failure extends Error {
 
   /** The message for a failed change, whose form a reload would empty. */
   get ofChange(): string {
-    if (this.remedy === 'reload') return SIGN_IN_ELSEWHERE;
+    if (this.reason === 'SignedOut') return `You are signed out. ${SIGN_IN_ELSEWHERE}`;
+    if (this.reason === 'Intercepted') return `Another page answered. ${SIGN_IN_ELSEWHERE}`;
     const isUnanswered = UNANSWERED.some((reason) => reason === this.reason);
     return isUnanswered ? `${this.message} ${MAY_BE_MADE}` : this.message;
   }

@@ -72,6 +72,3 @@ export function TextField(props: FieldProps) {
     </div>
   );
 }
-
-/** The lines that are not blank. */
-export const linesIn = (text: string) => text.match(/\S(.*\S)?/g) ?? [];

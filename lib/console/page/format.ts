@@ -13,6 +13,9 @@ export function signed(value: number, format: (size: number) => string = String)
 export const count = (amount: number, noun: string) =>
   `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
 
+/** The lines that are not blank. */
+export const linesIn = (text: string) => text.match(/\S(.*\S)?/g) ?? [];
+
 export const duration = (ms: number) =>
   ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 

@@ -27,7 +27,7 @@ export function Header({ scopes }: { scopes: string[] }) {
         <a {...tab('rules')}>{VIEWS.rules}</a>
         {may('recall') && <a {...tab('recall')}>{VIEWS.recall}</a>}
       </nav>
-      <ScopePicker view={view === 'run' ? 'overview' : view} scopes={scopes} />
+      <ScopePicker view={view === 'run' || view === 'edit' ? 'overview' : view} scopes={scopes} />
     </header>
   );
 }

@@ -1,6 +1,8 @@
 import { render } from 'preact';
 import { Browser } from './browser.js';
+import { Editor } from './editor/editor.js';
 import { Header } from './header.js';
+import { ParentContext } from './inherited.js';
 import { Lessons } from './lessons/lessons.js';
 import { useQuery } from './loading.js';
 import { Overview } from './overview/overview.js';
@@ -17,6 +19,7 @@ function CurrentView() {
   if (view === 'lessons') return <Lessons />;
   if (view === 'rules') return <Rules />;
   if (view === 'recall') return <Recall />;
+  if (view === 'edit') return <Editor key={id} reasonletId={id} />;
   if (view === 'run') return <RunPage key={id} executionId={id ?? ''} />;
   return <Browser key={view} />;
 }
@@ -27,7 +30,13 @@ function App() {
     <ActionsContext value={session.value?.actions ?? []}>
       {session.value && <Header scopes={session.value.scopes} />}
       <main tabIndex={-1}>
-        <Await loaded={session}>{() => <CurrentView />}</Await>
+        <Await loaded={session}>
+          {({ parent }) => (
+            <ParentContext value={parent}>
+              <CurrentView />
+            </ParentContext>
+          )}
+        </Await>
       </main>
     </ActionsContext>
   );

@@ -9,6 +9,7 @@ export const VIEWS = {
   rules: 'Rules',
   recall: 'Recall',
   run: 'Run',
+  edit: 'Edit',
 };
 export type View = keyof typeof VIEWS;
 

@@ -1,5 +1,6 @@
 // A definition's revisions are the texts that it had before, and those that an edit kept out of force.
 import type { Graph } from '../../model/graph.js';
+import { attempt } from '../../model/result.js';
 import type { DefinitionText } from '../../store/editing.types.js';
 import { definitionRef } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
@@ -125,14 +126,15 @@ export const getDefinition = operation(definitionRef, async (context, ref, optio
 
   const held = await context.database.call(historyRoutine, ref, options);
   const current = await open(held.current);
-  const revisions = held.revisions.map(async (stored) => ({
-    ...(await open(stored)),
-    withheld: stored.withheld ?? false,
-    setAsideAt: new Date(stored.at),
-  }));
+  // One that the codec can no longer read must not keep the definition from being edited.
+  const revisions = held.revisions.map(async (stored) => {
+    const text = await attempt(() => open(stored));
+    const { withheld = false, at } = stored;
+    return text.ok ? [{ ...text.value, withheld, setAsideAt: new Date(at) }] : [];
+  });
   return {
     etag: held.etag,
     current: { ...current, graph: held.graphInForce ?? current.graph },
-    revisions: await Promise.all(revisions),
+    revisions: (await Promise.all(revisions)).flat(),
   };
 });

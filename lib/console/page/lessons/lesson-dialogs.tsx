@@ -1,11 +1,13 @@
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { Lesson } from '../../../model/lesson.js';
 import { LIMITS } from '../../../model/limits.js';
-import { call } from '../api.js';
+import { call, conceal } from '../api.js';
 import type { Wire } from '../api.js';
-import { decideOnItem } from '../change.js';
+import { decideOnItem, ifStale } from '../change.js';
 import { Dialog } from '../dialog.js';
+import { Failure } from '../failure.js';
 import { TextField } from '../fields.js';
+import { KnownTools, ToolField } from '../tools.js';
 
 export function LessonText({ text }: Pick<Lesson, 'text'>) {
   return text === null ? (
@@ -17,20 +19,27 @@ export function LessonText({ text }: Pick<Lesson, 'text'>) {
   );
 }
 
-/** A `draft` with an id is a learned lesson, which the person's own then replaces. */
+/** A `draft` with an id is a lesson that the person's own then replaces. */
 export function WriteLessonDialog(props: { draft: Partial<Wire<Lesson>>; onClose: () => void }) {
-  const { id, status, reasonletId } = props.draft;
+  const { id, reasonletId } = props.draft;
+  const [status, setStatus] = useState(props.draft.status);
   const [text, setText] = useState(props.draft.text ?? '');
   const [tool, setTool] = useState(props.draft.tool ?? '');
-  const retired = useRef(false);
+
+  function tellOfTheirs(): never {
+    setStatus(undefined);
+    throw new Failure(
+      'This lesson has been approved, retired or rewritten meanwhile, so yours is not added yet. To add it all the same, and retire the old one, choose Add again.',
+    );
+  }
 
   async function add() {
-    // First, so that nothing is added if someone else has decided on the lesson or replaced it.
-    if (id && status && !retired.current) {
-      await call('retireLesson', { lessonId: id, expected: { status } });
-      retired.current = true;
-    }
-    await call('addLesson', { text: text.trim(), tool: tool.trim() || undefined, reasonletId });
+    const lesson = conceal({ text: text.trim(), tool: tool.trim() || undefined, reasonletId });
+    await (
+      id
+        ? call('rewriteLesson', { ...lesson, replaces: { lessonId: id, status } })
+        : call('addLesson', lesson)
+    ).catch(ifStale(tellOfTheirs));
     return 'Lesson added';
   }
 
@@ -48,7 +57,9 @@ export function WriteLessonDialog(props: { draft: Partial<Wire<Lesson>>; onClose
         value={text}
         onInput={setText}
       />
-      <TextField label="Tool that it is about, if any" value={tool} onInput={setTool} optional />
+      <KnownTools>
+        <ToolField label="Tool that it is about, if any" value={tool} onInput={setTool} optional />
+      </KnownTools>
       <p class="muted">
         Agents that have the tool are told at once. Without a tool, it is shown{' '}
         {reasonletId ? 'with its procedure' : 'for every request'}. No erasure of a person takes it,

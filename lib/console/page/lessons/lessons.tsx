@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import type { Lesson, LessonOrigin, LessonStatus } from '../../../model/lesson.js';
 import type { Wire } from '../api.js';
 import { count } from '../format.js';
+import { InheritedRows, useInherited } from '../inherited.js';
 import { usePages } from '../loading.js';
 import { choiceOf, linkTo, VIEWS } from '../route.js';
 import { useMay, useShell, useTitle } from '../shell.js';
@@ -29,6 +30,7 @@ export function Lessons() {
     origin: choiceOf(ORIGINS, params.origin),
   };
   const lessons = usePages('lessons', query);
+  const inherited = useInherited().lessons;
   const [draft, setDraft] = useState<Partial<Wire<Lesson>>>();
   const [review, setReview] = useState<LessonReview>();
   useTitle(VIEWS.lessons);
@@ -63,6 +65,25 @@ export function Lessons() {
           </div>
         )}
       </Await>
+      <InheritedRows
+        rows={inherited.map(({ text, tool, procedure }) => (
+          <>
+            <LessonText text={text} />
+            <p class="facts">
+              {tool && (
+                <span>
+                  Tool <bdi>{tool}</bdi>
+                </span>
+              )}
+              {procedure && (
+                <span>
+                  Definition <bdi>{procedure}</bdi>
+                </span>
+              )}
+            </p>
+          </>
+        ))}
+      />
       {draft && <WriteLessonDialog draft={draft} onClose={() => setDraft(undefined)} />}
       {review && <ReviewLessonDialog {...review} onClose={() => setReview(undefined)} />}
     </article>
@@ -111,10 +132,9 @@ function Row({ lesson, onRewrite, onReview }: RowProps) {
             Approve…
           </button>
         )}
-        {origin !== 'person' &&
-          status !== 'retired' &&
-          may('writeLessons') &&
-          may('reviewLessons') && <button onClick={() => onRewrite(lesson)}>Rewrite…</button>}
+        {status !== 'retired' && may('writeLessons') && may('reviewLessons') && (
+          <button onClick={() => onRewrite(lesson)}>Rewrite…</button>
+        )}
         {status !== 'retired' && may('reviewLessons') && (
           <button class="danger" onClick={() => onReview({ lesson, action: 'Retire' })}>
             Retire…

@@ -3,9 +3,10 @@ import { useRef, useState } from 'preact/hooks';
 import { call } from '../api.js';
 import { ifStale, useChange } from '../change.js';
 import { Dialog } from '../dialog.js';
+import { linkTo } from '../route.js';
 import { useMay, useShell } from '../shell.js';
 import { Name } from '../widgets.js';
-import { inForce } from './lineage.js';
+import { inForce, isInherited } from './lineage.js';
 import type { Lineage } from './lineage.js';
 import { AdoptDialog, RenameDialog } from './naming.js';
 
@@ -34,15 +35,22 @@ export function Decisions({ lineage }: { lineage: Lineage }) {
   const onClose = () => setDialog(undefined);
 
   const waiting = status === 'pending_review';
+  const reviewing = useShell().route.view === 'review';
   // The queue puts no other button where Approve was, for a second tap to land on.
-  const managing = useShell().route.view !== 'review' && status !== 'retired';
+  const isOwn = !isInherited(lineage);
+  const managing = isOwn && !reviewing && status !== 'retired';
   const learned = managing && status === 'active' && !definitionKey;
+  const isEditable =
+    isOwn && !reviewing && definitionKey && procedure === (inForce(lineage) ?? procedure);
 
   return (
     <>
       <div class="buttons">
-        {(waiting || (managing && status === 'superseded')) && may('review') && (
+        {((waiting && isOwn) || (managing && status === 'superseded')) && may('review') && (
           <Approve lineage={lineage} />
+        )}
+        {isEditable && may('edit') && (
+          <button onClick={() => location.assign(linkTo('edit', procedure.id))}>Edit</button>
         )}
         {learned && may('rename') && (
           <button onClick={() => setDialog(<RenameDialog {...{ procedure, onClose }} />)}>

@@ -39,6 +39,10 @@ export const useLineage = (id: string | undefined) =>
 export const inForce = ({ versions }: Lineage) =>
   versions.find(({ status, definitionKey }) => status === 'active' && definitionKey);
 
+/** The definition, or the one that this version departs from, is the parent scope's. */
+export const isInherited = (lineage: Lineage) =>
+  (lineage.procedure.inherited ?? inForce(lineage)?.inherited) === true;
+
 export const isOffered = ({ status, definitionKey, metrics }: Version) =>
   status === 'active' && (definitionKey !== undefined || metrics.successes > 0);
 

@@ -4,8 +4,9 @@ import { call, readExact } from '../api.js';
 import { ifStale } from '../change.js';
 import { Dialog } from '../dialog.js';
 import { Failure } from '../failure.js';
-import { linesIn, TextField } from '../fields.js';
+import { TextField } from '../fields.js';
 import type { FieldProps } from '../fields.js';
+import { linesIn } from '../format.js';
 import type { Version } from './lineage.js';
 
 interface Props {
@@ -64,7 +65,7 @@ export function AdoptDialog({ procedure, onClose }: Props) {
       <p>
         Agents will be offered version {procedure.version} and no other, and runs that depart from
         it will wait for review. It will no longer be pruned, or erased with the person whose run it
-        came from, so check that its steps hold nobody’s data.
+        came from, so check that its steps hold nobody’s data. After that, it can be edited.
       </p>
       <TextField label="Name" value={name} onInput={setName} />
       <TextField label="Key, by which your code can redefine it" value={key} onInput={setKey} />

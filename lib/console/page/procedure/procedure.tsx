@@ -1,19 +1,23 @@
 import type { Metrics } from '../../../model/reasonlet.js';
 import type { Wire } from '../api.js';
+import { Withheld } from '../editor/revisions.js';
 import { count, isLong, percent } from '../format.js';
 import { Steps } from '../graph/steps.js';
+import { InheritedNote } from '../inherited.js';
 import { Runs } from '../runs/runs.js';
 import { useMay } from '../shell.js';
 import { Figure, Heading, Status, Time } from '../widgets.js';
 import { Decisions } from './decisions.js';
-import { inForce } from './lineage.js';
+import { InheritedInstructions, Instructions } from './instructions.js';
+import { inForce, isInherited } from './lineage.js';
 import type { Lineage } from './lineage.js';
 import { Questions } from './questions.js';
 import { Versions } from './versions.js';
 
 export function Procedure({ lineage }: { lineage: Lineage }) {
   const { procedure } = lineage;
-  const { id, name, status, definitionKey, intent } = procedure;
+  const { id, name, status, definitionKey, intent, instructions } = procedure;
+  const inherited = isInherited(lineage);
   const may = useMay();
   const replaced = ['pending_review', 'superseded'].includes(status) && inForce(lineage);
 
@@ -42,13 +46,24 @@ export function Procedure({ lineage }: { lineage: Lineage }) {
             </span>
             <code class="id">{id}</code>
           </p>
-          {replaced && (
+          {inherited && (
+            <p>
+              <InheritedNote /> The runs are this scope’s own.
+            </p>
+          )}
+          {replaced && !inherited && (
             <p>Version {replaced.version} is in force. Putting this one in force supersedes it.</p>
           )}
         </div>
         <Decisions lineage={lineage} />
       </header>
+      {procedure === inForce(lineage) && !inherited && may('edit') && <Withheld reasonletId={id} />}
       <Figures {...procedure.metrics} />
+      {inherited && definitionKey ? (
+        <InheritedInstructions definitionKey={definitionKey} />
+      ) : (
+        <Instructions text={instructions} />
+      )}
       <Steps lineage={lineage} />
       <Versions lineage={lineage} />
       {may('readQuestions') && <Questions reasonletId={id} />}

@@ -5,6 +5,7 @@ import { useQuery } from '../loading.js';
 import { linkTo, VIEWS } from '../route.js';
 import type { Params } from '../route.js';
 import { useShell, useTitle } from '../shell.js';
+import { KnownTools, ToolListField } from '../tools.js';
 import { Await, Problem } from '../widgets.js';
 import { Advice } from './advice.js';
 import { Matches } from './matches.js';
@@ -36,13 +37,17 @@ export function Recall() {
     <section class="page recall" aria-labelledby="heading">
       <h2 id="heading">What would an agent recall?</h2>
       <p class="muted">Asking records nothing, and changes no ranking.</p>
-      <RecallForm key={JSON.stringify(params)} asked={params} onAsk={ask} />
+      <KnownTools>
+        <RecallForm key={JSON.stringify(params)} asked={params} onAsk={ask} />
+      </KnownTools>
       {params.question && <Answer key={repeats} asked={params} />}
     </section>
   );
 }
 
 function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) => void }) {
+  const [steps, setSteps] = useState(asked.steps ?? '');
+  const [tools, setTools] = useState(asked.tools ?? '');
   const [hint, setHint] = useState('');
   const question = useRef<HTMLInputElement>(null);
   const options = useRef<HTMLDetailsElement>(null);
@@ -79,10 +84,14 @@ function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) =>
         <button class="primary">Recall</button>
       </div>
       <div class="fields">
-        <label>
-          Tools called so far, with commas, and a ! after any that failed
-          <input name="steps" placeholder="None" autocomplete="off" defaultValue={asked.steps} />
-        </label>
+        <ToolListField
+          label="Tools called so far, with commas, and a ! after any that failed"
+          name="steps"
+          placeholder="None"
+          value={steps}
+          onInput={setSteps}
+          optional
+        />
       </div>
       <Problem message={hint} />
       <details ref={options}>
@@ -108,10 +117,14 @@ function RecallForm({ asked, onAsk }: { asked: Params; onAsk: (asked: Params) =>
             Intent
             <input name="intent" defaultValue={asked.intent} />
           </label>
-          <label>
-            Available tools, with commas
-            <input name="tools" placeholder="All" defaultValue={asked.tools} />
-          </label>
+          <ToolListField
+            label="Available tools, with commas"
+            name="tools"
+            placeholder="All"
+            value={tools}
+            onInput={setTools}
+            optional
+          />
         </div>
       </details>
     </form>

@@ -4,7 +4,7 @@ import { call } from '../api.js';
 import type { Wire } from '../api.js';
 import { decideOnItem } from '../change.js';
 import { Dialog } from '../dialog.js';
-import { TextField } from '../fields.js';
+import { ArgumentField, KnownTools, ToolField } from '../tools.js';
 
 const HOLDS =
   'From now on, a call that breaks this check is not run, however often the model tries. The model is told what is missing.';
@@ -23,19 +23,22 @@ export function WriteCheckDialog({ onClose }: { onClose: () => void }) {
       submit={() => call('addCheck', check).then(() => 'Check added')}
       onClose={onClose}
     >
-      <TextField label="Hold a call of this tool" value={tool} onInput={setTool} />
-      <TextField
-        label="Until a call of this tool has succeeded"
-        value={needs}
-        onInput={setNeeds}
-        problem={needsItself ? 'A tool cannot wait for itself.' : undefined}
-      />
-      <TextField
-        label="With the same value for this argument, if that matters"
-        value={argument}
-        onInput={setArgument}
-        optional
-      />
+      <KnownTools>
+        <ToolField label="Hold a call of this tool" value={tool} onInput={setTool} />
+        <ToolField
+          label="Until a call of this tool has succeeded"
+          value={needs}
+          onInput={setNeeds}
+          problem={needsItself ? 'A tool cannot wait for itself.' : undefined}
+        />
+        <ArgumentField
+          tool={check.tool}
+          label="With the same value for this argument, if that matters"
+          value={argument}
+          onInput={setArgument}
+          optional
+        />
+      </KnownTools>
       <p class="muted">{HOLDS}</p>
     </Dialog>
   );

@@ -3,10 +3,11 @@ import type { Rule } from '../../../model/rule.js';
 import type { ListedRule } from '../../../store/rules.types.js';
 import type { Wire } from '../api.js';
 import { count } from '../format.js';
+import { InheritedBadge, InheritedRows, useInherited } from '../inherited.js';
 import { usePages } from '../loading.js';
 import { choiceOf, VIEWS } from '../route.js';
 import { useMay, useShell, useTitle } from '../shell.js';
-import { Await, Empty, More, Select, Status, STATUSES, Time } from '../widgets.js';
+import { Await, Empty, More, Select, Status, STATUSES } from '../widgets.js';
 import { ReviewRuleDialog, WriteCheckDialog } from './rule-dialogs.js';
 import type { RuleReview } from './rule-dialogs.js';
 
@@ -22,6 +23,7 @@ export function Rules() {
     status: choiceOf(RULE_STATUSES, params.status),
     kind: choiceOf(KINDS, params.kind),
   });
+  const inherited = useInherited().rules;
   const [writing, setWriting] = useState(false);
   const [review, setReview] = useState<RuleReview>();
   useTitle(VIEWS.rules);
@@ -33,8 +35,8 @@ export function Rules() {
           <h2 id="heading">Rules</h2>
           <p class="muted">
             A check holds a call that skips a step. A look-up is a call that memory makes for the
-            model, to save time. Look-ups, and checks that nobody has approved, act only if the app
-            has switched them on.
+            model, to save time. A check that nobody has approved holds only if the app has switched
+            checks on.
           </p>
         </div>
         {may('writeChecks') && <button onClick={() => setWriting(true)}>Write a check…</button>}
@@ -48,7 +50,12 @@ export function Rules() {
           <div class="frame">
             <ul class="rows lessons">
               {pages.items.map((rule) => (
-                <Row key={rule.id} rule={rule} onReview={setReview} />
+                <Row
+                  key={rule.id}
+                  rule={rule}
+                  isInherited={inherited.some(({ id }) => id === rule.id)}
+                  onReview={setReview}
+                />
               ))}
             </ul>
             <More pages={pages} noun="rules" />
@@ -60,6 +67,16 @@ export function Rules() {
           </div>
         )}
       </Await>
+      <InheritedRows
+        rows={inherited.map(({ description, approved }) => (
+          <>
+            <p dir="auto">{description}</p>
+            <p class="facts">
+              {approved ? 'Written or approved by a person' : 'Learned from runs'}
+            </p>
+          </>
+        ))}
+      />
       {writing && <WriteCheckDialog onClose={() => setWriting(false)} />}
       {review && <ReviewRuleDialog {...review} onClose={() => setReview(undefined)} />}
     </article>
@@ -71,20 +88,30 @@ function originOf({ origin, approved }: Wire<ListedRule>) {
   return approved ? 'Learned, and approved by a person' : 'Learned from runs';
 }
 
-function Row(props: { rule: Wire<ListedRule>; onReview: (review: RuleReview) => void }) {
-  const { rule, onReview } = props;
+interface RowProps {
+  rule: Wire<ListedRule>;
+  /** The scope has learned a rule that its parent has decided on. */
+  isInherited: boolean;
+  onReview: (review: RuleReview) => void;
+}
+
+function Row({ rule, isInherited, onReview }: RowProps) {
   const { id, status, evidence } = rule;
-  const mayReview = useMay()('reviewRules');
+  const mayReview = useMay()('reviewRules') && !isInherited;
   return (
     <li tabIndex={-1}>
       <div id={`rule-${id}`}>
         <p dir="auto">{rule.description}</p>
         <p class="facts">
-          <Status status={status} />
+          {isInherited ? <InheritedBadge /> : <Status status={status} />}
           <span>{KINDS[rule.kind]}</span>
           <span>{originOf(rule)}</span>
           {evidence && <span>{count(evidence.subjects, 'subject')}</span>}
-          <Time value={rule.createdAt} />
+          {rule.kind === 'prefetch' && (
+            <span>
+              Made only if the app lists <bdi>{rule.tool}</bdi> as safe to call
+            </span>
+          )}
         </p>
       </div>
       <div class="buttons" role="group" aria-labelledby={`rule-${id}`}>
