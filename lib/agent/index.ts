@@ -21,6 +21,7 @@ export type {
   RunInput,
   SkipReason,
 } from './agent.types.js';
+export type { LookUp } from '../rules/prefetch/plan.js';
 export type { ChatMessage } from '../transcript/formats/messages.js';
 export type {
   DeclaredTools,
@@ -38,6 +39,10 @@ export { isPrefetchId, newPrefetchId } from '../transcript/prefetched-calls.js';
 export { TranscriptBuilder } from '../transcript/transcript.builder.js';
 export { renderRun, requireRun, statusAfter } from './framework.js';
 export { sumOfKnown } from './holdout/to-record.js';
+export { withAdvice } from './model-spec/advised-model.js';
+export { prefetchModel } from './model-spec/prefetch-model.js';
+export { acceptsPrefetch, thoughtSignatureFor, withinPrefetchLimit } from './rules/own-calls.js';
 export { appendText, placeAdvice } from './turn/advice-placement.js';
 export type { CallRequest, CallResult } from '../transcript/transcript.builder.js';
+export type { SpecModel } from './model-spec/model-spec.types.js';
 export type { Briefing, MessageFormat, Pin } from './turn/advice-placement.js';

@@ -69,7 +69,7 @@ export class TranscriptBuilder {
   }
 
   /** A result whose call is unknown is left out. */
-  addResult({ id, tool, input, output, failed = false, refused }: CallResult): void {
+  addResult({ id, tool, input, output, failed = false, refused, held }: CallResult): void {
     // A history that begins with a result was trimmed.
     if (this.turns.length === 0) return this.addGap();
     const hasId = (open: OpenCall) => (id && open.id ? id === open.id : undefined);
@@ -80,7 +80,7 @@ export class TranscriptBuilder {
     const match = (input !== undefined && ofTool.find(hasInput)) || (ofTool[0] ?? matches[0]);
     if (!match) return;
     this.openCalls.splice(this.openCalls.indexOf(match), 1);
-    Object.assign(match.call, refused ? { refused } : { output, failed });
+    Object.assign(match.call, refused ? { refused } : { output, failed }, held && { held });
   }
 
   /** Calls or results are missing here, as where a summary has replaced them. */

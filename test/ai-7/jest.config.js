@@ -17,7 +17,11 @@ const usingTheSdk = readdirSync(agentTests)
 export default {
   ...project,
   rootDir,
-  testMatch: [...usingTheSdk, '<rootDir>/test/ai-7/*.spec.ts'],
+  testMatch: [
+    ...usingTheSdk,
+    '<rootDir>/test/ai-7/*.spec.ts',
+    '<rootDir>/test/rules/frameworks-{ai-sdk,providers}.test.ts',
+  ],
   moduleNameMapper: {
     ...Object.fromEntries(PACKAGES.map((name) => [`^${name}$`, installed(name)])),
     ...project.moduleNameMapper,

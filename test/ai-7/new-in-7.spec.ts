@@ -3,6 +3,7 @@ import { createSummaryMessage, experimental_createSteering, isStepCount, ToolLoo
 import { withMemory } from 'nestjs-mnemosyne/ai-sdk';
 import { proceduresIn, QUESTION, useReplicas } from '../agent/agent-app.js';
 import { aiSdkModel, aiSdkTools } from '../agent/mock-agents.js';
+import { ASKED, useRules } from '../rules/frameworks-app.js';
 import { newScope } from '../support/fixtures.js';
 
 const boot = useReplicas();
@@ -140,5 +141,31 @@ describe.each(['generateText', 'streamText'])('a steering message in %s', (metho
     const { app, scope } = await steer(interrupting, { task: 'T-1' });
     await app.agent.finishTask({ scope, task: 'T-1', outcome: { success: true } });
     expect(await proceduresIn(app, scope)).toMatchObject([{ tools: 'find_order annotate' }]);
+  });
+});
+
+describe.each(['generateText', 'streamText'])('toolApproval in %s', (method) => {
+  const setUpRules = useRules();
+  const forms = (tool) => [
+    ['a status', { [tool]: 'user-approval' }],
+    ["a tool's function", { [tool]: () => 'user-approval' }],
+    ['one function', ({ toolCall }) => (toolCall.toolName === tool ? 'user-approval' : undefined)],
+  ];
+  async function pathOf(script, toolApproval) {
+    const settings = { ...aiSdkModel(script), tools: aiSdkTools(), stopWhen: isStepCount(9) };
+    const sdk = withMemory((await setUpRules())());
+    const { steps } = await sdk[method]({ ...settings, toolApproval, prompt: ASKED });
+    return (await steps).map(({ content }) => content.at(-1).type);
+  }
+
+  it.each(forms('refund'))('comes after a hold, as %s', async (_, toolApproval) => {
+    expect(await pathOf([['refund'], ['check_policy'], ['refund']], toolApproval)).toEqual([
+      ...['tool-result', 'tool-error', 'tool-result'],
+      'tool-approval-request',
+    ]);
+  });
+
+  it.each(forms('find_order'))('keeps a tool from prefetch, as %s', async (_, toolApproval) => {
+    expect(await pathOf(['Done.'], toolApproval)).toEqual(['text']);
   });
 });

@@ -1,5 +1,5 @@
 import type { ToolLoopAgent } from 'ai';
-import type { Settings } from './observed-call.js';
+import type { Settings } from './settings.js';
 
 interface AgentSettings {
   prepareCall?: (call: Settings) => Settings | PromiseLike<Settings>;

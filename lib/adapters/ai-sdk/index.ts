@@ -4,6 +4,7 @@ checkPeerVersions('ai-sdk');
 
 export { aiSdkEmbedder } from './embedder.js';
 export { aiSdkEvaluator } from './evaluator.js';
+export { HeldCallError } from './held-calls.js';
 export { findProcedure } from './tools.js';
 export { withMemory } from './with-memory.js';
 export type { EvaluatorSettings } from './evaluator.js';

@@ -1,8 +1,7 @@
-import type { StepResult, StopCondition, ToolChoice, ToolSet } from 'ai';
+import type { StopCondition, ToolChoice, ToolSet } from 'ai';
 import type { Ending } from '../../agent/index.js';
 import { isApprovalResponse } from './messages.js';
-
-type Step = StepResult<ToolSet>;
+import type { Step } from './settings.js';
 
 export interface LoopSettings {
   stopWhen?: StopCondition<ToolSet> | StopCondition<ToolSet>[];

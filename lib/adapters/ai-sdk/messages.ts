@@ -2,11 +2,13 @@ import type {
   AssistantContent,
   ModelMessage,
   StepResult,
+  TextStreamPart,
   ToolSet,
   UserContent,
   UserModelMessage,
 } from 'ai';
-import { resultOfAiSdkPart, TranscriptBuilder } from '../../agent/index.js';
+import { METADATA_KEY, resultOfAiSdkPart, TranscriptBuilder } from '../../agent/index.js';
+import type { Settings } from './settings.js';
 
 /** Only `ai` 7 has summaries, which it puts in the user's role. */
 const isSummary = (message: object) => 'summary' in message && message.summary === true;
@@ -56,6 +58,22 @@ export function transcriptOf(
     addSteering(stepNumber + 1);
   }
   return transcript;
+}
+
+export function systemTextOf(system: Settings['system'] = [], messages: ModelMessage[]): string {
+  return [system, messages]
+    .flat()
+    .flatMap((each) =>
+      typeof each === 'string' ? each : each.role === 'system' ? each.content : [],
+    )
+    .join('\n');
+}
+
+/** A streamed result gets its call's metadata, but a chat UI needs no second copy of the pin. */
+export function withoutPinOnResult(part: TextStreamPart<ToolSet>): TextStreamPart<ToolSet> {
+  if (part.type !== 'tool-result' && part.type !== 'tool-error') return part;
+  const { [METADATA_KEY]: pin, ...others } = part.providerMetadata ?? {};
+  return pin ? { ...part, providerMetadata: others } : part;
 }
 
 /** In `ai` 7 the `toolApproval` setting may answer a request for approval within its step. */

@@ -1,24 +1,17 @@
 import type { Transformer } from 'node:stream/web';
-import type { ModelMessage, StepResult, streamText, StreamTextTransform } from 'ai';
+import type { LanguageModel, ModelMessage, StreamTextTransform } from 'ai';
 import type { TextStreamPart, ToolSet, UserModelMessage } from 'ai';
-import { statusAfter, sumOfKnown } from '../../agent/index.js';
+import { statusAfter, sumOfKnown, withAdvice } from '../../agent/index.js';
 import type { AgentRun, Ending, TranscriptBuilder } from '../../agent/index.js';
-import { advisedModel } from './advised-model.js';
+import { HeldCalls } from './held-calls.js';
 import { brokeOff, whyLoopEnded } from './loop-ending.js';
-import { transcriptOf } from './messages.js';
+import { systemTextOf, transcriptOf, withoutPinOnResult } from './messages.js';
+import { countingModelSteps, modelStepsOf } from './model-steps.js';
+import { prefetchStep } from './prefetch.js';
+import { resolveModel } from './settings.js';
+import type { NextStep, Settings, Step } from './settings.js';
 import { declareTools, observeTools } from './tools.js';
 
-/** What `generateText`, `streamText` and an agent's prepared call have in common. */
-export type Settings = Parameters<typeof streamText<ToolSet>>[0] & {
-  experimental_prepareStep?: Parameters<typeof streamText<ToolSet>>[0]['prepareStep'];
-  experimental_activeTools?: string[];
-};
-
-type Step = StepResult<ToolSet>;
-type NextStep = Parameters<NonNullable<Settings['prepareStep']>>[0] & {
-  /** Only in `ai` 7: what the user has sent since the last step. */
-  experimental_steeringMessages?: UserModelMessage[];
-};
 type Part = TextStreamPart<ToolSet>;
 type Streamed = { steps: PromiseLike<Step[]> };
 type Transforms = StreamTextTransform<ToolSet>[];
@@ -30,6 +23,7 @@ export class ObservedCall {
   private steps: Step[] = [];
   private readonly steering: UserModelMessage[][] = [];
   private firstStepOfTurn = 0;
+  private readonly held = new HeldCalls();
 
   constructor(private run: AgentRun) {
     run.claim();
@@ -39,28 +33,44 @@ export class ObservedCall {
   begin(settings: Settings, signal = settings.abortSignal): Settings {
     const { tools, activeTools = settings.experimental_activeTools } = settings;
     const { prepareStep = settings.experimental_prepareStep } = settings;
-    this.settings = settings;
     this.messages = messagesOf(settings);
     const opening = {
       signal,
-      tools: declareTools(tools),
+      system: systemTextOf(settings.instructions ?? settings.system, this.messages),
+      ...declareTools(tools),
       activeTools: activeTools && [...activeTools],
     };
     this.run.open({ ...this.transcript().opening, ...opening });
-    return {
+    return (this.settings = {
       ...settings,
-      tools: observeTools(tools, (request) => this.run.find(request)),
+      ...(settings.toolApproval && {
+        toolApproval: this.held.beforeApproval(settings.toolApproval),
+      }),
+      tools: observeTools(tools, this.held, (request) => this.run.find(request)),
+      stopWhen: countingModelSteps(settings.stopWhen),
       prepareStep: async (step) => {
         const isNewTurn = this.advanceTo(step);
         const transcript = this.transcript();
         if (isNewTurn) this.run.open({ ...transcript.opening, ...opening });
-        const [briefing, prepared] = await Promise.all([
-          this.run.brief(transcript.steps),
-          prepareStep?.(step),
-        ]);
-        return { ...prepared, model: advisedModel(prepared?.model ?? step.model, briefing) };
+        const { run } = this;
+        const steps = modelStepsOf(step.steps);
+        const prepared = await prepareStep?.({ ...step, steps, stepNumber: steps.length });
+        const active = prepared?.activeTools ?? activeTools;
+        this.held.nextStep(
+          async (call) =>
+            tools?.[call.tool]?.execute && run.check(call, transcript.steps, active && [...active]),
+        );
+
+        const model = resolveModel(prepared?.model ?? step.model);
+        const next = { settings, step, prepared, model, activeTools: active };
+        return (
+          (await prefetchStep(run, transcript, next)) ?? {
+            ...prepared,
+            model: withAdvice(model, await run.brief(transcript.steps)) as LanguageModel,
+          }
+        );
       },
-    };
+    });
   }
 
   /** `onFinish` would not do: the SDK may still throw after it, as it parses the output. */
@@ -93,13 +103,15 @@ export class ObservedCall {
     };
     const onEnd = () => void (ending ??= readEnding().catch((error) => this.fail(error)));
     const transformer: Transformer<Part, Part> & { cancel(reason: unknown): void } = {
-      transform: (part, controller) => {
+      transform: async (part, controller) => {
         this.run.keepAlive();
         if (part.type === 'error') this.fail(part.error);
         if (part.type === 'abort') this.end('aborted');
         hasFinished ||= part.type === 'finish';
         if (hasFinished) onEnd();
-        controller.enqueue(part);
+        controller.enqueue(
+          withoutPinOnResult(part.type === 'tool-call' ? await this.held.marked(part) : part),
+        );
       },
       flush: onEnd,
       cancel: (error) => this.fail(error),

@@ -2,8 +2,10 @@ import { asSchema, tool } from 'ai';
 import type { Tool, ToolSet } from 'ai';
 import * as z from 'zod';
 import { declaredArguments, METADATA_KEY } from '../../agent/index.js';
-import type { AgentRun, DeclaredTools } from '../../agent/index.js';
+import type { AgentRun } from '../../agent/index.js';
 import { MnemosyneException } from '../../index.js';
+import type { HeldCalls } from './held-calls.js';
+import { limitingPrefetch } from './prefetch.js';
 
 /**
  * Lets the model look procedures up by itself. List it among the tools as `find_procedure`:
@@ -21,23 +23,36 @@ const isFindProcedure = ({ execute }: Tool) => execute === findProcedure.execute
 
 export function observeTools(
   tools: ToolSet | undefined,
+  held: HeldCalls,
   find: AgentRun['find'],
 ): ToolSet | undefined {
   const execute = async ({ request }: { request: string }) =>
     (await find(request)) ?? 'No procedure is known for this.';
-  const observe = (each: Tool) =>
-    isFindProcedure(each) ? { ...each, execute } : markingErrors(each);
+  function observe(name: string, original: Tool): Tool {
+    if (isFindProcedure(original)) return { ...original, execute };
+    const marking = changed(original, markingErrors(original));
+    if (!original.execute) return marking;
+    const limited = changed(marking, { execute: limitingPrefetch(original) });
+    return changed(limited, held.hooksFor(name, limited));
+  }
   return (
-    tools && Object.fromEntries(Object.entries(tools).map(([name, each]) => [name, observe(each)]))
+    tools &&
+    Object.fromEntries(Object.entries(tools).map(([name, each]) => [name, observe(name, each)]))
   );
+}
+
+/** A tool may be an instance of a class, whose methods a plain copy would lose. */
+function changed(original: Tool, changes: Partial<Tool>): Tool {
+  const copy = Object.create(Object.getPrototypeOf(original) as object) as Tool;
+  return Object.assign(copy, original, changes) as Tool;
 }
 
 /**
  * `@ai-sdk/mcp` drops `isError` as it turns a result into a message. Messages are all that there is
  * of an approved call or an earlier turn, so the failure is noted in their metadata.
  */
-function markingErrors(original: Tool): Tool {
-  if (!original.toModelOutput) return original;
+function markingErrors(original: Tool): Partial<Tool> {
+  if (!original.toModelOutput) return {};
   const toModelOutput: Tool['toModelOutput'] = async (result) => {
     const output = await original.toModelOutput!(result);
     const { isError } = Object(result.output) as { isError?: unknown };
@@ -49,26 +64,30 @@ function markingErrors(original: Tool): Tool {
     );
     return { ...output, value };
   };
-  return { ...original, toModelOutput };
+  return { toModelOutput };
 }
 
-const argumentsByTool = new WeakMap<Tool, Promise<string[]>>();
+const schemaByTool = new WeakMap<Tool, Promise<object>>();
 
-async function argumentsOf({ inputSchema }: Tool): Promise<string[]> {
-  return declaredArguments(await asSchema(inputSchema).jsonSchema);
+/** The SDK reports a broken schema by itself. */
+function schemaOf(each: Tool): Promise<object> {
+  const read = async () => asSchema(each.inputSchema).jsonSchema;
+  const schema = schemaByTool.get(each) ?? read().catch(() => ({}));
+  schemaByTool.set(each, schema);
+  return schema;
 }
 
-/** The tools that can be steps of a procedure. The SDK reports a broken schema by itself. */
-export async function declareTools(tools: ToolSet = {}): Promise<DeclaredTools> {
-  const declared: [string, string[]][] = [];
-  for (const [name, each] of Object.entries(tools)) {
-    if (isFindProcedure(each)) continue;
-    if (!argumentsByTool.has(each))
-      argumentsByTool.set(
-        each,
-        argumentsOf(each).catch(() => []),
-      );
-    declared.push([name, await argumentsByTool.get(each)!]);
-  }
-  return Object.fromEntries(declared);
+/** What the core needs to know of the tools that can be steps of a procedure. */
+export function declareTools(tools: ToolSet = {}) {
+  const own = Object.entries(tools).filter(([, each]) => !isFindProcedure(each));
+  const schemas = Promise.all(
+    own.map(async ([name, each]) => [name, await schemaOf(each)] as const),
+  );
+  return {
+    tools: schemas.then((all) =>
+      Object.fromEntries(all.map(([name, schema]) => [name, declaredArguments(schema)])),
+    ),
+    schemas: schemas.then((all) => Object.fromEntries(all)),
+    uncheckedTools: own.flatMap(([name, each]) => (each.execute ? [] : name)),
+  };
 }

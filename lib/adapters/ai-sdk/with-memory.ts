@@ -4,7 +4,7 @@ import { requireRun } from '../../agent/index.js';
 import type { AgentRun } from '../../agent/index.js';
 import { afterPrepareCall } from './agent-settings.js';
 import { ObservedCall } from './observed-call.js';
-import type { Settings } from './observed-call.js';
+import type { Settings } from './settings.js';
 
 /** The type parameters of `Agent` differ between `ai` 6 and 7, but its members do not. */
 type AgentMember = 'version' | 'id' | 'tools' | 'generate' | 'stream';

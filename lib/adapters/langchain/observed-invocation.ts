@@ -1,15 +1,18 @@
-import { AIMessage, HumanMessage, ToolMessage } from '@langchain/core/messages';
-import type { BaseMessage } from '@langchain/core/messages';
+import { HumanMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
+import type { AIMessage, BaseMessage } from '@langchain/core/messages';
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import { Logger } from '@nestjs/common';
-import type { ModelRequest } from 'langchain';
+import type { AgentMiddleware, ModelRequest } from 'langchain';
 import { statusAfter, sumOfKnown } from '../../agent/index.js';
 import type { AgentRun, Ending } from '../../agent/index.js';
 import { callWithAdvice, modelMessageIn } from './advised-call.js';
 import type { ModelHandler } from './advised-call.js';
 import { FinishReasons } from './finish-reasons.js';
+import { latestResponse, markHeldCalls } from './held-calls.js';
 import { isCleared, transcriptOf } from './messages.js';
-import { clientTools, declareTools } from './tools.js';
+import { prefetchResponse } from './prefetch.js';
+import type { StepBudget } from './step-budget.js';
+import { clientTools, declareTools, schemasOf } from './tools.js';
 
 const logger = new Logger('Mnemosyne');
 
@@ -24,6 +27,11 @@ const ENDINGS: Record<string, Ending['status']> = {
 };
 
 export interface Invocation {
+  /** Whether calls can be held, which takes an agent that could be adapted. */
+  hasRules: boolean;
+  /** There is one if the run may prefetch. */
+  budget: StepBudget | undefined;
+  middleware: readonly AgentMiddleware[];
   signal: AbortSignal | undefined;
   /** The tools that the agent was made with. */
   tools: unknown[];
@@ -60,9 +68,16 @@ export class ObservedInvocation {
     this.run.keepAlive();
     if (this.isSubagent(request)) return handler(request);
     this.addTools(request.tools);
-    await (this.opened ??= this.open(request.state.messages));
+    await (this.opened ??= this.open(request.state.messages, request.systemMessage));
     this.keepCalls(request.state.messages);
-    const briefing = await this.run.brief(transcriptOf(this.messages.values()).steps);
+    const { run } = this;
+    const { budget, middleware } = this.invocation;
+    const transcript = transcriptOf(this.messages.values());
+    const prefetch =
+      budget?.mayPrefetch && (await prefetchResponse(run, transcript, request, middleware));
+    if (prefetch) return (this.lastResponse = prefetch);
+
+    const briefing = await run.brief(transcript.steps);
     // Stays if the call throws, even where other middleware turns the error into an answer.
     this.lastResponse = 'error';
     const response = await callWithAdvice(request, handler, briefing);
@@ -70,6 +85,8 @@ export class ObservedInvocation {
     if (!message || this.finishReasons.isWhole(message)) this.lastResponse = message;
     const usage = message?.usage_metadata;
     this.tokens = sumOfKnown([this.tokens, usage?.input_tokens, usage?.output_tokens]);
+    const active = clientTools(request.tools).map(({ name }) => name);
+    if (message) await markHeldCalls(message, (call) => run.check(call, transcript.steps, active));
     return response;
   }
 
@@ -103,16 +120,20 @@ export class ObservedInvocation {
     });
   }
 
-  private async open(state: BaseMessage[]): Promise<void> {
+  private async open(state: BaseMessage[], prompt?: SystemMessage): Promise<void> {
     const resumed = (await this.invocation.resumed) ?? [];
-    this.lastResponse = resumed.findLast((message) => AIMessage.isInstance(message));
+    this.lastResponse = latestResponse(resumed);
     for (const message of [...resumed, ...state]) {
       // A summary takes the id of the first message that it replaces.
       if (!HumanMessage.isInstance(message) || !this.messages.has(message.id)) this.keep(message);
     }
+    const system = [prompt, ...state].filter((message) => SystemMessage.isInstance(message));
     this.run.open({
       ...transcriptOf(this.messages.values()).opening,
+      system: system.map(({ text }) => text).join('\n'),
       tools: declareTools(this.tools.values()),
+      schemas: schemasOf(this.tools.values()),
+      ...(!this.invocation.hasRules && { uncheckedTools: [...this.tools.keys()] }),
       signal: this.invocation.signal,
     });
   }
@@ -150,7 +171,9 @@ export class ObservedInvocation {
     if (transcriptOf(this.messages.values()).isWaiting) return 'paused';
     const wantedMore = this.lastResponse?.tool_calls?.some(({ name }) => this.tools.has(name));
     const isDirectAnswer =
-      ToolMessage.isInstance(last) && this.tools.get(last.name ?? '')?.returnDirect;
+      ToolMessage.isInstance(last) &&
+      last.status !== 'error' &&
+      this.tools.get(last.name ?? '')?.returnDirect;
     return wantedMore && !isDirectAnswer ? 'cut_short' : 'finished';
   }
 }

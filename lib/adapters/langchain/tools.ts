@@ -9,23 +9,24 @@ export function clientTools(tools: unknown[]): StructuredToolInterface[] {
   return (tools as StructuredToolInterface[]).filter(isStructuredTool);
 }
 
-const argumentsByTool = new WeakMap<StructuredToolInterface, string[]>();
+const schemaByTool = new WeakMap<StructuredToolInterface, object>();
 
-function argumentsOf({ schema }: StructuredToolInterface): string[] {
+function schemaOf(tool: StructuredToolInterface): object {
   try {
-    return declaredArguments(toJsonSchema(schema));
+    if (!schemaByTool.has(tool)) schemaByTool.set(tool, toJsonSchema(tool.schema));
   } catch {
     // Whether the agent can work with such a schema is for its model to say.
-    return [];
+    schemaByTool.set(tool, {});
   }
+  return schemaByTool.get(tool)!;
+}
+
+export function schemasOf(tools: Iterable<StructuredToolInterface>): Record<string, object> {
+  return Object.fromEntries(Array.from(tools, (tool) => [tool.name, schemaOf(tool)]));
 }
 
 export function declareTools(tools: Iterable<StructuredToolInterface>): DeclaredTools {
   return Object.fromEntries(
-    Array.from(tools, (tool) => {
-      const names = argumentsByTool.get(tool) ?? argumentsOf(tool);
-      argumentsByTool.set(tool, names);
-      return [tool.name, names];
-    }),
+    Array.from(tools, (tool) => [tool.name, declaredArguments(schemaOf(tool))]),
   );
 }

@@ -7,7 +7,11 @@ import type { AgentMiddleware } from 'langchain';
 import { requireRun } from '../../agent/index.js';
 import type { AgentRun } from '../../agent/index.js';
 import { MnemosyneException } from '../../index.js';
+import { adapted } from './adapted-agent.js';
+import type { AdaptableAgent } from './adapted-agent.js';
+import { MEMORY_MIDDLEWARE } from './middleware.js';
 import { ObservedInvocation } from './observed-invocation.js';
+import { BUDGET, StepBudget } from './step-budget.js';
 import { Thread } from './thread.js';
 import type { Checkpointed } from './thread.js';
 
@@ -15,12 +19,12 @@ import type { Checkpointed } from './thread.js';
 const INVOCATION = '__mnemosyne';
 
 /**
- * Shows recalled procedures to an agent's model. It adds no node to the graph, so it uses up none
+ * Gives an agent's model memory's advice, and applies its rules. It adds no node to the graph, so it uses up none
  * of the recursion limit, and it leaves the handling of tool errors as it was.
  */
 export function memoryMiddleware(): AgentMiddleware {
   return createMiddleware({
-    name: 'MnemosyneMiddleware',
+    name: MEMORY_MIDDLEWARE,
     wrapModelCall(request, handler) {
       const invocation = request.runtime.configurable?.[INVOCATION];
       if (invocation instanceof ObservedInvocation)
@@ -37,8 +41,8 @@ type Methods = Record<
   (input: unknown, config?: RunnableConfig, ...rest: unknown[]) => unknown
 >;
 
-interface Agent extends Methods, Checkpointed {
-  options?: { tools?: unknown[]; middleware?: { tools?: unknown[] }[] };
+interface Agent extends Methods, Checkpointed, AdaptableAgent {
+  graph: Checkpointed['graph'] & { config?: RunnableConfig };
 }
 
 export interface WithMemory {
@@ -52,19 +56,28 @@ export function withMemory(run: AgentRun): WithMemory {
   return { agent: (agent: Agent) => observeAgent(agent, run) } as unknown as WithMemory;
 }
 
-function observeAgent(agent: Agent, run: AgentRun): Methods {
+function observeAgent(original: Agent, run: AgentRun): Methods {
+  const agent = adapted(original) ?? original;
+  const hasRules = agent !== original;
+
   function observe(input: unknown, config: RunnableConfig = {}) {
     const { tools = [], middleware = [] } = agent.options ?? {};
     const thread = new Thread(agent, config);
     // A run is resumed with a `Command`, or with no input at all.
     const mayResume = !('messages' in Object(input));
+    const limit = config.recursionLimit ?? agent.graph?.config?.recursionLimit;
+    const budget = hasRules && run.mayPrefetch ? new StepBudget(middleware, limit) : undefined;
     const invocation = new ObservedInvocation(run, {
+      hasRules,
+      budget,
+      middleware,
       signal: config.signal,
       tools: [...tools, ...middleware.flatMap((each) => each.tools ?? [])],
       resumed: mayResume ? thread.pausedMessages() : undefined,
     });
-    const configurable = { ...config.configurable, [INVOCATION]: invocation };
-    return { invocation, thread, observed: { ...config, configurable } };
+    const configurable = { ...config.configurable, [INVOCATION]: invocation, [BUDGET]: budget };
+    const raised = budget && { recursionLimit: budget.recursionLimit };
+    return { invocation, thread, observed: { ...config, ...raised, configurable } };
   }
 
   /** A stream need not yield the final state or the interrupts, but a callback and the thread do. */

@@ -13,11 +13,13 @@ export function resultOfAiSdkPart(part: {
   toolCallId?: string;
   toolName?: string;
   output?: unknown;
+  providerOptions?: unknown;
 }): CallResult {
   const { toolCallId: id, toolName: tool, output } = part;
   const { type, value } = fieldsOf(output);
   if (type === 'execution-denied') return { id, tool, refused: true };
   if (typeof type !== 'string' || !OUTPUT_TYPES.includes(type)) return { id, tool, output };
+  if (isMarkedAsHeld(part.providerOptions)) return { id, tool, failed: true, held: true };
   const isMarked = type === 'content' && Array.isArray(value) && value.some(isMarkedAsFailed);
   return { id, tool, output: value, failed: type.startsWith('error') || isMarked };
 }
@@ -25,6 +27,11 @@ export function resultOfAiSdkPart(part: {
 /** The adapter notes an MCP tool's `isError` here, since `@ai-sdk/mcp` drops it. */
 function isMarkedAsFailed(part: unknown): boolean {
   return fieldsOf(fieldsOf(fieldsOf(part).providerOptions)[METADATA_KEY]).isError === true;
+}
+
+/** The adapter notes a hold here, since a host may hide the text of errors from its chat UI. */
+function isMarkedAsHeld(metadata: unknown): boolean {
+  return fieldsOf(fieldsOf(metadata)[METADATA_KEY]).held === true;
 }
 
 const STATES = [
@@ -48,12 +55,14 @@ const uiTool = z
     output: anything,
     errorText: anything,
     approval: anything,
+    callProviderMetadata: anything,
   })
   .transform(({ type, toolName, toolCallId: id, state, input, ...part }): Part[] => {
     const call = { id, tool: toolName ?? type.slice('tool-'.length), input };
     if (state === 'output-available') return asCall({ ...call, result: { output: part.output } });
     if (state === 'output-error') {
-      return asCall({ ...call, result: { output: part.errorText, failed: true } });
+      const held = isMarkedAsHeld(part.callProviderMetadata) || undefined;
+      return asCall({ ...call, result: { output: part.errorText, failed: true, held } });
     }
     if (state === 'output-denied' || fieldsOf(part.approval).approved === false) {
       return asCall({ ...call, result: { refused: true } });
@@ -70,7 +79,7 @@ const PARTS: ByType<Part[]> = {
     ),
   'tool-result': z
     .object({
-      ...{ toolCallId: callId, toolName: optionalText },
+      ...{ toolCallId: callId, toolName: optionalText, providerOptions: anything },
       ...{ output: anything, result: anything, isError: anything },
     })
     .transform(({ output, result, isError, ...call }) =>

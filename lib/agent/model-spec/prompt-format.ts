@@ -1,23 +1,17 @@
-import type { LanguageModel } from 'ai';
-import { appendText, METADATA_KEY } from '../../agent/index.js';
-import type { MessageFormat } from '../../agent/index.js';
-
-/** What is used here is the same in every version of the specification. */
-export type Model = Extract<LanguageModel, { specificationVersion: 'v3' }>;
-export type CallOptions = Parameters<Model['doGenerate']>[0];
-
-type Message = CallOptions['prompt'][number];
-type Part = Exclude<Message['content'], string>[number];
-type Output = Extract<Part, { type: 'tool-result' }>['output'];
+import { METADATA_KEY } from '../../transcript/transcript.js';
+import { appendText } from '../turn/advice-placement.js';
+import type { MessageFormat } from '../turn/advice-placement.js';
+import type { CallOptions, PromptMessage, PromptPart, ToolOutput } from './model-spec.types.js';
+import { isSigned } from './pins.js';
 
 /** The messages that the SDK gives to a provider. */
-export function promptFormat({ tools = [] }: CallOptions): MessageFormat<Message> {
-  const isProviderTool = (toolName: string) =>
+export function promptFormat({ tools = [] }: CallOptions): MessageFormat<PromptMessage> {
+  const isProviderTool = (toolName?: string) =>
     tools.some(({ type, name }) => type === 'provider' && name === toolName);
   return {
     roleOf: ({ role }) => role,
     pinOf: ({ content }) =>
-      (content as Part[])
+      (content as PromptPart[])
         .map(({ providerOptions }) => providerOptions?.[METADATA_KEY])
         .find(Boolean),
     userMessage: (text) => ({ role: 'user', content: [{ type: 'text', text }] }),
@@ -32,7 +26,7 @@ export function promptFormat({ tools = [] }: CallOptions): MessageFormat<Message
       if (message.role !== 'tool') return undefined;
       const index = message.content.findLastIndex(({ type }) => type === 'tool-result');
       const result = message.content[index];
-      if (result?.type !== 'tool-result') return undefined;
+      if (!result?.output) return undefined;
       // A provider reads the JSON of its own tools, such as a shell, by a schema.
       if (result.output.type === 'json' && isProviderTool(result.toolName)) return undefined;
       const output = outputWithText(result.output, text);
@@ -46,7 +40,7 @@ export function promptFormat({ tools = [] }: CallOptions): MessageFormat<Message
   };
 }
 
-function outputWithText(output: Output, text: string): Output | undefined {
+function outputWithText(output: ToolOutput, text: string): ToolOutput | undefined {
   switch (output.type) {
     case 'execution-denied':
       return { ...output, reason: appendText(output.reason ?? 'The call was denied.', text) };
@@ -58,7 +52,7 @@ function outputWithText(output: Output, text: string): Output | undefined {
     }
     default: {
       const value = appendText(output.value, text);
-      return value === undefined ? undefined : ({ ...output, value } as Output);
+      return value === undefined ? undefined : { ...output, value };
     }
   }
 }
@@ -72,7 +66,6 @@ function toJson(value: unknown): string | undefined {
   }
 }
 
-function isSignedReasoning({ type, providerOptions = {} }: Part): boolean {
-  const entries = Object.values(providerOptions);
-  return type === 'reasoning' && entries.some((entry) => entry?.signature ?? entry?.redactedData);
+function isSignedReasoning({ type, providerOptions }: PromptPart): boolean {
+  return type === 'reasoning' && isSigned(providerOptions);
 }
