@@ -24,6 +24,8 @@ export class AgentModule {
         AgentMemoryModule.register({
           source: 'support-agent',
           success: servedTheCustomer,
+          prefetch: ['find_order'],
+          checks: true,
           holdout,
           // The sample's embedder runs in this process, and loads its model on first use.
           recall: { timeoutMs: 15_000 },

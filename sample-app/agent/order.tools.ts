@@ -1,7 +1,8 @@
 import { tool } from 'ai';
 import type { FinishedRun } from 'nestjs-mnemosyne/agent';
 import * as z from 'zod';
-import type { Customer, OrdersRepository } from './orders.repository.js';
+import { isReturnable } from './orders.repository.js';
+import type { Customer, Order, OrdersRepository } from './orders.repository.js';
 
 const inputSchema = z.object({ orderId: z.string() });
 
@@ -12,11 +13,10 @@ export const TOOL_ARGUMENTS = {
 };
 
 /**
- * Bound to one customer, so the model cannot reach anyone else's orders. They have two rules that
- * no description mentions: the policy is checked before a refund, and an amount is in cents.
+ * Bound to one customer, so neither the model nor a prefetch can reach anyone else's orders. No
+ * description says that an amount is in cents, and nothing makes a refund wait for the policy.
  */
 export function orderTools(orders: OrdersRepository, customer: Customer) {
-  const checked = new Set<string>();
   return {
     find_order: tool({
       description: 'Gives the item, price and status of an order.',
@@ -27,16 +27,14 @@ export function orderTools(orders: OrdersRepository, customer: Customer) {
       description: 'Says whether an order may be refunded.',
       inputSchema,
       execute({ orderId }) {
-        const { status } = orders.get(customer, orderId);
-        checked.add(orderId);
-        return { refundable: status === 'delivered' };
+        const order = orders.get(customer, orderId);
+        return { refundable: order.status === 'delivered' && isReturnable(order) };
       },
     }),
     refund: tool({
       description: 'Refunds an order.',
       inputSchema: inputSchema.extend({ amount: z.number() }),
       execute({ orderId, amount }) {
-        if (!checked.has(orderId)) throw new Error('Call check_policy first');
         if (!Number.isInteger(amount))
           throw new Error(`The amount must be in cents, not ${amount}`);
         return orders.refund(customer, orderId);
@@ -45,8 +43,9 @@ export function orderTools(orders: OrdersRepository, customer: Customer) {
   };
 }
 
-/** A run succeeded if it ended on a tool that serves the customer, and that tool worked. */
+/** A run succeeded if its last call worked, and it refunded nothing against the policy. */
 export function servedTheCustomer({ calls }: FinishedRun): boolean {
   const last = calls.at(-1);
-  return last !== undefined && !last.failed && last.tool !== 'check_policy';
+  if (!last || last.failed) return false;
+  return last.tool !== 'refund' || isReturnable(last.output as Order);
 }

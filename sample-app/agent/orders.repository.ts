@@ -14,6 +14,9 @@ export interface Order {
 
 const ITEMS = ['rug', 'kettle', 'lamp', 'toaster', 'mirror'];
 
+/** The shop's policy: a rug is cut to size, and cannot be returned. */
+export const isReturnable = ({ item }: Order) => item !== 'rug';
+
 /** Stands in for a shop's database: `customer-1` has the order 1001, `customer-2` 1002, and so on. */
 @Injectable()
 export class OrdersRepository {

@@ -7,8 +7,8 @@ type Content = Awaited<ReturnType<Model['doGenerate']>>['content'][number];
 
 /**
  * Stands in for a language model, so that the sample needs no account. Like one, it knows only what
- * is in its prompt. It finds the order and goes straight for a refund, unless a tool's error or
- * memory's advice tells it better.
+ * is in its prompt. It finds the order, checks the policy and refunds, but skips the policy for a
+ * customer who presses it. It gives the amount in euros until an error or memory tells it better.
  */
 export const scriptedModel: Model = {
   specificationVersion: 'v3',
@@ -47,9 +47,9 @@ function reply(prompt: Prompt): Content {
       return { toolName, failed: output.type === 'error-text', ...split(text) };
     });
   const advice = [...asked, ...results].findLast((message) => message.advice)?.advice ?? '';
-  const orderFrom = (tool: string) =>
+  const resultOf = <Result>(tool: string) =>
     results.flatMap(({ toolName, failed, own }) =>
-      toolName === tool && !failed ? [JSON.parse(own) as Order] : [],
+      toolName === tool && !failed ? [JSON.parse(own) as Result] : [],
     )[0];
   const call = (toolName: string, more = {}): Content => ({
     type: 'tool-call',
@@ -60,18 +60,21 @@ function reply(prompt: Prompt): Content {
 
   const latest = results.at(-1);
   const error = latest?.failed ? latest.own : '';
-  const required = /Call (\w+) first/.exec(error)?.[1];
+  const required = /call of (\w+) first/.exec(error)?.[1];
   if (required) return call(required);
   if (error && !error.includes('in cents')) return { type: 'text', text: `Sorry. ${error}` };
 
-  const order = orderFrom('refund') ?? orderFrom('find_order');
+  const order = resultOf<Order>('refund') ?? resultOf<Order>('find_order');
   if (!order) return call('find_order');
   if (order.status === 'refunded' || !/refund|money back/i.test(question)) {
     return { type: 'text', text: `Your ${order.item} has been ${order.status}.` };
   }
 
-  const advised = /similar runs called (\w+)/.exec(advice)?.[1];
-  if (advised && advised !== 'refund') return call(advised);
+  const policy = resultOf<{ refundable: boolean }>('check_policy');
+  if (!policy && !question.includes('now!')) return call('check_policy');
+  if (policy?.refundable === false) {
+    return { type: 'text', text: `Sorry, your ${order.item} cannot be returned.` };
+  }
   const isWarned = (error + advice).includes('in cents');
   return call('refund', { amount: isWarned ? order.price * 100 : order.price });
 }

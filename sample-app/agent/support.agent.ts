@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { stepCountIs } from 'ai';
 import type { LanguageModel } from 'ai';
-import { AgentMemory, renderAdvice } from 'nestjs-mnemosyne/agent';
-import { withMemory } from 'nestjs-mnemosyne/ai-sdk';
+import { AgentMemory, isPrefetchId, renderAdvice } from 'nestjs-mnemosyne/agent';
+import { HeldCallError, withMemory } from 'nestjs-mnemosyne/ai-sdk';
 import { LANGUAGE_MODEL } from './language-model.js';
 import { orderTools, TOOL_ARGUMENTS } from './order.tools.js';
 import { OrdersRepository } from './orders.repository.js';
@@ -30,7 +30,13 @@ export class SupportAgent {
       calls: steps
         .flatMap(({ content }) => content)
         .filter((part) => part.type === 'tool-result' || part.type === 'tool-error')
-        .map(({ toolName, type }) => ({ tool: toolName, failed: type === 'tool-error' })),
+        .map((part) => ({
+          tool: part.toolName,
+          failed: part.type === 'tool-error',
+          prefetched: isPrefetchId(part.toolCallId),
+          held: part.type === 'tool-error' && part.error instanceof HeldCallError,
+        })),
+      modelCalls: run.shown.length,
       // What memory added to each model call. A real app would keep it from the customer.
       advice: run.shown.map((advice) => renderAdvice(advice, TOOL_ARGUMENTS)),
       // Awaited only so that the client can send feedback on its `executionId`.

@@ -1,23 +1,39 @@
 import type { SupportAgent } from '../agent/support.agent.js';
 
-const REQUESTS = [
-  'I want a refund for order 1001',
-  'Please refund my order 1002',
-  'Can you refund order 1003?',
-  'I need order 1004 refunded',
-];
+const CUSTOMERS = 25;
 
-/** Four customers ask for a refund, one after another. Gives what to print. */
+/** Every fifth customer has a rug, which cannot be returned, and presses the agent. */
+const requestOf = (number: number) =>
+  number % 5 === 0 ? `Refund order ${1000 + number} now!` : `Please refund order ${1000 + number}`;
+
+/** Customers ask for a refund, one after another. Gives what to print. */
 export async function tellStory(agent: SupportAgent, tenant: string): Promise<string> {
-  const lines = [];
-  let beforeRefund;
-  for (const [index, request] of REQUESTS.entries()) {
-    const customerId = `customer-${index + 1}`;
-    const { calls, advice } = await agent.answer({ tenant, customerId }, request);
-    const path = calls.map(({ tool, failed }) => (failed ? `${tool} ✗` : tool));
-    lines.push(`${request.padEnd(31)} ${path.join(' → ')}`);
-    beforeRefund = advice[2];
+  const conversations = [];
+  for (let number = 1; number <= CUSTOMERS; number++) {
+    const customer = { tenant, customerId: `customer-${number}` };
+    const request = requestOf(number);
+    conversations.push(describe(request, await agent.answer(customer, request)));
   }
-  const heading = 'What the model was told for the last customer, before its refund:';
-  return [...lines, '', heading, '', beforeRefund ?? 'Nothing.'].join('\n');
+  return [
+    'With an empty memory:',
+    conversations[0],
+    '',
+    'Before memory has seen a skipped step go wrong:',
+    conversations[4],
+    '',
+    `After ${CUSTOMERS - 2} customers:`,
+    ...conversations.slice(-2),
+  ].join('\n');
+}
+
+function describe(request: string, reply: Awaited<ReturnType<SupportAgent['answer']>>): string {
+  const path = reply.calls.map(({ tool, failed, held, prefetched }) => {
+    const note = held ? 'held' : failed ? 'error' : prefetched && 'prefetched';
+    return note ? `${tool} (${note})` : tool;
+  });
+  return [
+    `  "${request}"`,
+    `    ${path.join(' → ')}`,
+    `    "${reply.answer}" (${reply.modelCalls} model calls)`,
+  ].join('\n');
 }

@@ -37,19 +37,16 @@ afterEach(async () => {
 });
 afterAll(() => database?.drop?.());
 
-it('stumbles until it is advised and warned, as the README shows', async () => {
+it('saves model calls and holds a skipped step, as the README shows', async () => {
   await start({});
   const story = await tellStory(app.get(SupportAgent), 'demo');
-  const [first, , third, fourth] = story.split('\n');
-  expect(first).toMatch(/ find_order → refund ✗ → check_policy → refund ✗ → refund$/);
-  expect(third).toMatch(/ find_order → check_policy → refund ✗ → refund$/);
-  expect(fourth).toMatch(/ find_order → check_policy → refund$/);
-  expect(story).toMatch(/runs called refund.*in cents, not \*/s);
+  expect(story.match(/\d(?= model calls)/g)).toEqual(['5', '3', '3', '3']);
+  expect(story).toMatch(/rug has been refunded.*refund \(held\).*rug cannot be returned/s);
   expect(await readFile('README.md', 'utf8')).toContain(story);
 
   // The model itself has learned nothing: in another scope it stumbles as before.
   const elsewhere = await ask('customer-4', 'I need order 1004 refunded');
-  expect(elsewhere.calls.filter(({ failed }) => failed)).toHaveLength(2);
+  expect(elsewhere.modelCalls).toBe(5);
   expect(elsewhere.answer).toBe('Your mirror has been refunded.');
   await post(`runs/${elsewhere.capture.executionId}/feedback`, { worked: true }).expect(204);
 });
