@@ -370,14 +370,15 @@ export class AgentRun {
     const { turn, tools, activeTools } = this;
     const { settings } = this.context;
     const steps = this.words.history.flatMap((earlier) => earlier.steps ?? []);
-    const ofTask = (await turn?.earlierSteps) ?? [];
+    const ofHistory = toOutline(markFailures(steps, settings), tools, settings);
+    // With `capture` off no task is stored, so its history stands for it.
+    const ofTask = (await turn?.earlierSteps) ?? (this.input.task === undefined ? [] : ofHistory);
     return {
       scope: this.input.scope,
       tools,
       activeTools,
       uncheckedTools: this.uncheckedTools,
-      earlier:
-        steps.length > 0 ? toOutline(markFailures(steps, settings), tools, settings) : ofTask,
+      earlier: steps.length > 0 ? ofHistory : ofTask,
       ofTask,
       isWithheld: this.isWithheld,
     };

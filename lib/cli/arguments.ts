@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { RANGES } from '../model/limits.js';
 import type { Range } from '../model/limits.js';
 
-function wholeNumber(text: string): number {
+export function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number.');
 }

@@ -5,6 +5,9 @@ export function quoted(text: string): string {
   return inspect(text, { breakLength: Infinity });
 }
 
+/** For text from a log, whose control characters must not reach the terminal. */
+export const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 }

@@ -9,6 +9,12 @@ import { flushPath, flushTree, withFlushing } from './flush.js';
 
 const extensions = { vector, clock };
 
+/** Its files are in memory already, so the usual 128 MB of buffers would only hold them twice. */
+const IN_MEMORY = {
+  extensions,
+  initDbStartParams: ['--set', 'shared_buffers=8MB', '--wal-segsize=1'],
+};
+
 /** PostgreSQL with pgvector, running inside this process. It has a single session. */
 export class Engine {
   private constructor(
@@ -17,7 +23,7 @@ export class Engine {
   ) {}
 
   static async start(directory?: string): Promise<Engine> {
-    if (directory === undefined) return new Engine(await PGlite.create({ extensions }));
+    if (directory === undefined) return new Engine(await PGlite.create(IN_MEMORY));
     const unlock = await lockDirectory(directory);
     try {
       const dataDir = join(directory, 'pgdata');

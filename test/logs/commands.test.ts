@@ -1,4 +1,4 @@
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeEach, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
@@ -132,7 +132,44 @@ describeOnServer('the commands that read a log', () => {
     expect(await judged()).toHaveLength(4);
   });
 
+  it('show what memory and a playbook would have said and done in a backtest', async () => {
+    await mkdir(pathOf('playbook/refund'), { recursive: true });
+    await writeFile(
+      pathOf('playbook/refund/SKILL.md'),
+      '---\nname: refund\ndescription: a kettle\n---\nBe kind.\n',
+    );
+    await writeFile(
+      pathOf('playbook/playbook.yaml'),
+      'checks:\n  - { tool: refund, needs: check_policy, status: approved }\n',
+    );
+    const log = ['a', 'b', 'c', 'd'].map((id) => ({
+      messages: [
+        user('a kettle'),
+        ...called('find_order', `\u001b[31m${id}`, { id }),
+        ...called('refund', 'Error: no'),
+        reply('Sorry.'),
+      ],
+      tools: ['find_order', 'check_policy', 'refund'],
+    }));
+    const { stdout } = await run(
+      'backtest log --assume-success --on-server --folds 2 --playbook playbook --show 1',
+      log,
+    );
+
+    const labels = stdout.slice(0, stdout.indexOf('\n\n')).match(/^ {2}\w+/gm);
+    expect(labels.join('')).toBe(
+      '  user  memory  call  result  memory  call  held  failed  memory  agent',
+    );
+    expect(stdout).toMatch(
+      /^The conversation in line 1, which succeeded:[^]*Be kind\.[^]*find_order \{ id: 'a' \}[^]*held .*[^]*check_policy/,
+    );
+    expect(stdout).toMatch(/Successful runs in which a call is held +100.0% of 4/);
+    expect(stdout).not.toContain('line 2');
+    expect(stdout).not.toContain('\u001b');
+  });
+
   it.each([
+    ['backtest log --playbook absent', 'no such file'],
     ['learn acme - --judge', 'must be a regular file'],
     ['learn acme log --judge --assume-success', 'cannot be used with'],
   ])('refuse "%s"', async (command, message) => {

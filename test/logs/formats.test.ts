@@ -1,4 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
+import fc from 'fast-check';
 import { newPrefetchId, renderAdvice } from 'nestjs-mnemosyne/agent';
 import { called, calling, chat, reply, request, result, user } from '../agent/chat-logs.js';
 import { FIXTURES, KETTLE, read, sketch, toLines } from './support.js';
@@ -217,8 +218,11 @@ describe('the form of a file', () => {
   });
 
   it('does not change what a conversation is known by', async () => {
+    const awkward = JSON.parse('{"__proto__":{"a":1},"\\ud83d":"\\ud83d \\ude00😀\\u0000"}');
+    const values = fc.sample(fc.jsonValue({ stringUnit: 'binary' }), { seed: 1, numRuns: 50 });
+    const log = [awkward, ...values].map((extra) => ({ ...records[0], extra }));
     const keysIn = async (log) => (await read(log)).map(({ key }) => key);
-    expect(await keysIn(indented(records))).toEqual(await keysIn(records));
+    expect(await keysIn(indented(log))).toEqual(await keysIn(log));
   });
 
   it.each([

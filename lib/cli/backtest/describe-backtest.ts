@@ -1,12 +1,10 @@
-import { count, quoted, table } from '../format.js';
 import type { Agreement, BacktestReport, Comparison } from '../../logs/backtest/backtest.types.js';
+import { count, printable, quoted, table } from '../format.js';
 
 const number = (value: number) => value.toLocaleString('en');
 const percent = (share: number | null) => (share === null ? '-' : `${(100 * share).toFixed(1)}%`);
 const shareOf = (part: number, all: number) =>
   `${percent(all === 0 ? null : part / all)} of ${number(all)}`;
-/** A path comes from a tool's result, so its control characters must not reach the terminal. */
-const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
 
 function agreementRows(tools: string, comparison: Comparison | undefined): string[][] {
   const row = (adviser: string, { right, advised, foreseen, steps }: Agreement) => [

@@ -17,7 +17,9 @@ async function using<T>(dataSource: DataSource, work: Work<T>): Promise<T> {
 
 /** Works on an empty database in this process's memory. */
 export async function inMemory<T>(work: Work<T>): Promise<T> {
-  const peers = Object.entries(OPTIONAL_PEERS.embedded);
+  // Only a directory needs its lock.
+  const { 'fs-native-extensions': _, ...needed } = OPTIONAL_PEERS.embedded;
+  const peers = Object.entries(needed);
   if (!peers.every(([name]) => installedVersion(name))) {
     const packages = peers.map(([name, range]) => `"${name}@${range}"`).join(' ');
     throw invalid(

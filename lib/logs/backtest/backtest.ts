@@ -11,13 +11,14 @@ import { createAgentCore, requireEmbedder } from '../agent-core.js';
 import type { UserOptions } from '../agent-core.js';
 import { LogLearner } from '../log-learner.js';
 import type { LoggedConversation } from '../read-log.js';
-import type { BacktestReport } from './backtest.types.js';
+import type { BacktestReport, ShownConversation } from './backtest.types.js';
 import type { FoldedLog } from './folded-log.js';
 import { LastToolBaseline } from './last-tool.js';
 import { PrefetchTally, PrefetchTrial } from './prefetch-trial.js';
 import { replay, requestsIn } from './replay.js';
 import { responsesOf } from './responses.js';
 import { Scorecard } from './scorecard.js';
+import { toShown } from './show.js';
 
 const NOTE =
   'These figures show agreement with recorded runs, and not a gain: no model read the advice or ' +
@@ -38,6 +39,10 @@ export interface BacktestOptions {
   changingTools?: string[];
   /** The tools to try prefetch with. Default: the agent's, or else those whose names say that they read. */
   prefetch?: readonly string[];
+  /** A folder that is applied to each fold before it learns. */
+  playbook?: string;
+  /** How many conversations to give step by step. */
+  show?: number;
   signal: AbortSignal;
   onProgress?: (phase: 'learning' | 'replaying', done: number) => void;
 }
@@ -91,6 +96,11 @@ export async function backtest(
       done += batch.length;
     }
   }
+  const folder = options.playbook;
+  if (folder !== undefined) {
+    for (const { scope } of trial.folds)
+      unwrap(await context.memory.apply({ scope, folder }, { signal }));
+  }
   await forEachBatch('learning', (batch) => trial.learn(batch));
   await trial.loadLessons();
   await forEachBatch('replaying', (batch) => trial.replay(batch));
@@ -108,6 +118,7 @@ export async function backtest(
     rules: await trial.commonRules(),
     ...trial.scorecard.figures,
     byFold,
+    shown: trial.shown,
     note: NOTE,
   };
 }
@@ -128,6 +139,8 @@ class Trial {
   readonly scorecard: Scorecard;
   readonly prefetch = new PrefetchTally();
   readonly folds: Fold[];
+  readonly shown: ShownConversation[] = [];
+  private readonly mostShown: number;
   private readonly lookUpTools: readonly string[];
   private readonly prefetchTrial: PrefetchTrial;
   private readonly learner: LogLearner;
@@ -139,6 +152,7 @@ class Trial {
     options: BacktestOptions,
   ) {
     this.signal = options.signal;
+    this.mostShown = options.show ?? 0;
     this.scorecard = new Scorecard(options.changingTools);
     const { changingTools, prefetch = options.user.agent?.prefetch ?? [] } = options;
     const readers = log.toolNames.filter((it) => seemsReadOnly(it) && !changingTools?.includes(it));
@@ -175,7 +189,9 @@ class Trial {
       let cursor: string | undefined;
       do {
         const page = unwrap(await this.context.store.listLessons({ scope, cursor }, { signal }));
-        for (const { id, tool, error } of page.items) lessonIds.set(errorHash(tool!, error!), id);
+        for (const { id, tool, error } of page.items) {
+          if (tool && error) lessonIds.set(errorHash(tool, error), id);
+        }
         cursor = page.nextCursor;
       } while (cursor);
     }
@@ -209,11 +225,21 @@ class Trial {
       const tools = log.toolsOf(conversation);
       const { turns, success } = conversation;
       const tallies = [this.prefetch, fold.prefetch];
-      await this.prefetchTrial.replay(fold.scope, { ...conversation, tools }, tallies, signal);
+      const lookUps = await this.prefetchTrial.replay(
+        fold.scope,
+        { ...conversation, tools },
+        tallies,
+        signal,
+      );
       const modelCalls = await replay(context, { scope: fold.scope, turns, tools }, signal);
+      if (this.shown.length < this.mostShown) {
+        this.shown.push(toShown(conversation, { modelCalls, lookUps }, context.settings));
+      }
       const responses = responsesOf(turns, tools, this.context.settings);
-      const scored = modelCalls.map(({ calls, ...told }, index) => ({
-        ...told,
+      const scored = modelCalls.map(({ advice, text, calls, holds }, index) => ({
+        advice,
+        addedCharacters: text?.length ?? 0,
+        isHeld: holds.some(Boolean),
         ...responses[index]!,
         errors: this.errorsOf(calls, tools, fold),
       }));

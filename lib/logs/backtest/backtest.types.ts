@@ -42,6 +42,25 @@ export interface PrefetchFigures {
   byTool: { tool: string; lookUps: number; used: number }[];
 }
 
+export interface ShownLookUps {
+  lookUps: { tool: string; input: unknown; used: boolean }[];
+  /** They are all that the model went on to call, so its call would not have been needed. */
+  saved: boolean;
+}
+
+/** A recorded model call, with what memory would have done and said before it. */
+export interface ShownModelCall extends ShownLookUps {
+  text: string | undefined;
+  /** `hold` is what a check would have returned in a call's place. */
+  calls: { tool: string; input: unknown; output: unknown; failed: boolean; hold?: string }[];
+}
+
+export interface ShownConversation {
+  place: string;
+  success: boolean;
+  turns: { question: string; modelCalls: ShownModelCall[]; answer: string }[];
+}
+
 export interface BacktestReport {
   conversations: number;
   succeeded: number;
@@ -79,5 +98,7 @@ export interface BacktestReport {
     medianCharacters: number;
     mostCharacters: number;
   };
+  /** The log's first conversations, as many as `show` asks for. */
+  shown: ShownConversation[];
   note: string;
 }

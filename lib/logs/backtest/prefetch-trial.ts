@@ -3,7 +3,7 @@ import { AgentRun } from '../../agent/agent.run.js';
 import { canonicalJson } from '../../model/json.js';
 import type { ToolCall, Turn } from '../../transcript/transcript.js';
 import type { LoggedConversation } from '../read-log.js';
-import type { PrefetchFigures } from './backtest.types.js';
+import type { PrefetchFigures, ShownLookUps } from './backtest.types.js';
 
 /** Logs seldom hold all that a request begins with: the system prompt and the tools' definitions. */
 const LEAST_PREAMBLE_CHARACTERS = 12_000;
@@ -56,16 +56,18 @@ export class PrefetchTrial {
     }
   }
 
+  /** Gives what memory would have looked up before each recorded model call. */
   async replay(
     scope: string,
     { turns, tools, system, schemas }: LoggedConversation,
     tallies: PrefetchTally[],
     signal: AbortSignal,
-  ): Promise<void> {
+  ): Promise<ShownLookUps[]> {
     const toCome = callsIn(turns);
     // Such a log does not show which calls the model would have made.
-    if (toCome.some(({ prefetched }) => prefetched)) return;
+    if (toCome.some(({ prefetched }) => prefetched)) return [];
 
+    const shown: ShownLookUps[] = [];
     const history: Turn[] = [];
     const upToDate = new Set<ToolCall>();
     const preamble = Math.max(LEAST_PREAMBLE_CHARACTERS, system.length);
@@ -78,11 +80,13 @@ export class PrefetchTrial {
       run.open({ question, history: [...history], tools, system, schemas, signal });
 
       for (const response of recorded) {
+        const before: ShownLookUps['lookUps'] = [];
         for (let lookUps; (lookUps = await run.prefetch(steps)).length > 0;) {
           const made = lookUps.map((lookUp): ToolCall => {
             const same = toCome.find((call) => isSame(call, lookUp));
             if (same) upToDate.add(same);
             for (const tally of tallies) tally.addLookUp(lookUp.tool, same !== undefined);
+            before.push({ tool: lookUp.tool, input: lookUp.input, used: same !== undefined });
             // With no result to go by, nothing may build on it.
             const output = 'x'.repeat(this.meanSizeOf(lookUp.tool));
             return same ? { ...same, prefetched: true } : { ...lookUp, output, failed: true };
@@ -94,6 +98,7 @@ export class PrefetchTrial {
         toCome.splice(0, response.length);
         const left = response.filter((call) => !upToDate.has(call));
         const isSaved = response.length > 0 && left.length === 0;
+        shown.push({ lookUps: before, saved: isSaved });
         const onlyLooksUp =
           response.length > 0 && response.every((it) => this.tools.includes(it.tool));
         for (const tally of tallies) {
@@ -113,6 +118,7 @@ export class PrefetchTrial {
       size.after += answer.length;
       history.push({ question, steps });
     }
+    return shown;
   }
 
   private meanSizeOf(tool: string): number {

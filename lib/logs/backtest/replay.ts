@@ -9,10 +9,10 @@ import type { DeclaredTools, ToolCall, Turn } from '../../transcript/transcript.
 /** One response of the recorded model, with what memory would have told it first. */
 export interface ModelCall {
   advice: Advice;
-  addedCharacters: number;
+  text: string | undefined;
   calls: ToolCall[];
-  /** A check would have kept one of its calls from running. */
-  isHeld: boolean;
+  /** For each call, what a check would have returned in its place. */
+  holds: (string | undefined)[];
 }
 
 interface Conversation {
@@ -21,7 +21,7 @@ interface Conversation {
   tools: DeclaredTools;
 }
 
-/** Drives a run for each turn, as the agent layers do. The context must have `capture` off. */
+/** Drives a run for each turn of one task, as the agent layers do. The context must have `capture` off. */
 export async function replay(
   context: AgentContext,
   { scope, turns, tools }: Conversation,
@@ -30,17 +30,12 @@ export async function replay(
   const modelCalls: ModelCall[] = [];
   for (const [index, { question, steps }] of turns.entries()) {
     if (steps.length === 0) continue;
-    const run = new AgentRun(context, { scope });
+    const run = new AgentRun(context, { scope, task: 'held out' });
     run.open({ question, history: turns.slice(0, index), tools, signal });
     for (const [made, calls] of steps.entries()) {
       const text = await run.advise(steps.slice(0, made));
       const holds = await Promise.all(calls.map((call) => run.check(call, steps.slice(0, made))));
-      modelCalls.push({
-        advice: run.shown.at(-1)!,
-        addedCharacters: text?.length ?? 0,
-        calls,
-        isHeld: holds.some(Boolean),
-      });
+      modelCalls.push({ advice: run.shown.at(-1)!, text, calls, holds });
     }
     run.end({ status: 'finished' });
     signal.throwIfAborted();

@@ -5,7 +5,8 @@ import type { Entry, LoggedResponse } from './entry.js';
 import { fieldsOf } from './shapes.js';
 
 /** How memory's text begins. A log of what a model was sent has it after a message's own text. */
-const ADVICE = /(?:^|\n\n)<(?:guidance|memory)>\nThis is (?:the operator's guidance|a record of)/;
+const ADVICE =
+  /(?:^|\n\n)<(?:instructions|guidance|memory)>\n(?:This is|These are) (?:the operator's|a record of)/;
 
 export interface RecordedConversation {
   turns: Required<Turn>[];
