@@ -32,8 +32,8 @@ export interface QueueOptions {
 interface CommonOptions extends StepOptions {
   /** Names the agent in each run's provenance, and keeps its tasks apart. Default `agent`. */
   source?: string;
-  /** Redacts credentials and card numbers, before the host's `guard` sees them. Default true. */
-  redactSecrets?: boolean;
+  /** Redacts credentials and card numbers. The module's `guard` runs either way. Default true. */
+  guard?: boolean;
   /** The share of runs that get no learned advice, for `store.impact`. 1 is shadow mode. Default 0. */
   holdout?: number;
   /**
@@ -79,7 +79,7 @@ export const agentOptionsSchema = z.strictObject({
   toolFailed: callback<StepOptions['toolFailed']>().optional(),
   stepName: callback<StepOptions['stepName']>().optional(),
   prefetch: z.array(identifier).default([]),
-  redactSecrets: z.boolean().default(true),
+  guard: z.boolean().default(true),
   checks: z.boolean().default(false),
   holdout: fraction.default(0),
   idleTimeoutMs: milliseconds.default(300_000),

@@ -133,7 +133,7 @@ export class AgentRun {
       message: question,
       question: input.question,
     };
-    this.words = wordsOf(said, context.settings.redactSecrets);
+    this.words = wordsOf(said, context.settings.guard);
     if (input.task !== undefined && context.settings.capture) {
       const task = new Task(context, input.scope, input.task);
       this.turn = new TaskTurn(context, task, this.handle, this.words);
@@ -200,7 +200,7 @@ export class AgentRun {
   find(question: string): Promise<string | undefined> {
     this.keepAlive();
     return this.unlessSlow(async (options) => {
-      const screened = toStorable(question, this.context.settings.redactSecrets);
+      const screened = toStorable(question, this.context.settings.guard);
       if (screened === undefined) return undefined;
       const { procedures } = await this.advisor.find(screened, await this.situation(), options);
       return renderProcedures(procedures, this.tools);

@@ -215,8 +215,8 @@ it('takes no password for a request, so that two of them never match', async () 
   }
 });
 
-it('stores the question as it is with redactSecrets: false', async () => {
-  const app = await boot({ redactSecrets: false });
+it('stores the question as it is with guard: false', async () => {
+  const app = await boot({ guard: false });
   const scope = newScope();
   await play(app, { scope }, ['refund'], { question: `refund ${CARD}` });
   expect(await exported(app, scope)).toContain(CARD);

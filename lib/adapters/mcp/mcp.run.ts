@@ -69,7 +69,7 @@ export class McpRun {
     const { scope, tools } = this.grant;
     const history = turns.slice(0, -1);
     const request = requestIn(
-      wordsOf({ history, message: turns.at(-1)!.question }, settings.redactSecrets),
+      wordsOf({ history, message: turns.at(-1)!.question }, settings.guard),
     );
     if (request === undefined) return undefined;
 

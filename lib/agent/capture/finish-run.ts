@@ -61,7 +61,7 @@ export async function screen(context: AgentContext, job: Job, run: EndedRun): Pr
     scope,
     provenance,
     question: cueOf(turns),
-    answer: ending.answer && toStorableQuestion(ending.answer, context.settings.redactSecrets),
+    answer: ending.answer && toStorableQuestion(ending.answer, context.settings.guard),
     graph: attributionOf(context, run, offered)?.graph,
     calls: outlineOf(turns)
       .flat()

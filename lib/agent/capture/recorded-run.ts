@@ -81,7 +81,7 @@ export async function admit(
   { turns: all, system, tools, schemas, success, ...run }: Recording,
 ): Promise<Admitted | CaptureReport> {
   const { runs, settings } = context;
-  const messages = userMessagesOf(all, settings.redactSecrets);
+  const messages = userMessagesOf(all, settings.guard);
   const said = all.map((turn, index) => ({ ...turn, message: messages[index]! }));
   const kept = await job.write((options) => withoutErased(context, run, said, options));
   const erasedTurns = all.length - kept.length;
@@ -89,7 +89,7 @@ export async function admit(
 
   const turns: StoredTurn[] = [];
   for (const { message, steps = [] } of kept) {
-    const text = isSmallTalk(message) ? undefined : toStorable(message, settings.redactSecrets);
+    const text = isSmallTalk(message) ? undefined : toStorable(message, settings.guard);
     turns.push({
       id: String(turns.length),
       messages: text ? [await job.retry((options) => guarded(context, run, text, options))] : [],

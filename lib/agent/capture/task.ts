@@ -102,7 +102,7 @@ export class Task extends OpenRun {
     const capture = {
       scope: this.ref.scope,
       provenance: execution!.provenance,
-      answer: toStorableQuestion(answer, settings.redactSecrets),
+      answer: toStorableQuestion(answer, settings.guard),
     };
     return (await job.retry((options) => pipeline.screen(capture, options))).answer;
   }

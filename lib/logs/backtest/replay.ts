@@ -49,8 +49,8 @@ export async function replay(
 
 /** What `replay` will embed. */
 export function requestsIn({ settings }: AgentContext, turns: Required<Turn>[]): string[] {
-  const messages = userMessagesOf(turns, settings.redactSecrets).map((text) =>
-    toStorableQuestion(text, settings.redactSecrets),
+  const messages = userMessagesOf(turns, settings.guard).map((text) =>
+    toStorableQuestion(text, settings.guard),
   );
   return turns.flatMap(({ steps }, index) =>
     steps.length > 0 ? (toRequest(messages.slice(0, index + 1)) ?? []) : [],
