@@ -4,7 +4,7 @@ import { withMemory } from 'nestjs-mnemosyne/ai-sdk';
 import * as z from 'zod';
 import { gate } from '../agent/agent-app.js';
 import { aiSdkModel, aiSdkTools, responseMessagesOf } from '../agent/mock-agents.js';
-import { ASKED, expireLimit, useRules } from './frameworks-app.js';
+import { ASKED, expireLimit, meeting, useRules } from './frameworks-app.js';
 
 const setUp = useRules();
 const HELD = 'This call was not run';
@@ -90,6 +90,13 @@ describe.each(['generateText', 'streamText'])('%s', (method) => {
       expect(prompts[0]).toContain('found');
       expect(prepared.map(String)).toEqual(['0,0,1', '0,0,3', '1,1,5']);
       expect(finished).toEqual(['prefetch', 'mock-model-id', 'mock-model-id']);
+    });
+
+    it('makes its calls side by side, which meet a check', async () => {
+      const tools = withTool('find_order', { execute: meeting() });
+      const messages = [{ role: 'user', content: `${ASKED} A-1002` }];
+      const { path } = await ask((await setUp())(), [['complain'], 'Done.'], { tools, messages });
+      expect(path).toEqual(['find_order+find_order', 'complain', '']);
     });
 
     it('leaves the model its one step when there is no stopWhen', async () => {

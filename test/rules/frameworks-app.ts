@@ -1,11 +1,11 @@
-import { play, useReplicas } from '../agent/agent-app.js';
+import { gate, play, useReplicas } from '../agent/agent-app.js';
 import { newScope } from '../support/fixtures.js';
 
 export const ASKED = 'please refund my order A-1001';
 
 /**
  * Gives a function that makes runs, in a scope where `find_order` is prefetched for the order that the
- * user names, and `refund` needs `check_policy`. Those runs teach nothing.
+ * user names, `refund` needs `check_policy`, and `complain` needs `find_order`. Those runs teach nothing.
  */
 export function useRules() {
   const boot = useReplicas();
@@ -25,11 +25,22 @@ export function useRules() {
       needs: 'check_policy',
       argument: 'orderId',
     });
+    await app.memory.addCheck({ scope, tool: 'complain', needs: 'find_order' });
   }
   return async function setUp(options = { prefetch: ['find_order'] }) {
     await (taught ??= teach());
     const app = await boot({ capture: false, ...options });
     return () => app.agent.run({ scope });
+  };
+}
+
+/** A tool's function that answers only once it has been called twice. */
+export function meeting() {
+  const both = gate();
+  let calls = 0;
+  return () => {
+    if (++calls === 2) both.open('found');
+    return both.opened;
   };
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, it, jest } from '@jest/globals';
+import { RunnableLambda } from '@langchain/core/runnables';
 import { Command, interrupt, MemorySaver } from '@langchain/langgraph';
 import {
   createAgent,
@@ -12,7 +13,7 @@ import { memoryMiddleware, withMemory } from 'nestjs-mnemosyne/langchain';
 import * as z from 'zod';
 import { gate } from '../agent/agent-app.js';
 import { langChainModel, langChainTools } from '../agent/mock-agents.js';
-import { ASKED, expireLimit, useRules } from './frameworks-app.js';
+import { ASKED, expireLimit, meeting, useRules } from './frameworks-app.js';
 
 const setUp = useRules();
 const input = { messages: [{ role: 'user', content: ASKED }] };
@@ -116,6 +117,21 @@ describe('prefetch', () => {
       return prompts.length;
     }
     expect(await modelCalls()).toBe(await modelCalls({}));
+  });
+
+  it('makes its calls side by side, which meet a check', async () => {
+    const { ask } = agentOf([['complain'], 'Done.'], { tools: withTool('find_order', meeting()) });
+    const messages = [{ role: 'user', content: `${ASKED} A-1002` }];
+    const { results } = await ask((await setUp())(), { messages });
+    expect(results).toEqual(['find_order', 'find_order', 'complain']);
+  });
+
+  it('keeps the limit of what calls the agent', async () => {
+    const { ask, prompts } = agentOf(Array(9).fill(['check_policy']));
+    const run = (await setUp())();
+    const outer = RunnableLambda.from(() => ask(run));
+    await expect(outer.invoke({}, { recursionLimit: 6 })).rejects.toThrow('Recursion limit');
+    expect(prompts).toHaveLength(3);
   });
 
   it("keeps the agent's default config", async () => {

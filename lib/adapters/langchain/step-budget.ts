@@ -6,7 +6,6 @@ import { isPrefetch } from './prefetch.js';
 /** Its key in `configurable`. */
 export const BUDGET = '__mnemosyne_budget';
 
-const DEFAULT_RECURSION_LIMIT = 25;
 const MOST_PREFETCH_ROUNDS = 8;
 
 /**
@@ -21,7 +20,7 @@ export class StepBudget {
 
   constructor(
     middleware: readonly AgentMiddleware[],
-    private readonly limit = DEFAULT_RECURSION_LIMIT,
+    private readonly limit: number,
   ) {
     const nodes = (hook: keyof AgentMiddleware) => middleware.filter((each) => each[hook]).length;
     const untilModel = nodes('beforeModel') + 1;

@@ -65,7 +65,11 @@ function observeAgent(original: Agent, run: AgentRun): Methods {
     const thread = new Thread(agent, config);
     // A run is resumed with a `Command`, or with no input at all.
     const mayResume = !('messages' in Object(input));
-    const limit = config.recursionLimit ?? agent.graph?.config?.recursionLimit;
+    // Within another graph's node, the default is that graph's limit.
+    const limit =
+      config.recursionLimit ??
+      agent.graph?.config?.recursionLimit ??
+      ensureConfig().recursionLimit!;
     const budget = hasRules && run.mayPrefetch ? new StepBudget(middleware, limit) : undefined;
     const invocation = new ObservedInvocation(run, {
       hasRules,
