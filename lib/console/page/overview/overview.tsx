@@ -75,7 +75,9 @@ function Panel(props: { title: string; wide?: boolean; children: ComponentChildr
 function Unused() {
   return (
     <div class="wide frame" role="status">
-      <Empty title={`The scope “${scope}” has no procedures, and no runs in this period`}>
+      <Empty
+        title={`The scope “${scope}” has no procedures of its own, and no runs in this period`}
+      >
         If you expected some, check its spelling and its capitals, or choose another under Scope.
       </Empty>
     </div>
