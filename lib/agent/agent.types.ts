@@ -1,9 +1,8 @@
 import type { Verdict } from '../model/execution.js';
 import type { ErrorCode } from '../model/result.js';
-import type { ToolSchemas } from '../rules/prefetch/tool-schemas.js';
 import type { RememberReceipt } from '../store/store.types.js';
 import type { ChatMessage } from '../transcript/formats/messages.js';
-import type { DeclaredTools, ToolCall, Turn } from '../transcript/transcript.js';
+import type { DeclaredTools, ToolCall, ToolSchemas, Turn } from '../transcript/transcript.js';
 
 export interface RunInput {
   /** Usually the tenant. There is no default. */

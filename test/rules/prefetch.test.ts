@@ -30,7 +30,7 @@ describe('prefetch', () => {
     expect([steps.length, modelCalls]).toEqual([3, 1]);
     expect((await lookUpRules(app, scope)).map(({ description }) => description)).toContain(
       'Looks up get_order with orderId from orders[] in the result of get_account. It waits for ' +
-        'get_account, and for sign_in. The agent made this call in 6 recent runs.',
+        'get_account, and for sign_in. The agent made this call in 6 of the 6 recent runs that could.',
     );
   });
 

@@ -5,12 +5,14 @@ import { describeShape } from './tokens.js';
 export function describePrefetch(rule: PrefetchSpec & { evidence?: RuleEvidence }): string {
   const given = Object.entries(rule.arguments).map(([name, from]) => `${name} ${describe(from)}`);
   const awaited = (rule.after ?? []).map((tools) => tools.join(' or '));
-  const runs = rule.evidence?.runs;
+  const { runs, possible } = { ...rule.evidence };
   return [
     `Looks up ${rule.tool}`,
     given.length > 0 ? ` with ${given.join(', and ')}.` : '.',
     awaited.length > 0 ? ` It waits for ${awaited.join(', and for ')}.` : '',
-    typeof runs === 'number' ? ` The agent made this call in ${runs} recent runs.` : '',
+    typeof runs === 'number' && typeof possible === 'number'
+      ? ` The agent made this call in ${runs} of the ${possible} recent runs that could.`
+      : '',
   ].join('');
 }
 

@@ -17,7 +17,8 @@ const MOST_EXAMPLES = 400;
 const LATEST = { runs: 8, unused: 6, chances: 400 };
 
 export type PrefetchEvidence = {
-  /** The runs in which the agent made one of the rule's look-ups. */
+  /** The runs that had the arguments at hand, and those in which the agent made the look-up. */
+  possible: number;
   runs: number;
   subjects: number;
   model: Model;
@@ -64,7 +65,7 @@ export function evidenceFor(
   const hits = examples.filter((example) => example.isPositive && fires(example));
   if (countSubjects(hits) < RULE_SUBJECTS) return undefined;
   if (hasStoppedPaying(chances, (chance) => fires(featuresAt(chance)))) return undefined;
-  return { runs: new Set(positives.map(({ run }) => run)).size, subjects, model };
+  return { possible: countRuns(chances), runs: countRuns(positives), subjects, model };
 }
 
 function chancesOf(rule: PrefetchSpec, runs: Run[], changesNothing: (tool: string) => boolean) {
@@ -105,6 +106,10 @@ function hasStoppedPaying(chances: Chance[], fires: (chance: Chance) => boolean)
 function everyNth<T>(items: T[], interval: number): T[] {
   const length = Math.floor(items.length / interval);
   return Array.from({ length }, (_, index) => items[Math.floor(index * interval)]!);
+}
+
+function countRuns(chances: Chance[]): number {
+  return new Set(chances.map(({ run }) => run)).size;
 }
 
 function countSubjects(examples: { run: Run }[]): number {

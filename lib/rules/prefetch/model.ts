@@ -8,7 +8,7 @@ const EPOCHS = 5;
 const LEARNING_RATE = 0.4;
 /** Keeps AdaGrad's first steps small. */
 const INITIAL_SQUARES = 0.5;
-const REGULARIZATION = 0.6;
+const REGULARIZATION = 1;
 /** A model comes with each turn's read, so it is kept small. */
 const MOST_WEIGHTS = 64;
 

@@ -1,7 +1,5 @@
 import { isJsonObject } from '../../model/json.js';
 
-export type { ToolSchemas } from '../../transcript/transcript.js';
-
 const MOST_DEPTH = 8;
 
 /**
