@@ -70,6 +70,8 @@ export default defineConfig(
   },
   {
     files: ['{lib,migrations,sample-app}/**/*.{ts,cts,tsx}'],
+    // Their frameworks' types are installed only for test/ai-7.
+    ignores: ['lib/adapters/{mastra,openai-agents}/**'],
     extends: [typescript.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { projectService: true } },
   },
@@ -81,7 +83,7 @@ export default defineConfig(
     },
   ]),
   LAYERS.map((layer, level) => layer.map((folder) => layerRules(folder, level))),
-  restrict('lib/adapters/{ai-sdk,langchain}/**', [
+  restrict('lib/adapters/{ai-sdk,langchain,mastra,openai-agents}/**', [
     ...OUTSIDE_THE_PACKAGE,
     {
       regex: '^\\.\\./(?!\\.\\./(index|agent/index|module/optional-peers)\\.js$)',

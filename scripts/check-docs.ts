@@ -1,5 +1,6 @@
 // Compiles each `ts` block of the README and the docs as its own module, against the built package,
-// and likewise those of earlier releases.
+// and likewise those of earlier releases. Those for the frameworks that only test/ai-7 installs are
+// left to a run with --ai-7.
 import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
@@ -25,7 +26,9 @@ function examplesOf(page: string) {
 
 const docs = readdirSync('docs').filter((name) => name.endsWith('.md'));
 const pages = ['README.md', ...docs.map((name) => `docs/${name}`), ...OLD_EXAMPLES];
-const examples = new Map(pages.flatMap(examplesOf));
+const isAi7 = process.argv.includes('--ai-7');
+const needsAi7 = (code: string) => /from 'nestjs-mnemosyne\/(mastra|openai-agents)'/.test(code);
+const examples = new Map(pages.flatMap(examplesOf).filter(([, code]) => needsAi7(code) === isAi7));
 if (examples.size === 0) throw new Error('Found no examples to compile');
 
 const { options } = ts.convertCompilerOptionsFromJson(
@@ -38,6 +41,10 @@ const { options } = ts.convertCompilerOptionsFromJson(
     experimentalDecorators: true,
     skipLibCheck: true,
     noEmit: true,
+    paths: {
+      '@mastra/core/*': [resolve('test/ai-7/node_modules/@mastra/core/dist/*/index.d.ts')],
+      '@openai/agents': [resolve('test/ai-7/node_modules/@openai/agents/dist/index.d.ts')],
+    },
   },
   '.',
 );

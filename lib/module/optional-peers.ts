@@ -14,7 +14,9 @@ export const OPTIONAL_PEERS = {
     'fs-native-extensions': '^1.5.1',
   },
   langchain: { '@langchain/core': '^1.5.0', langchain: '^1.6.0' },
+  mastra: { '@mastra/core': '^1.85.0' },
   mcp: { '@modelcontextprotocol/node': '^2.1.2', '@modelcontextprotocol/server': '^2.6.0' },
+  'openai-agents': { '@openai/agents': '^0.20.0' },
   schedule: { '@nestjs/schedule': '5 || 6 || 12' },
   terminus: { '@nestjs/terminus': '11 || 12' },
 };

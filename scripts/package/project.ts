@@ -6,6 +6,7 @@ import { OPTIONAL_PEERS as PEERS_BY_SUBPATH } from '../../lib/module/optional-pe
 import type { Host } from './hosts.js';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const ai7 = JSON.parse(readFileSync('test/ai-7/package.json', 'utf8'));
 const OPTIONAL_PEERS = Object.keys(manifest.peerDependenciesMeta);
 
 /** Published versions that the subpaths do not support, or that 0.1.0 could not be installed beside. */
@@ -48,7 +49,11 @@ export class Project {
   /** Adds the optional peers, loads every subpath, runs on the embedded database and serves MCP. */
   checkIntegrations(): void {
     // The versions that the tests ran with: some later ones need a later Node.
-    const versions = { ...manifest.devDependencies, ...this.host.optionalPeers };
+    const versions = {
+      ...ai7.devDependencies,
+      ...manifest.devDependencies,
+      ...this.host.optionalPeers,
+    };
     const peers = OPTIONAL_PEERS.map((name) => `${name}@${versions[name]}`);
     this.install(...peers, `@nestjs/platform-express@${this.host.nest}`);
 

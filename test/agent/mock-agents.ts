@@ -22,7 +22,8 @@ const DEFINITIONS = [
   ['explode', order, () => Promise.reject(new Error('the tool broke'))],
 ];
 
-const definitions = (without = []) => DEFINITIONS.filter(([name]) => !without.includes(name));
+export const definitions = (without = []) =>
+  DEFINITIONS.filter(([name]) => !without.includes(name));
 
 export const aiSdkTools = (without?) =>
   Object.fromEntries(
@@ -39,7 +40,7 @@ export const langChainTools = (without?) =>
 
 let lastCallId = 0;
 
-function nextReply(entry) {
+export function nextReply(entry) {
   const reply = typeof entry === 'function' ? entry() : entry;
   if (typeof reply === 'string') return { text: reply, calls: [] };
   const calls = reply.map((call) => {
@@ -121,7 +122,7 @@ export function turn(question, calls, answer) {
   ];
 }
 
-function toAiSdkMessages(messages) {
+export function toAiSdkMessages(messages) {
   return messages.map(({ role, content, tool_calls, tool_call_id, name }) => {
     const calls = tool_calls?.map(({ id, function: call }) => ({
       ...{ type: 'tool-call', toolCallId: id, toolName: call.name },
