@@ -6,6 +6,7 @@ import { unwrap } from 'nestjs-mnemosyne';
 import { proceduresIn } from '../agent/agent-app.js';
 import { called, chat, reply, user } from '../agent/chat-logs.js';
 import { describeOnServer } from '../support/database.js';
+import { until } from '../support/locks.js';
 import { lesson, OLD, useFreshApp, useScript } from './support.js';
 
 const cli = useScript('lib/cli/main.ts');
@@ -300,8 +301,11 @@ describe('backtest', () => {
 
       expect(stdout).toMatch(/All tools: memory +100.0% of 12 +100.0% of 12\n[^]*not a gain/);
       expect(await app.dataSource.query('SELECT FROM mnemosyne.executions')).toHaveLength(1);
-      const scratch = "SELECT FROM pg_database WHERE datname LIKE 'mnemosyne_backtest%'";
-      expect(await app.dataSource.query(scratch)).toEqual([]);
+      // Another file's backtest may be running, but its database is in use for all but a moment.
+      const unused = `
+        SELECT FROM pg_database WHERE datname LIKE 'mnemosyne_backtest%'
+          AND oid NOT IN (SELECT datid FROM pg_stat_activity WHERE datid IS NOT NULL)`;
+      await until(async () => (await app.dataSource.query(unused)).length === 0);
     });
   });
 });
