@@ -37,12 +37,14 @@ class Cache {
 
   /** Asks for a read that begins after this call. The function waits for it, or gives the last playbook. */
   refresh(manager: EntityManager | null, signal?: AbortSignal): () => Promise<Inheritance> {
-    const reading = manager?.queryRunner ? this.read(manager, signal) : this.share(manager);
+    // A read on the caller's own connection must end before the call does.
+    const isShared = !manager?.queryRunner;
+    const reading = isShared ? this.share(manager) : this.read(manager, signal);
     reading.catch(() => undefined);
     return async () => {
-      if (this.isSlow) return this.held;
+      if (isShared && this.isSlow) return this.held;
       try {
-        const deadline = { signal, timeoutMs: PATIENCE_MS };
+        const deadline = { signal, timeoutMs: isShared ? PATIENCE_MS : Infinity };
         return await waitFor(reading, deadline, 'answer', () => (this.isSlow = !signal?.aborted));
       } catch (error) {
         signal?.throwIfAborted();
@@ -69,7 +71,7 @@ class Cache {
   }
 
   private noteFailure(error: unknown): void {
-    const cause = error instanceof MnemosyneException ? error.message : 'withTenant failed';
+    const cause = error instanceof MnemosyneException ? error.message : 'an unexpected error';
     if (!this.isFailing) {
       logger.warn(`A parent scope cannot be read, so its last playbook serves, if any: ${cause}`);
     }
@@ -135,8 +137,9 @@ export class Parents {
     const parent = await this.of(scope, options);
     if (!parent) return work(Inheritance.NONE);
     const refreshed = parent.refresh();
-    const value = await work(parent.held);
-    const current = await refreshed();
+    const working = work(parent.held);
+    const current = await working.then(refreshed, refreshed);
+    const value = await working;
     return current === parent.held ? value : work(current);
   }
 
