@@ -1,5 +1,5 @@
-import type { LearnedRule } from '../model/rule.js';
-import { learnChecks } from './checks/learn.js';
+import type { LearnedRule, RuleSpec } from '../model/rule.js';
+import { learnChecks, speakAgainstCheck } from './checks/learn.js';
 import type { RunFacts } from './observe.js';
 import { learnLookUps } from './prefetch/learn.js';
 import type { Sample } from './samples.js';
@@ -7,12 +7,29 @@ import type { Sample } from './samples.js';
 /**
  * Gives the rules that these runs support, and the runs that may count again later. Give the newest
  * first. Ask `textOf` only for a hash that three subjects share, since its text is then stored.
+ * It also says which of the rules that were `given`, by a playbook, these runs refute.
  */
 export async function learnRules<S extends Sample<RunFacts>>(
   samples: S[],
   textOf: (hash: string) => string | undefined,
-): Promise<{ rules: LearnedRule[]; wanted: S[] }> {
+  given: RuleSpec[] = [],
+): Promise<{ rules: LearnedRule[]; refuted: RuleSpec[]; wanted: S[] }> {
   const { checks, wanted } = learnChecks(samples);
-  const { lookUps, wanted: traced } = await learnLookUps(samples, textOf);
-  return { rules: [...checks, ...lookUps], wanted: [...wanted, ...traced] };
+  const {
+    lookUps,
+    unused,
+    wanted: traced,
+  } = await learnLookUps(
+    samples,
+    textOf,
+    given.filter((rule) => rule.kind === 'prefetch'),
+  );
+  const needless = given.filter(
+    (rule) => rule.kind === 'check' && speakAgainstCheck(samples, rule),
+  );
+  return {
+    rules: [...checks, ...lookUps],
+    refuted: [...needless, ...unused],
+    wanted: [...wanted, ...traced],
+  };
 }

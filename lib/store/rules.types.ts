@@ -1,5 +1,5 @@
 import type { JsonObject } from '../model/json.js';
-import type { CheckSpec, LearnedRule, Rule, RuleStatus } from '../model/rule.js';
+import type { CheckSpec, LearnedRule, Rule, RuleSpec, RuleStatus } from '../model/rule.js';
 import type { PageInput, ScopeRef } from './store.types.js';
 
 export type AddCheckInput = ScopeRef & Omit<CheckSpec, 'kind'>;
@@ -37,11 +37,15 @@ export interface RuleSources {
   runs: StoredFacts[];
   /** The texts of the stored rules, by their hashes. */
   terms: Record<string, string>;
+  /** The learned rules that come from a playbook, the scope's or its parent's. */
+  given: RuleSpec[];
 }
 
 export interface Relearning extends ScopeRef {
   /** They replace all learned rules on which no person has decided. */
   rules: { rule: LearnedRule; trusted: boolean; terms: Record<string, string> }[];
+  /** Those of the `given` rules that the runs speak against. */
+  refuted: RuleSpec[];
   /** The runs that they were learned from. If one has gone since, nothing is written. */
   sourceIds: string[];
   /** Those of them whose facts no longer count, and are deleted. */

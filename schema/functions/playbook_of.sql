@@ -25,6 +25,6 @@ BEGIN
       -- A learned procedure has no name in another scope.
       AND (l.lineage_id IS NULL OR l.tool IS NOT NULL OR topic.key IS NOT NULL)
     ORDER BY l.created_at, l.id), ARRAY(
-    SELECT json_build_array(json_build_array(r.id, r.spec, r.origin, r.status, r.decided_at IS NOT NULL AND r.status = 'active', r.evidence), r.applied)
-    FROM mnemosyne.rules r WHERE r.scope = _scope AND r.status <> 'pending_review'));
+    SELECT json_build_array(json_build_array(r.id, r.spec, r.origin, r.status, r.decided_at IS NOT NULL AND r.status = 'active', r.evidence), r.decided_at IS NOT NULL, r.applied)
+    FROM mnemosyne.rules r WHERE r.scope = _scope AND (r.status = 'active' OR NOT (r.decided_at IS NULL AND r.applied IS NULL))));
 END $$;

@@ -8,7 +8,8 @@ BEGIN
       SELECT subject_id, effective_success FROM mnemosyne.executions
       WHERE (scope, id) = (f.scope, f.execution_id) OFFSET 0) e
     WHERE f.scope = _scope ORDER BY f.ended_at DESC LIMIT 10000), ARRAY(
-    SELECT terms::json FROM mnemosyne.rules WHERE scope = _scope AND terms IS NOT NULL));
+    SELECT terms::json FROM mnemosyne.rules WHERE scope = _scope AND terms IS NOT NULL), ARRAY(
+    SELECT spec::json FROM mnemosyne.rules WHERE (scope, applied) = (_scope, 'learned') AND decided_at IS NULL));
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

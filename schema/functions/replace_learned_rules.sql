@@ -12,6 +12,9 @@ BEGIN
 
   DELETE FROM mnemosyne.rules r WHERE scope = _scope AND (r.decided_at IS NULL AND r.applied IS NULL) AND id <> ALL (
     ARRAY(SELECT id FROM jsonb_to_recordset(_rules) AS learned (id uuid)));
+  UPDATE mnemosyne.rules SET status = 'active', evidence = NULL
+  WHERE (scope, applied) = (_scope, 'learned') AND decided_at IS NULL
+    AND (status <> 'active' OR evidence IS NOT NULL);
   INSERT INTO mnemosyne.rules AS r (
     scope, id, spec, origin, status, evidence, terms, created_at, learned_at)
   SELECT _scope, id, spec, 'learned', status, evidence, terms,
@@ -19,7 +22,8 @@ BEGIN
   FROM jsonb_to_recordset(_rules)
     AS learned (id uuid, spec jsonb, status text, evidence jsonb, terms jsonb)
   ON CONFLICT (scope, id) DO UPDATE SET
-    status = CASE WHEN (r.decided_at IS NULL AND r.applied IS NULL) THEN excluded.status ELSE r.status END,
+    status = CASE WHEN (r.decided_at IS NULL AND r.applied IS NULL) OR (r.decided_at IS NULL AND excluded.status = 'retired')
+      THEN excluded.status ELSE r.status END,
     spec = CASE WHEN r.decided_at IS NULL THEN excluded.spec ELSE r.spec END,
     evidence = excluded.evidence, terms = excluded.terms, learned_at = excluded.learned_at;
 

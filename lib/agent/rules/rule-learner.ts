@@ -96,7 +96,7 @@ export class RuleLearner {
     };
     // Runs whose verdict only a client gave can propose a rule, but neither make one nor undo it.
     const trusted = samples.filter((sample) => sample.trusted);
-    const sure = await learnRules(trusted, textOf);
+    const sure = await learnRules(trusted, textOf, sources.given);
     const all = trusted.length < samples.length ? await learnRules(samples, textOf) : sure;
     const sureIds = new Set(sure.rules.map(ruleId));
     const proposed = all.rules.filter((rule) => !sureIds.has(ruleId(rule)));
@@ -110,6 +110,7 @@ export class RuleLearner {
         trusted: index < sure.rules.length,
         terms: termsIn(rule, terms),
       })),
+      refuted: sure.refuted,
       sourceIds: idsOf(samples),
       outdatedIds: idsOf(samples.filter((sample) => !wanted.has(sample))),
     };

@@ -7,7 +7,7 @@ import { LESSON_IN_FORCE } from '../../playbook/plan.js';
 import type { HeldPlaybook } from '../../playbook/plan.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
-import { ruleJson, ruleResult } from '../rules/rows.js';
+import { restsOnRuns, ruleJson, ruleResult } from '../rules/rows.js';
 import type { Payloads } from '../shared/payloads.js';
 
 const optionalText = result.optional(result.text);
@@ -44,7 +44,7 @@ const lesson = result.row({
   isActive: result.boolean,
   applied: optionalText,
 });
-const rule = result.row({ rule: ruleResult, applied: optionalText });
+const rule = result.row({ rule: ruleResult, isDecided: result.boolean, applied: optionalText });
 
 export const playbookRows = result.row({
   definitions: result.list(definition),
@@ -112,15 +112,15 @@ const playbookOf = sql`
           AND (l.lineage_id IS NULL OR l.tool IS NOT NULL OR topic.key IS NOT NULL)
         ORDER BY l.created_at, l.id)`,
       rules: sql`ARRAY(
-        SELECT ${rule.of({ rule: ruleJson('r'), applied: 'r.applied' })}
-        FROM mnemosyne.rules r WHERE r.scope = _scope AND r.status <> 'pending_review')`,
+        SELECT ${rule.of({ rule: ruleJson('r'), isDecided: 'r.decided_at IS NOT NULL', applied: 'r.applied' })}
+        FROM mnemosyne.rules r WHERE r.scope = _scope AND (r.status = 'active' OR NOT ${restsOnRuns('r')}))`,
     })};
   END $$;`;
 
 export const routines = [playbookOf];
 
-export function toPlaybookRule(rule: Rule): PlaybookRule {
-  const status = rule.status === 'retired' ? 'retired' : rule.approved ? 'approved' : 'learned';
+export function toPlaybookRule(rule: Rule, isDecided = rule.approved): PlaybookRule {
+  const status = !isDecided ? 'learned' : rule.approved ? 'approved' : 'retired';
   return { spec: specOf(rule), status };
 }
 
@@ -140,8 +140,8 @@ export async function toHeld(payloads: Payloads, scope: string, rows: PlaybookRo
     state: isActive ? LESSON_IN_FORCE : undefined,
     applied,
   }));
-  const rules = rows.rules.map(({ rule, applied }) => {
-    const item = { ...toPlaybookRule(rule), hasEvidence: rule.evidence !== undefined };
+  const rules = rows.rules.map(({ rule, isDecided, applied }) => {
+    const item = { ...toPlaybookRule(rule, isDecided), hasEvidence: rule.evidence !== undefined };
     return { item, state: item.status, applied };
   });
   const [heldProcedures, heldLessons] = await Promise.all([

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../model/json.js';
 import { ruleId, specOf } from '../../model/rule.js';
+import type { RuleSpec } from '../../model/rule.js';
 import type { CallOptions } from '../../store/call-options.js';
 import type { Relearning, RuleSources } from '../../store/rules.types.js';
 import type { ScopeRef } from '../../store/store.types.js';
@@ -21,6 +22,7 @@ const run = result.row({
 const sources = result.row({
   runs: result.list(run),
   terms: result.list(result.document<Record<string, string>>()),
+  applied: result.list(result.document<RuleSpec>()),
 });
 
 const readSourcesRoutine = new Routine({
@@ -38,6 +40,8 @@ const readSourcesRoutine = new Routine({
         WHERE f.scope = _scope ORDER BY f.ended_at DESC LIMIT ${MOST_RUNS})`,
       terms: sql`ARRAY(
         SELECT terms::json FROM mnemosyne.rules WHERE scope = _scope AND terms IS NOT NULL)`,
+      applied: sql`ARRAY(
+        SELECT spec::json FROM mnemosyne.rules WHERE (scope, applied) = (_scope, 'learned') AND decided_at IS NULL)`,
     })};`,
 });
 
@@ -56,6 +60,9 @@ const replaceRoutine = new Routine({
 
     DELETE FROM mnemosyne.rules r WHERE scope = _scope AND ${restsOnRuns('r')} AND id <> ALL (
       ARRAY(SELECT id FROM jsonb_to_recordset(_rules) AS learned (id uuid)));
+    UPDATE mnemosyne.rules SET status = 'active', evidence = NULL
+    WHERE (scope, applied) = (_scope, 'learned') AND decided_at IS NULL
+      AND (status <> 'active' OR evidence IS NOT NULL);
     INSERT INTO mnemosyne.rules AS r (
       scope, id, spec, origin, status, evidence, terms, created_at, learned_at)
     SELECT _scope, id, spec, 'learned', status, evidence, terms,
@@ -63,7 +70,8 @@ const replaceRoutine = new Routine({
     FROM jsonb_to_recordset(_rules)
       AS learned (id uuid, spec jsonb, status text, evidence jsonb, terms jsonb)
     ON CONFLICT (scope, id) DO UPDATE SET
-      status = CASE WHEN ${restsOnRuns('r')} THEN excluded.status ELSE r.status END,
+      status = CASE WHEN ${restsOnRuns('r')} OR (r.decided_at IS NULL AND excluded.status = 'retired')
+        THEN excluded.status ELSE r.status END,
       spec = CASE WHEN r.decided_at IS NULL THEN excluded.spec ELSE r.spec END,
       evidence = excluded.evidence, terms = excluded.terms, learned_at = excluded.learned_at;
 
@@ -76,17 +84,24 @@ const replaceRoutine = new Routine({
 export const routines = [readSourcesRoutine, replaceRoutine];
 
 export async function readRuleSources(
-  { database }: Context,
+  { database, parents }: Context,
   ref: ScopeRef,
   options: CallOptions,
 ): Promise<RuleSources> {
-  const { runs, terms } = await database.call(readSourcesRoutine, ref, options);
-  return { runs, terms: Object.fromEntries(terms.flatMap((each) => Object.entries(each))) };
+  const { runs, terms, applied } = await database.call(readSourcesRoutine, ref, options);
+  const inherited = (await parents.recent(ref.scope, options)).rules.filter(
+    (rule) => !rule.approved,
+  );
+  return {
+    runs,
+    terms: Object.fromEntries(terms.flatMap((each) => Object.entries(each))),
+    given: [...applied, ...inherited],
+  };
 }
 
 export function replaceLearnedRules(
   { database, requireReview }: Context,
-  { rules: learned, ...relearning }: Relearning,
+  { rules: learned, refuted, ...relearning }: Relearning,
   options: CallOptions,
 ): Promise<void> {
   const rules = learned.map(({ rule, trusted, terms }) => ({
@@ -96,5 +111,12 @@ export function replaceLearnedRules(
     evidence: rule.evidence,
     terms,
   }));
-  return database.call(replaceRoutine, { ...relearning, rules }, options);
+  // With no decision on it, a retired rule is out of force only while the runs speak against it.
+  const against = refuted.map((rule) => ({
+    id: ruleId(rule),
+    spec: specOf(rule),
+    status: 'retired',
+  }));
+  const all = new Map([...against, ...rules].map((rule) => [rule.id, rule]));
+  return database.call(replaceRoutine, { ...relearning, rules: [...all.values()] }, options);
 }

@@ -51,6 +51,22 @@ export function learnChecks<S extends Sample<{ order?: CallOrder[] }>>(
   return { checks, wanted };
 }
 
+/** Whether several subjects' runs succeeded without the step, and few failed without it. */
+export function speakAgainstCheck(samples: Sample<{ order?: CallOrder[] }>[], spec: CheckSpec) {
+  const calls = samples.flatMap((run) =>
+    (run.facts.order ?? [])
+      .filter(({ tool }) => tool === spec.tool)
+      .map((facts) => ({ ...run, facts, run })),
+  );
+  const skipped = (success: boolean) =>
+    latest(calls, success).filter(({ facts }) => verdictOn(facts, spec) === 'skipped');
+  const harmless = skipped(true);
+  return (
+    countSubjects(harmless) >= RULE_SUBJECTS &&
+    skipped(false).length < FAILURES_PER_SUCCESS * harmless.length
+  );
+}
+
 function latest<S>(calls: Call<S>[], success: boolean): Call<S>[] {
   const alike = calls.filter((call) => call.success === success);
   return windowOf(alike, WINDOW);

@@ -81,3 +81,8 @@ export function belongTogether(a: Occurrence, b: Occurrence): boolean {
   if (!a.call || a.call.tool !== b.call?.tool) return true;
   return a.call === b.call && (a.source.list !== b.source.list || a.position === b.position);
 }
+
+/** A rule from a playbook has no model to choose among the tokens of a message. */
+export function isUnambiguous({ occurrences }: Candidate): boolean {
+  return occurrences.every(({ before, among }) => !before || among === 1);
+}

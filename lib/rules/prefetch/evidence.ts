@@ -1,6 +1,6 @@
 import { RULE_SUBJECTS } from '../../model/rule.js';
 import type { PrefetchSpec } from '../../model/rule.js';
-import { candidatesOf } from './candidates.js';
+import { candidatesOf, isUnambiguous } from './candidates.js';
 import type { Candidate } from './candidates.js';
 import { featuresOf } from './features.js';
 import type { Features } from './features.js';
@@ -66,6 +66,12 @@ export function evidenceFor(
   if (countSubjects(hits) < RULE_SUBJECTS) return undefined;
   if (hasStoppedPaying(chances, (chance) => fires(featuresAt(chance)))) return undefined;
   return { possible: countRuns(chances), runs: countRuns(positives), subjects, model };
+}
+
+/** Whether the agent seldom makes the look-ups that a rule with no model would. */
+export function goesUnused(rule: PrefetchSpec, runs: Run[]): boolean {
+  const chances = chancesOf(rule, runs, () => true);
+  return hasStoppedPaying(chances, ({ candidate }) => isUnambiguous(candidate));
 }
 
 function chancesOf(rule: PrefetchSpec, runs: Run[], changesNothing: (tool: string) => boolean) {

@@ -3,7 +3,7 @@ import type { PrefetchSpec } from '../../model/rule.js';
 import { windowOf } from '../samples.js';
 import type { Sample } from '../samples.js';
 import { discoverRules } from './discover.js';
-import { evidenceFor } from './evidence.js';
+import { evidenceFor, goesUnused } from './evidence.js';
 import type { PrefetchEvidence } from './evidence.js';
 import { prerequisitesOf } from './prerequisites.js';
 import { seemsReadOnly } from './read-only.js';
@@ -27,18 +27,22 @@ type LearnedPrefetch = PrefetchSpec & { evidence: PrefetchEvidence };
 export async function learnLookUps<S extends Sample<{ trace?: Trace }>>(
   samples: S[],
   textOf: (hash: string) => string | undefined,
-): Promise<{ lookUps: LearnedPrefetch[]; wanted: S[] }> {
+  given: PrefetchSpec[] = [],
+): Promise<{ lookUps: LearnedPrefetch[]; unused: PrefetchSpec[]; wanted: S[] }> {
   const wanted = windowsOf(samples.filter(({ facts }) => facts.trace));
   const traces = wanted.map((sample) => ({ ...sample, facts: sample.facts.trace! }));
   const runs = toRuns(traces, textOf);
   const tools = new Set(traces.flatMap(({ facts }) => facts.calls.map(({ tool }) => tool)));
   const readOnly = new Set([...tools].filter(seemsReadOnly));
 
-  const lookUps: LearnedPrefetch[] = [];
-  for (const [tool, rules] of discoverRules(runs)) {
-    const unaided = runs.filter(({ timeline }) =>
+  const unaidedIn = (tool: string) =>
+    runs.filter(({ timeline }) =>
       timeline.trace.calls.every((call) => !call.prefetched || call.tool !== tool),
     );
+
+  const lookUps: LearnedPrefetch[] = [];
+  for (const [tool, rules] of discoverRules(runs)) {
+    const unaided = unaidedIn(tool);
     const after = prerequisitesOf(tool, unaided);
     for (const found of rules) {
       await setImmediate();
@@ -47,7 +51,8 @@ export async function learnLookUps<S extends Sample<{ trace?: Trace }>>(
       if (evidence) lookUps.push({ ...rule, evidence });
     }
   }
-  return { lookUps, wanted };
+  const unused = given.filter((rule) => goesUnused(rule, unaidedIn(rule.tool)));
+  return { lookUps, unused, wanted };
 }
 
 function windowsOf<S extends Sample<{ trace?: Trace }>>(samples: S[]): S[] {

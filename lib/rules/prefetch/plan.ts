@@ -3,7 +3,7 @@ import type { JsonObject } from '../../model/json.js';
 import type { PrefetchSpec, RuleEvidence } from '../../model/rule.js';
 import { valuesIn } from '../../privacy/values.js';
 import type { ToolCall } from '../../transcript/transcript.js';
-import { argumentsOf, candidatesOf } from './candidates.js';
+import { argumentsOf, candidatesOf, isUnambiguous } from './candidates.js';
 import type { Candidate } from './candidates.js';
 import { LIKELY } from './evidence.js';
 import { featuresOf } from './features.js';
@@ -130,9 +130,4 @@ export class LookUpPlanner {
     if (input.some(([, value]) => value === undefined)) return undefined;
     return { tool: rule.tool, input: Object.fromEntries(input), prefetched: true };
   }
-}
-
-/** A rule from a playbook has no model to choose among the tokens of a message. */
-function isUnambiguous({ occurrences }: Candidate): boolean {
-  return occurrences.every(({ before, among }) => !before || among === 1);
 }
