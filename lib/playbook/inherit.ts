@@ -1,8 +1,9 @@
 // Joins what a scope holds with what its parent passes on.
 import { toolsOf } from '../model/graph.js';
+import type { Reasonlet } from '../model/reasonlet.js';
 import type { Rule } from '../model/rule.js';
 import type { LessonCandidate } from '../store/lessons.types.js';
-import type { Candidate, CandidateVersion, CueDetails } from '../store/store.types.js';
+import type { Candidate, CandidateVersion } from '../store/store.types.js';
 import type { Inheritance, InheritedProcedure, NearCue } from './inheritance.js';
 
 /** What a scope holds under a key of its parent's. */
@@ -18,7 +19,14 @@ export interface Standing {
 /** However many of the scope's own cues are nearer, this many of the parent's are weighed. */
 const LEAST_INHERITED_CUES = 8;
 
-const NO_RUNS = { runs: 0, successes: 0, judgedRuns: 0, judgedSuccesses: 0 };
+const NO_RUNS = {
+  runs: 0,
+  successes: 0,
+  judgedRuns: 0,
+  judgedSuccesses: 0,
+  lastExecutedAt: null,
+  lastSuccessAt: null,
+};
 
 const keyOf = ({ versions }: Candidate) => versions[0]?.reasonlet.definitionKey;
 
@@ -44,87 +52,111 @@ export function currentCopies(standings: Standing[], parent: Inheritance): strin
 /** The version to offer: the parent's text with the scope's own track record, or the scope's choice. */
 export function versionOf(
   { id, key, name, intent, graph, instructions, decidedAt }: InheritedProcedure,
-  { lineageId = id, version: held }: Omit<Standing, 'key' | 'isOwn'>,
+  { version: held, lineageId = held?.reasonlet.lineageId ?? id }: Omit<Standing, 'key' | 'isOwn'>,
 ): CandidateVersion | undefined {
   const own = held?.reasonlet;
   if (own?.status === 'retired') return undefined;
-  const prose = instructions !== undefined && { instructions };
-  if (own?.status === 'active' && !own.inherited)
-    return { ...held!, reasonlet: { ...own, ...prose } };
+  if (own?.status === 'active' && !own.inherited) {
+    return { ...held!, reasonlet: { ...own, instructions } };
+  }
+  const reasonlet: Reasonlet = {
+    // A call that names the parent's id brings the scope's copy up to date.
+    id: own?.status === 'active' ? own.id : id,
+    name,
+    intent: intent ?? null,
+    version: own?.version ?? '1.0',
+    graph,
+    parentId: own?.parentId ?? null,
+    lineageId,
+    status: 'active',
+    definitionKey: key,
+    instructions,
+    inherited: true,
+    createdAt: own?.createdAt ?? decidedAt,
+  };
   return {
-    metrics: { ...NO_RUNS, lastExecutedAt: null, lastSuccessAt: null },
-    recentVerdicts: [],
-    ...held,
+    ...(held ?? { metrics: { ...NO_RUNS }, recentVerdicts: [] }),
+    reasonlet,
     authored: true,
-    reasonlet: {
-      ...{ lineageId, version: '1.0', parentId: null, createdAt: decidedAt },
-      ...own,
-      // A call that names the parent's id brings the scope's copy up to date.
-      id: own?.status === 'active' ? own.id : id,
-      ...{ name, intent: intent ?? null, graph, definitionKey: key, ...prose },
-      status: 'active',
-      inherited: true,
-    },
   };
 }
 
-function withCues(own: Candidate | undefined, version: CandidateVersion, near: NearCue[]) {
-  const reasonletId = version.reasonlet.id;
-  const cues: [number, CueDetails][] = [
-    ...(own?.details ?? []).map((cue, index): [number, CueDetails] => [
-      own!.similarities[index]!,
-      cue,
-    ]),
-    ...near.map(({ similarity, sketch, question }): [number, CueDetails] => [
-      similarity,
-      { reasonletId, sketch, question },
-    ]),
-  ].sort(([a], [b]) => b - a);
+/** Leaves out the cues below `least`. A candidate keeps its nearest, so that none is lost. */
+function trimmed(candidate: Candidate, least: number): Candidate {
+  const { similarities, details } = candidate;
+  const end = Math.max(1, similarities.findLastIndex((similarity) => similarity >= least) + 1);
   return {
-    similarities: cues.map(([similarity]) => similarity),
-    details: cues.map(([, cue]) => cue),
-    versions: [version],
+    ...candidate,
+    similarities: similarities.slice(0, end),
+    details: details?.slice(0, end),
   };
+}
+
+/**
+ * Weighing takes time with the square of the cues, so the scope and its parent share one read's
+ * number of them, as if both were in one scope.
+ */
+function nearestOfBoth(own: Candidate[], inherited: NearCue[], limit: number) {
+  const ownCues = own.flatMap(({ similarities }) => similarities);
+  const all = Float64Array.from([...ownCues, ...inherited.map(({ similarity }) => similarity)]);
+  const least = all.sort().at(-Math.max(limit, ownCues.length));
+  if (least === undefined || inherited.length === 0) return { own, inherited };
+  return {
+    own: own.map((candidate) => trimmed(candidate, least)),
+    inherited: inherited.filter(
+      ({ similarity }, index) => index < LEAST_INHERITED_CUES || similarity >= least,
+    ),
+  };
+}
+
+/** The scope's cues of a procedure, if it has any, with the parent's questions among them. */
+function withCues(copy: Candidate | undefined, version: CandidateVersion, near: NearCue[] = []) {
+  const [similarities, details] = [[...(copy?.similarities ?? [])], [...(copy?.details ?? [])]];
+  for (const { similarity, sketch, question } of near) {
+    const place = similarities.findLastIndex((other) => other >= similarity) + 1;
+    similarities.splice(place, 0, similarity);
+    details.splice(place, 0, { reasonletId: version.reasonlet.id, sketch, question });
+  }
+  return { similarities, details, versions: [version] };
 }
 
 export function inheritCandidates(
-  { candidates: own, ...found }: { candidates: Candidate[]; standings: Standing[] },
+  found: { candidates: Candidate[]; standings: Standing[] },
   parent: Inheritance,
-  { limit, requiredTools, ...query }: { near: NearCue[]; limit: number; requiredTools?: string[] },
+  { near, limit, requiredTools }: { near: NearCue[]; limit: number; requiredTools?: string[] },
 ): Candidate[] {
   const standings = new Map(found.standings.map((standing) => [standing.key, standing]));
-  const isInherited = (key = '') => parent.procedures.has(key) && !standings.get(key)?.isOwn;
-  // Weighing takes time with the square of the cues, so those beyond the read's size stay out.
-  const ownCues = own.flatMap(({ similarities }) => similarities).sort((a, b) => b - a);
-  const near = query.near
-    .filter(({ key }) => isInherited(key))
-    .filter(
-      ({ similarity }, index) =>
-        index < LEAST_INHERITED_CUES || similarity >= (ownCues[limit - index - 1] ?? -1),
-    );
+  const isInherited = (key: string) => parent.procedures.has(key) && !standings.get(key)?.isOwn;
+  const inheritedCues = near.filter(({ key }) => isInherited(key));
+  const { own, inherited } = nearestOfBoth(found.candidates, inheritedCues, limit);
 
-  const keys = new Set([...near.map(({ key }) => key), ...own.map(keyOf).filter(isInherited)]);
-  const inherited = [...keys].flatMap((key): Candidate[] => {
-    const procedure = parent.procedures.get(key!)!;
-    const copy = own.find((candidate) => keyOf(candidate) === key);
-    const version = versionOf(procedure, standings.get(key!) ?? { version: copy!.versions[0] });
-    const lacksTool = (tool: string) => requiredTools?.includes(tool) === false;
-    if (!version || toolsOf(version.reasonlet.graph).some(lacksTool)) return [];
-    const cues = (copy?.cues ?? 0) + procedure.cues.length;
-    return [
-      {
-        cues,
-        ...withCues(
-          copy,
-          version,
-          near.filter((cue) => cue.key === key),
-        ),
-      },
-    ];
-  });
-  // A copy is offered only while the parent has its key.
-  const others = own.filter((it) => !keys.has(keyOf(it)) && !it.versions[0]!.reasonlet.inherited);
-  return [...others, ...inherited].sort((a, b) => b.similarities[0]! - a.similarities[0]!);
+  const candidates: Candidate[] = [];
+  const byKey = new Map<string, { copy?: Candidate; cues: NearCue[] }>();
+  for (const candidate of own) {
+    const key = keyOf(candidate);
+    if (key !== undefined && isInherited(key)) byKey.set(key, { copy: candidate, cues: [] });
+    // A copy is offered only while the parent has its key.
+    else if (!candidate.versions[0]!.reasonlet.inherited) candidates.push(candidate);
+  }
+  for (const cue of inherited) {
+    if (!byKey.get(cue.key)?.cues.push(cue)) byKey.set(cue.key, { cues: [cue] });
+  }
+
+  for (const [key, { copy, cues }] of byKey) {
+    const procedure = parent.procedures.get(key)!;
+    const version = versionOf(procedure, standings.get(key) ?? { version: copy!.versions[0] });
+    if (!version) continue;
+    const lacksTool = (tool: string) => !requiredTools!.includes(tool);
+    if (requiredTools && toolsOf(version.reasonlet.graph).some(lacksTool)) continue;
+    const { similarities, details, versions } = withCues(copy, version, cues);
+    candidates.push({
+      similarities,
+      details,
+      cues: (copy?.cues ?? 0) + procedure.cues.length,
+      versions,
+    });
+  }
+  return candidates.sort((a, b) => b.similarities[0]! - a.similarities[0]!);
 }
 
 /** A lesson on a procedure goes with its key, also where the scope has defined that itself. */
@@ -134,21 +166,22 @@ export function inheritLessons(
   candidates: Candidate[],
   availableTools: string[] | undefined,
 ): LessonCandidate[] {
+  if (parent.lessons.length === 0) return own;
+  const lineages = new Map(
+    candidates.map((it) => [keyOf(it), it.versions[0]!.reasonlet.lineageId]),
+  );
+  const written = own.filter(({ origin }) => origin === 'person');
   const inherited = parent.lessons.flatMap(({ id, text, tool, procedure }): LessonCandidate[] => {
-    const topic = candidates.find((it) => procedure !== undefined && keyOf(it) === procedure);
-    const lineageId = topic?.versions[0]!.reasonlet.lineageId;
-    if (
-      tool === undefined
-        ? procedure !== undefined && !topic
-        : availableTools?.includes(tool) === false
-    ) {
-      return [];
-    }
-    const alike = own.filter(
-      (it) => it.origin === 'person' && it.tool === tool && it.lineageId === lineageId,
-    );
-    const readText = async () =>
-      (await Promise.all(alike.map((it) => it.readText()))).includes(text) ? undefined : text;
+    const lineageId = procedure === undefined ? undefined : lineages.get(procedure);
+    const isOffTopic = tool === undefined && procedure !== undefined && lineageId === undefined;
+    if (isOffTopic || (tool !== undefined && availableTools?.includes(tool) === false)) return [];
+
+    const alike = written.filter((it) => it.tool === tool && it.lineageId === lineageId);
+    let unlessOwn: Promise<string | undefined> | undefined;
+    const readText = () =>
+      (unlessOwn ??= Promise.all(alike.map((it) => it.readText())).then((texts) =>
+        texts.includes(text) ? undefined : text,
+      ));
     return [{ id, origin: 'person', tool, lineageId, readText }];
   });
   return [...inherited, ...own];

@@ -19,7 +19,7 @@ export interface InheritedProcedure extends PlaybookProcedure {
   cues: InheritedCue[];
 }
 
-export interface NearCue extends InheritedCue {
+export interface NearCue extends Omit<InheritedCue, 'embedding'> {
   key: string;
   similarity: number;
 }
@@ -71,15 +71,23 @@ export class Inheritance {
     const estimates: { key: string; cue: InheritedCue; estimate: number }[] = [];
     for (const { key, cues, intent: own } of this.procedures.values()) {
       if (intent !== undefined && own !== intent) continue;
-      for (const cue of cues) estimates.push({ key, cue, estimate: estimateCosine(sketch, cue.sketch) });
+      for (const cue of cues)
+        estimates.push({ key, cue, estimate: estimateCosine(sketch, cue.sketch) });
     }
     const nearest = estimates
       .sort((a, b) => b.estimate - a.estimate)
       .slice(0, limit)
-      .map(({ key, cue }) => ({ key, similarity: cosine(embedding, cue.embedding), ...cue }))
+      .map(({ key, cue }) => ({
+        key,
+        question: cue.question,
+        sketch: cue.sketch,
+        similarity: cosine(embedding, cue.embedding),
+      }))
       .sort((a, b) => b.similarity - a.similarity);
-    const keys = nearest.filter((cue) => cue.similarity >= minSimilarity).map(({ key }) => key);
-    return nearest.filter(({ key }) => keys.includes(key));
+    const keys = new Set(
+      nearest.flatMap((cue) => (cue.similarity >= minSimilarity ? cue.key : [])),
+    );
+    return nearest.filter(({ key }) => keys.has(key));
   }
 }
 
