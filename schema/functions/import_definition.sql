@@ -23,10 +23,10 @@ BEGIN
       scope, key, reasonlet_id, digest, decided_at, instructions, applied, edited)
     VALUES (_scope, definition.key, written.id, definition.digest, definition.decided_at,
             definition.instructions, definition.applied, definition.edited);
-    -- What is left is a key that adopted a lineage which this scope holds as a learned one.
+    -- What is left is a key that adopted a lineage which this scope holds as a learned or inherited one.
     IF is_format_1 OR NOT EXISTS (
       SELECT FROM mnemosyne.reasonlets
-      WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND definition_key IS NULL
+      WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND (definition_key IS NULL OR inherited)
     ) THEN
       RETURN true;
     END IF;

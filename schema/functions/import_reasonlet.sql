@@ -26,6 +26,16 @@ BEGIN
       SELECT definition_key FROM mnemosyne.reasonlets
       WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) ORDER BY version LIMIT 1));
   END IF;
+  IF held_key IS NOT NULL THEN
+    reasonlet.inherited := NULL;
+  ELSIF reasonlet.version > 0 THEN
+    -- An inherited one has no definition here. Its next run puts the parent's version in force.
+    SELECT definition_key INTO held_key FROM mnemosyne.reasonlets
+    WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) AND status::text = 'active'
+      AND definition_key IS NOT NULL AND EXISTS (
+        SELECT FROM mnemosyne.reasonlets
+        WHERE (definition_key, scope) = (reasonlet.definition_key, _scope) AND inherited);
+  END IF;
   IF held_key IS NOT NULL AND reasonlet.status = 'active' THEN
     reasonlet.status := CASE WHEN reasonlet.authored THEN 'superseded' ELSE 'pending_review' END;
   END IF;

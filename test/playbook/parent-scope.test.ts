@@ -163,6 +163,25 @@ describe("a tenant's runs", () => {
     expect(await recall()).toMatchObject([{ reasonlet: { graph: graphOf('refund') } }]);
   });
 
+  it('keep one version in force in a scope that imports them again', async () => {
+    const { app, scope, define } = await setUp();
+    const copy = newScope();
+    const inForceAfterImport = async () => {
+      await copyScope(app, scope, copy);
+      const { items } = unwrap(await app.store.list({ scope: copy, status: 'active' }));
+      return items.map(({ reasonlet: { version, inherited } }) => [version, inherited]);
+    };
+    await play(app, { scope }, STEPS);
+    expect(await inForceAfterImport()).toEqual([['1.0', true]]);
+
+    await define({ graph: graphOf('find_order', 'refund') });
+    await play(app, { scope }, ['find_order', 'refund']);
+    expect(await inForceAfterImport()).toEqual([['1.0', true]]);
+
+    await define({ scope, graph: graphOf('refund') });
+    expect(await inForceAfterImport()).toEqual([['1.2', undefined]]);
+  });
+
   it('are told from logs too', async () => {
     const { app, scope } = await setUp();
     const messages = chat(QUESTION, ...STEPS);

@@ -26,7 +26,8 @@ const importNewRecords = sql`
     ELSIF _type = 'execution' THEN
       stored := mnemosyne.insert_executions(VARIADIC ARRAY(
         SELECT run FROM jsonb_populate_recordset(NULL::mnemosyne.executions, _rows) run));
-    ELSIF EXISTS (SELECT FROM mnemosyne.definitions WHERE scope = _scope) THEN
+    ELSIF EXISTS (SELECT FROM mnemosyne.definitions WHERE scope = _scope)
+       OR EXISTS (SELECT FROM mnemosyne.reasonlets WHERE scope = _scope AND inherited) THEN
       RETURN false;
     ELSE
       stored := mnemosyne.insert_reasonlets(

@@ -52,6 +52,16 @@ const importReasonlet = sql`
         SELECT definition_key FROM mnemosyne.reasonlets
         WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) ORDER BY version LIMIT 1));
     END IF;
+    IF held_key IS NOT NULL THEN
+      reasonlet.inherited := NULL;
+    ELSIF reasonlet.version > 0 THEN
+      -- An inherited one has no definition here. Its next run puts the parent's version in force.
+      SELECT definition_key INTO held_key FROM mnemosyne.reasonlets
+      WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) AND status::text = 'active'
+        AND definition_key IS NOT NULL AND EXISTS (
+          SELECT FROM mnemosyne.reasonlets
+          WHERE (definition_key, scope) = (reasonlet.definition_key, _scope) AND inherited);
+    END IF;
     IF held_key IS NOT NULL AND reasonlet.status = 'active' THEN
       reasonlet.status := CASE WHEN reasonlet.authored THEN 'superseded' ELSE 'pending_review' END;
     END IF;
@@ -102,10 +112,10 @@ const importDefinition = sql`
         scope, key, reasonlet_id, digest, decided_at, instructions, applied, edited)
       VALUES (_scope, definition.key, written.id, definition.digest, definition.decided_at,
               definition.instructions, definition.applied, definition.edited);
-      -- What is left is a key that adopted a lineage which this scope holds as a learned one.
+      -- What is left is a key that adopted a lineage which this scope holds as a learned or inherited one.
       IF is_format_1 OR NOT EXISTS (
         SELECT FROM mnemosyne.reasonlets
-        WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND definition_key IS NULL
+        WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND (definition_key IS NULL OR inherited)
       ) THEN
         RETURN true;
       END IF;
