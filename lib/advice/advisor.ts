@@ -1,5 +1,6 @@
 import { toolsOf } from '../model/graph.js';
 import type { Reasonlet } from '../model/reasonlet.js';
+import type { Rule } from '../model/rule.js';
 import { chainOf, haveSameKeys, keyOf } from '../model/step.js';
 import type { Step } from '../model/step.js';
 import type { Likeness } from '../recall/likeness.js';
@@ -30,8 +31,12 @@ export interface Neighbourhood {
   /** The versions whose runs may serve as examples. */
   usableIds: ReadonlySet<string>;
   lessons: LessonCandidate[];
+  rules: Rule[];
   top: number;
 }
+
+/** Whether a step may be advised, after the steps `before` it. Default: those taken so far. */
+type IsOpen = (step: Step, before?: Step[]) => boolean;
 
 /** Advises before each model call of one turn, with no further query. */
 export class Advisor {
@@ -54,7 +59,8 @@ export class Advisor {
     const { path, stuck } = progress;
     const alike = this.moments.get(path.map(keyOf).at(-1)) ?? [];
     const weighed = weighMoments(alike, new Set(visitsOf(path)), this.near.likeness);
-    const isOpen = (step: Step) => !stuck.has(keyOf(step)) && !refused.includes(step.tool);
+    const isOpen: IsOpen = (step, before = path) =>
+      !stuck.has(keyOf(step)) && !refused.includes(step.tool) && !this.breaksCheck(step, before);
 
     const procedures =
       this.definitions.length > 0 ? this.shownDefinitions : this.learned(path, weighed, isOpen);
@@ -71,6 +77,18 @@ export class Advisor {
 
   private missingAmong(tools: string[]): string[] {
     return tools.filter((tool) => this.near.availableTools?.includes(tool) === false);
+  }
+
+  /** Runs from before a person wrote or approved a check may have skipped what it needs. */
+  private breaksCheck({ tool }: Step, before: Step[]): boolean {
+    return this.near.rules.some(
+      (rule) =>
+        rule.kind === 'check' &&
+        rule.approved &&
+        rule.tool === tool &&
+        this.missingAmong([rule.needs]).length === 0 &&
+        !before.some((step) => step.tool === rule.needs),
+    );
   }
 
   private canFollow({ graph }: Reasonlet): boolean {
@@ -95,25 +113,21 @@ export class Advisor {
   private allowed(
     ways: AdvisedStep[],
     path: Step[],
-    isOpen: (step: Step) => boolean,
+    isOpen: IsOpen,
     [first, ...others]: Definition[],
   ) {
     const [likeliest] = ways;
     const lacksTool = this.missingAmong(ways.map(({ tool }) => tool)).length > 0;
     if (!likeliest || !isOpen(likeliest) || lacksTool) return [];
 
-    if (!first) return ways.filter(isOpen);
+    if (!first) return ways.filter((way) => isOpen(way));
     const agrees =
       first.goesOnWith(likeliest, path) &&
       [first, ...others].every((definition) => !definition.isSkippedBy(likeliest, path));
     return agrees ? [likeliest] : [];
   }
 
-  private learned(
-    path: Step[],
-    weighed: WeighedMoment[],
-    isOpen: (step: Step) => boolean,
-  ): AdvisedProcedure[] {
+  private learned(path: Step[], weighed: WeighedMoment[], isOpen: IsOpen): AdvisedProcedure[] {
     const agreed = this.near.matches.filter(
       ({ reasonlet }) =>
         this.canFollow(reasonlet) && this.isAgreed(reasonlet, path, weighed, isOpen),
@@ -130,7 +144,7 @@ export class Advisor {
     { id, lineageId, graph }: Reasonlet,
     path: Step[],
     weighed: WeighedMoment[],
-    isOpen: (step: Step) => boolean,
+    isOpen: IsOpen,
   ): boolean {
     const chain = chainOf(graph);
     if (!chain) {
@@ -149,7 +163,7 @@ export class Advisor {
     const rest = chain.slice(path.length);
     return (
       rest.length > 0 &&
-      rest.every(isOpen) &&
+      rest.every((step, index) => isOpen(step, chain.slice(0, path.length + index))) &&
       haveSameKeys(chain.slice(0, path.length), path) &&
       agreeOn(weighed, (moment) => haveSameKeys(moment.rest, rest))
     );

@@ -74,7 +74,7 @@ export class Recaller {
           .flatMap(({ broken, version }) => (broken ? [] : version));
     const usableIds = new Set(usable.map(({ reasonlet }) => reasonlet.id));
     const { top, availableTools } = query;
-    const advisor = new Advisor({ ...weighed, usableIds, lessons, top, availableTools });
+    const advisor = new Advisor({ ...weighed, usableIds, lessons, rules, top, availableTools });
     return { advisor, rules, weighed };
   }
 

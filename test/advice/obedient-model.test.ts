@@ -229,3 +229,32 @@ it.each([
   expect(called).toBe(expected);
   expect(texts.at(-1)).toBeUndefined();
 });
+
+describe('under a check that a person wrote', () => {
+  async function checked(steps) {
+    const opened = await desk();
+    const { app, scope, teach } = opened;
+    await teach(5, [REQUEST, steps]);
+    unwrap(await app.memory.addCheck({ scope, tool: 'issue_refund', needs: 'check_policy' }));
+    return opened;
+  }
+
+  it('is not told of runs that skipped the step, unless it lacks that tool', async () => {
+    const { app, scope, obey } = await checked('find issue_refund');
+    const { called, texts } = await obey();
+    expect(called).toBe('find');
+    expect(texts.join()).not.toContain('issue_refund');
+    const asked = { scope, question: REQUEST, steps: [{ tool: 'find' }] };
+    expect(unwrap(await app.memory.advise(asked))).toMatchObject({ procedures: [], next: [] });
+
+    expect((await obey({ tools: { find: [], issue_refund: [] } })).called).toBe(
+      'find issue_refund',
+    );
+  });
+
+  it('is told of runs that kept to it', async () => {
+    const { called, texts } = await (await checked('check_policy issue_refund')).obey();
+    expect(called).toBe('check_policy issue_refund');
+    expect(texts[0]).toContain('check_policy, then issue_refund');
+  });
+});
