@@ -34,6 +34,15 @@ describe('prefetch', () => {
     );
   });
 
+  it('says of a rule on a tool that may act that it needs the option', async () => {
+    const app = await boot();
+    const cancels = ({ orders }) =>
+      orders.map((orderId) => ({ tool: 'cancel_order', input: { orderId } }));
+    const scope = await teach(app, (who) => ({ wanted: [...readsOrders(who), cancels(who)] }));
+    const rule = (await lookUpRules(app, scope)).find(({ tool }) => tool === 'cancel_order');
+    expect(rule.description).toContain('It fires only if prefetch lists this tool');
+  });
+
   it('learns without the option, and on another replica or in a copy fires only with it', async () => {
     const off = await boot({ prefetch: [] });
     const scope = await teach(off);

@@ -1,5 +1,6 @@
 import type { ArgumentSource } from '../../model/argument-source.js';
 import type { PrefetchSpec, RuleEvidence } from '../../model/rule.js';
+import { seemsReadOnly } from './read-only.js';
 import { describeShape } from './tokens.js';
 
 export function describePrefetch(rule: PrefetchSpec & { evidence?: RuleEvidence }): string {
@@ -13,6 +14,10 @@ export function describePrefetch(rule: PrefetchSpec & { evidence?: RuleEvidence 
     typeof runs === 'number' && typeof possible === 'number'
       ? ` The agent made this call in ${runs} of the ${possible} recent runs that could.`
       : '',
+    // Rules are learned for every tool, so one on a refund must not read as if memory made refunds.
+    seemsReadOnly(rule.tool)
+      ? ''
+      : ' It fires only if prefetch lists this tool, which must only read.',
   ].join('');
 }
 
