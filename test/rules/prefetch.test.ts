@@ -43,6 +43,21 @@ describe('prefetch', () => {
     expect(rule.description).toContain('It fires only if prefetch lists this tool');
   });
 
+  it.each([
+    ["pat.o'neil@example.com", "pat.o'neil@example.com"],
+    ['[pat@example.com](mailto:pat@example.com)', 'pat@example.com'],
+  ])('reads %s as one whole address', async (typed, email) => {
+    const app = await boot();
+    const question = `Where are my orders? I am ${typed}`;
+    const { prefetched } = await converse(
+      app,
+      await teach(app),
+      { ...newcomer, email },
+      { question },
+    );
+    expect(prefetched.flatMap(({ input }) => input.email ?? [])).toEqual([email]);
+  });
+
   it('learns without the option, and on another replica or in a copy fires only with it', async () => {
     const off = await boot({ prefetch: [] });
     const scope = await teach(off);

@@ -4,9 +4,11 @@ import { UNSPACED } from '../../privacy/values.js';
 export const LONGEST_VALUE = 80;
 
 const PART = String.raw`[[\p{L}\p{M}\p{N}]--[${UNSPACED}]]+`;
+/** An apostrophe joins only in an address, where the rest of it would be another person's. */
+const JOINT = String.raw`(?:[\-.\/:_@+]{1,2}|['’](?=[\p{L}\p{N}\-._+]{1,64}@))`;
 const TOKEN = new RegExp(
   String.raw`(?<![\p{L}\p{N}])["“'‘\x60](?<phrase>[\p{L}\p{N}][^"“”'‘’\x60\n]{0,${LONGEST_VALUE}})["”'’\x60](?![\p{L}\p{N}])` +
-    String.raw`|[#+]?${PART}(?:[\-.\/:_@+]{1,2}${PART})*|[${UNSPACED}]`,
+    String.raw`|mailto(?=:)|[#+]?${PART}(?:${JOINT}${PART})*|[${UNSPACED}]`,
   'gv',
 );
 
