@@ -37,6 +37,8 @@ import { search } from './search/search.js';
 import { exportScope, exportSubject } from './transfer/export.js';
 import { importScope } from './transfer/import.js';
 
+const emptyPage = () => ({ items: [] });
+
 /** {@link ReasonletStore} on PostgreSQL and pgvector. */
 export class PostgresReasonletStore extends ReasonletStore {
   override readonly supportsLeftoverPruning = true;
@@ -56,15 +58,15 @@ export class PostgresReasonletStore extends ReasonletStore {
   recordFeedback = this.method('recordFeedback', recordFeedback);
   override define = this.method('define', define);
   override getDefinition = this.method('getDefinition', getDefinition);
-  get = this.method('get', get);
+  get = this.method('get', get, (procedure) => procedure);
   override list = this.method('list', list);
   override listProcedures = this.method('listProcedures', listProcedures);
   override activity = this.method('activity', activity);
   override impact = this.method('impact', impact);
-  override listQuestions = this.method('listQuestions', listQuestions);
+  override listQuestions = this.method('listQuestions', listQuestions, emptyPage);
   override listTools = this.method('listTools', listTools);
-  override lineage = this.method('lineage', lineage);
-  override listExecutions = this.method('listExecutions', listExecutions);
+  override lineage = this.method('lineage', lineage, (procedure) => ({ items: [procedure] }));
+  override listExecutions = this.method('listExecutions', listExecutions, emptyPage);
 
   override approve = this.method('approve', approve);
   override reject = this.method('reject', reject);
@@ -80,7 +82,7 @@ export class PostgresReasonletStore extends ReasonletStore {
   override retireRule = this.method('retireRule', retireRule);
 
   override addLesson = this.method('addLesson', addLesson);
-  override listLessons = this.method('listLessons', listLessons);
+  override listLessons = this.method('listLessons', listLessons, emptyPage);
   override approveLesson = this.method('approveLesson', approveLesson);
   override retireLesson = this.method('retireLesson', retireLesson);
 

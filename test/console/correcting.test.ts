@@ -182,6 +182,7 @@ describeInChromium('a supervisor who corrects', () => {
       await page.getByText(`Inherited from ${company}`).waitFor();
       expect(await changers.count()).toBe(0);
     }
+    expect(unwrap(await agent.store.list({ scope })).items).toEqual([]);
 
     const [{ id: reasonletId }] = (await host.ask('inherited', { scope })).procedures;
     const departure = await agent.propose(scope, { graph: graphOf('x'), parentId: reasonletId });

@@ -41,6 +41,22 @@ async function setUp(agentOptions = {}, moduleOptions = {}) {
 }
 
 describe('a tenant with no runs', () => {
+  it('reads an inherited procedure without storing anything, and later with its runs', async () => {
+    const { app, scope, rowsOf } = await setUp();
+    const { procedures } = unwrap(await app.store.readPlaybook({ scope, inherited: true }));
+    const ref = { scope, reasonletId: procedures[0]!.reasonletId! };
+    const procedure = unwrap(await app.store.get(ref));
+    expect(procedure.reasonlet).toMatchObject({ id: ref.reasonletId, inherited: true });
+    expect(unwrap(await app.store.lineage(ref)).items).toEqual([procedure]);
+    for (const list of ['listQuestions', 'listExecutions', 'listLessons'] as const) {
+      expect(await app.store[list](ref)).toEqual({ ok: true, value: { items: [] } });
+    }
+    expect(await rowsOf(scope)).not.toContain('"reasonlet"');
+
+    unwrap(await app.store.recordExecution({ ...ref, ...run }));
+    expect(unwrap(await app.store.get(ref)).metrics.runs).toBe(1);
+  });
+
   it("gets the company's procedures, lessons and checks on its first turn", async () => {
     const { app, admin, company, scope, written } = await setUp();
     unwrap(await admin.addLesson({ scope: company, ...{ text: 'Be brief.' } }));

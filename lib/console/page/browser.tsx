@@ -100,7 +100,7 @@ export function Browser() {
   );
 }
 
-/** The scope's list has an inherited procedure only once that has been used or opened. */
+/** The scope's list has an inherited procedure only once that has been used. */
 function useUnlisted(items: Wire<Listed>[], { search = '', status = 'active' }: Query<'list'>) {
   const words = search.toLowerCase().split(/\s+/);
   return useInherited().procedures.filter(

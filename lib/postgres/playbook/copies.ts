@@ -1,7 +1,9 @@
 // Foreign keys keep to one scope, so a scope's runs of an inherited procedure need a row of its own.
-// It is made by the first call that names the procedure, and so a change in the parent writes to no child.
+// It is made by the first write that names the procedure, and so a change in the parent writes to no child.
 import { identifier } from '../../model/fields.js';
+import type { ReasonletWithMetrics } from '../../model/reasonlet.js';
 import { specOf } from '../../model/rule.js';
+import { versionOf } from '../../playbook/inherit.js';
 import { isInheritedId } from '../../playbook/inheritance.js';
 import type { CaptureOptions } from '../../store/call-options.js';
 import * as result from '../connection/result.js';
@@ -75,25 +77,62 @@ const copyRuleRoutine = new Routine({
     RETURN NULL;`,
 });
 
-export const routines = [copyProcedureRoutine, copyRuleRoutine];
+const findCopyRoutine = new Routine({
+  name: 'find_inherited_copy',
+  parameters: { scope: 'text', key: 'text', graphDigest: 'text' },
+  returns: result.optional(result.text),
+  access: 'read',
+  body: sql`
+    RETURN (SELECT to_json(id) FROM mnemosyne.reasonlets
+            WHERE (graph_digest, scope, definition_key) = (_graph_digest, _scope, _key));`,
+});
+
+export const routines = [copyProcedureRoutine, copyRuleRoutine, findCopyRoutine];
+
+async function inheritedAs(
+  { parents }: Context,
+  scope: string,
+  id: unknown,
+  options: CaptureOptions,
+) {
+  const parent = isInheritedId(id) && (await parents.of(scope, options));
+  if (!parent) return undefined;
+  return parent.held.withId(id) ?? (await parent.refresh()()).withId(id);
+}
+
+/** For a read, which makes no copy. Gives `uncopied` if it names an inherited procedure that has none. */
+export async function withHeldId(
+  context: Context,
+  input: unknown,
+  options: CaptureOptions,
+): Promise<{ input: unknown; uncopied?: ReasonletWithMetrics }> {
+  const { scope, reasonletId } = Object(input) as { scope: string; reasonletId: unknown };
+  if (!identifier.safeParse(scope).success) return { input };
+  const procedure = await inheritedAs(context, scope, reasonletId, options);
+  if (!procedure) return { input };
+
+  const { key, graphDigest } = procedure;
+  const id = await context.database.call(findCopyRoutine, { scope, key, graphDigest }, options);
+  if (id) return { input: { ...(input as object), reasonletId: id } };
+  const { reasonlet, metrics } = versionOf(procedure, {})!;
+  return { input, uncopied: { reasonlet, metrics } };
+}
 
 /** The id under which the scope holds a procedure. Any but an inherited one stays as it is. */
 export async function ownIdOf<Id>(
-  { parents, database }: Context,
+  context: Context,
   scope: string,
   id: Id,
   options: CaptureOptions,
 ): Promise<Id | string> {
-  const parent = isInheritedId(id) && (await parents.of(scope, options));
-  if (!parent) return id;
-  const procedure = parent.held.withId(id) ?? (await parent.refresh()()).withId(id);
+  const procedure = await inheritedAs(context, scope, id, options);
   if (!procedure) return id;
   const { name, intent, graph, key } = procedure;
   const reasonlet = {
     ...{ id: procedure.id, name, intent, definition_key: key, ...graphColumns(graph) },
     ...{ authored: true, impersonal: true, inherited: true, status: 'active' },
   };
-  return (await database.call(copyProcedureRoutine, { scope, reasonlet }, options)) ?? id;
+  return (await context.database.call(copyProcedureRoutine, { scope, reasonlet }, options)) ?? id;
 }
 
 /** Copies the procedure or the rule that a call's unchecked input names, if that is an inherited one. */
