@@ -272,7 +272,7 @@ export class TaskTurn {
 
   private withTurn(
     snapshot: Snapshot,
-    { errors: met, ...progress }: Result & Pick<StoredTurn, 'runsUntil'>,
+    { errors: met, facts: observed, ...progress }: Result & Pick<StoredTurn, 'runsUntil'>,
     vectors?: KnownVectors,
   ): Change | undefined {
     const { execution, state = { turns: [] } } = snapshot;
@@ -284,7 +284,8 @@ export class TaskTurn {
     const index = state.turns.findIndex(({ id }) => id === this.id);
     const isGuest = index === -1 ? this.isGuestOf(snapshot) : state.turns[index]!.isGuest;
     const errors = isGuest ? undefined : met;
-    const personal = isGuest ? { isGuest } : { ...this.screened, errors };
+    const facts = isGuest ? undefined : observed;
+    const personal = isGuest ? { isGuest } : { ...this.screened, errors, facts };
     const turn = withoutErrorTexts({
       id: this.id,
       beganAt: this.beganAt,
@@ -292,9 +293,7 @@ export class TaskTurn {
       ...personal,
       ...progress,
     });
-    const others = state.turns.map((each) =>
-      progress.facts ? { ...each, facts: undefined } : each,
-    );
+    const others = state.turns.map((each) => (facts ? { ...each, facts: undefined } : each));
     // One that began in an outage is first saved as it ends, when later turns may be there already.
     const hasEnded = progress.runsUntil === undefined;
     const later = state.turns.findIndex(({ beganAt = 0 }) => hasEnded && beganAt > this.beganAt);
