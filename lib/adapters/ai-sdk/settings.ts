@@ -34,5 +34,5 @@ export type PreparedStep = Awaited<ReturnType<PrepareStep>>;
 
 export function resolveModel(model: LanguageModel): SpecModel {
   const provider = globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway;
-  return (typeof model === 'string' ? provider.languageModel(model) : model) as SpecModel;
+  return typeof model === 'string' ? provider.languageModel(model) : model;
 }

@@ -44,7 +44,7 @@ export function observeTools(
 /** A tool may be an instance of a class, whose methods a plain copy would lose. */
 function changed(original: Tool, changes: Partial<Tool>): Tool {
   const copy = Object.create(Object.getPrototypeOf(original) as object) as Tool;
-  return Object.assign(copy, original, changes) as Tool;
+  return Object.assign(copy, original, changes);
 }
 
 /**

@@ -71,7 +71,10 @@ function openInferenceMessage(message: Fields) {
     name: message['message.name'],
     content:
       message['message.content'] ??
-      texts.flatMap((part) => part['message_content.text'] ?? []).join('\n'),
+      texts
+        .map((part) => part['message_content.text'])
+        .filter((text) => typeof text === 'string')
+        .join('\n'),
     tool_call_id: id,
     tool_calls: calls.filter((call) => call.name !== undefined),
     function_call: name && { name, arguments: message['message.function_call_arguments_json'] },

@@ -19,9 +19,7 @@ const step = orShorthand(
     name: z.string().optional(),
     tool: identifier.optional(),
     properties: jsonObject.optional(),
-    next: z
-      .preprocess((next) => (Array.isArray(next) ? next : [next]), listOf(way, LIMITS.graphEdges))
-      .optional(),
+    next: z.preprocess((next) => [next].flat(), listOf(way, LIMITS.graphEdges)).optional(),
   }),
 );
 

@@ -73,7 +73,7 @@ function sourcesOfArguments({ trace, names }: Timeline): Map<number, Set<string>
   for (const { tokens } of trace.messages) for (const [source, value] of tokens) add(source, value);
   for (const { columns } of trace.calls) {
     for (const column of columns) {
-      for (let at = 1; at < column.length; at++) add(column[0]!, column[at]!);
+      for (let at = 1; at < column.length; at++) add(column[0], column[at]!);
     }
   }
   return sources;

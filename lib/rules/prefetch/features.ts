@@ -122,7 +122,7 @@ export function featuresOf(
         Number(earlier.some(({ at, tool }) => tool === call.tool && at > call.at)),
       );
       for (const column of call.columns) {
-        const name = timeline.names[column[0]!];
+        const name = timeline.names[column[0]];
         if (!name || (name.list && name.list !== source.list)) continue;
         const beside = mention(column[name.list ? position + 1 : 1]);
         if (beside) add(Kind.MentionBeside, combine(name.hash, beside));

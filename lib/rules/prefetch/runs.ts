@@ -35,7 +35,7 @@ export function toRuns(
     if (text !== undefined) names.set(hash, toName(text));
   }
 
-  return samples.map(({ subjectId, success, facts }, index) => ({
+  return samples.map(({ success, facts }, index) => ({
     timeline: new Timeline(
       facts,
       facts.names.map((hash) => names.get(hash)),
