@@ -34,6 +34,19 @@ describe('prefetch', () => {
     );
   });
 
+  it('hints at no look-up that it may have made itself', async () => {
+    const [off, on] = [await boot({ prefetch: [] }), await boot()];
+    const scope = await teach(off, () => ({}), 12);
+    const hintOf = async ({ agent }) => {
+      const run = agent.run({ scope, subjectId: newcomer.subjectId });
+      run.open({ question: askAbout(newcomer), tools: TOOLS });
+      const [[signIn]] = readsOrders(newcomer);
+      return run.advise([[{ ...signIn, output: resultOf(signIn, newcomer) }]]);
+    };
+    expect(await hintOf(off)).toContain('At this point, similar runs called get_account');
+    expect(await hintOf(on)).not.toContain('At this point');
+  });
+
   it('says of a rule on a tool that may act that it needs the option', async () => {
     const app = await boot();
     const cancels = ({ orders }) =>

@@ -71,6 +71,8 @@ export class TurnAdvisor {
     }
     const refused = steps.flat().flatMap((call) => (call.refused ? call.tool : []));
     const advice = await adviseAfter(advisor, situation, this.outlines.flat(), refused);
+    // Runs hold the look-ups that memory made, so a hint at one could rest on memory's own guess.
+    if (advice.next.some(({ tool }) => settings.prefetch.includes(tool))) advice.next = [];
     const done = [...situation.earlier, ...this.outlines.flat()];
     const checks = checksToAdvise(rules, situation, done, settings);
     return this.admit(
