@@ -54,7 +54,7 @@ export class Advisor {
     this.shownDefinitions = this.best(defined.flatMap((match) => this.asUsable(match) ?? []));
   }
 
-  /** `refused` are the tools that a person has just denied. */
+  /** `refused` are the tools that a person has just denied, or a check has just held. */
   async advise(progress: Progress, refused: string[] = []): Promise<Advice> {
     const { path, stuck } = progress;
     const alike = this.moments.get(path.map(keyOf).at(-1)) ?? [];

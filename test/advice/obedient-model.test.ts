@@ -221,6 +221,7 @@ it.each(['edit check edit check publish', 'edit check edit check edit check edit
 it.each([
   ['has failed twice', { failed: true }, 'login publish publish'],
   ['a person refused', { refused: true }, 'login publish'],
+  ['a check held', { held: true }, 'login publish'],
 ])('gives up a step that %s', async (_, publish, expected) => {
   const { teach, obey } = await desk();
   await teach(5, [REQUEST, 'login publish']);

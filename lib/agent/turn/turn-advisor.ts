@@ -10,6 +10,7 @@ import { unwrap } from '../../model/result.js';
 import type { Rule } from '../../model/rule.js';
 import { keyOf } from '../../model/step.js';
 import type { CaptureOptions, KnownVectors } from '../../store/call-options.js';
+import { isHeld } from '../../transcript/held-calls.js';
 import type { DeclaredTools, ToolCall } from '../../transcript/transcript.js';
 import type { AgentContext } from '../agent.context.js';
 import { checksToAdvise } from '../rules/turn-checks.js';
@@ -70,7 +71,12 @@ export class TurnAdvisor {
       this.outlines.push(toOutline(markFailures([calls], settings), situation.tools, settings));
     }
     const refused = steps.flat().flatMap((call) => (call.refused ? call.tool : []));
-    const advice = await adviseAfter(advisor, situation, this.outlines.flat(), refused);
+    // A held call is no step, so the run would seem to stand just before it still.
+    const held = (steps.at(-1) ?? []).filter(isHeld).map(({ tool }) => tool);
+    const advice = await adviseAfter(advisor, situation, this.outlines.flat(), [
+      ...refused,
+      ...held,
+    ]);
     // Runs hold the look-ups that memory made, so a hint at one could rest on memory's own guess.
     if (advice.next.some(({ tool }) => settings.prefetch.includes(tool))) advice.next = [];
     const done = [...situation.earlier, ...this.outlines.flat()];
