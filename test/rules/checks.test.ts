@@ -67,18 +67,6 @@ describe('a learned check', () => {
     expect(await rulesIn(app, await teach(app, teaching))).toEqual([]);
   });
 
-  it('takes more runs on a look-up, whose order may be mere habit', async () => {
-    const [app, scope] = [await bootJudged(), newScope()];
-    const serve = async (count, steps, answer) => {
-      for (let n = 0; n < count; n++) await play(app, { scope }, steps, { answer });
-    };
-    await serve(3, ['find_order'], 'wrong');
-    await serve(19, ['check_policy', 'find_order'], 'done');
-    expect(await rulesIn(app, scope)).toEqual([]);
-    await serve(3, ['check_policy', 'find_order'], 'done');
-    expect(await rulesIn(app, scope)).toMatchObject([{ tool: 'find_order' }]);
-  });
-
   it('is learned from runs with no subject, and without the option, but then holds nothing', async () => {
     const app = await bootJudged({ checks: false });
     const scope = await teach(app, { subjectOf: () => undefined });

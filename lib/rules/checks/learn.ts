@@ -1,6 +1,5 @@
 import { RULE_SUBJECTS } from '../../model/rule.js';
 import type { CheckSpec } from '../../model/rule.js';
-import { seemsReadOnly } from '../prefetch/read-only.js';
 import { countSubjects, windowOf } from '../samples.js';
 import type { Sample } from '../samples.js';
 import type { CallOrder } from './observe.js';
@@ -89,21 +88,16 @@ function checksOn(tool: string, succeeded: Sample<CallOrder>[], failed: Sample<C
       };
       return { ...spec, evidence };
     })
-    .filter(({ evidence }) => isEnough(evidence, seemsReadOnly(tool)))
+    .filter(({ evidence }) => isEnough(evidence))
     .sort((a, b) => b.evidence.skippedAndFailed - a.evidence.skippedAndFailed)
     .slice(0, CHECKS_PER_TOOL);
 }
 
-/**
- * Where more runs skip a step than take it, it may belong to only some kinds of request. The order
- * of look-ups is often mere habit, so a check on one takes the most evidence.
- */
-function isEnough(evidence: CheckEvidence, isLookUp: boolean) {
-  const { kept, skippedAndSucceeded, skippedAndFailed, subjects } = evidence;
-  const least = isLookUp ? KEPT_RUNS.enough : KEPT_RUNS.least;
+/** Where more runs skip a step than take it, it may belong to only some kinds of request. */
+function isEnough({ kept, skippedAndSucceeded, skippedAndFailed, subjects }: CheckEvidence) {
   return (
     subjects >= RULE_SUBJECTS &&
-    kept >= Math.max(least, Math.min(skippedAndFailed, KEPT_RUNS.enough)) &&
+    kept >= Math.max(KEPT_RUNS.least, Math.min(skippedAndFailed, KEPT_RUNS.enough)) &&
     kept >= NEARLY_ALL * (kept + skippedAndSucceeded) &&
     skippedAndFailed >= FAILURES_PER_SUCCESS * skippedAndSucceeded
   );
