@@ -162,6 +162,16 @@ describe('prefetch', () => {
 });
 
 describe('prefetch never', () => {
+  it('signs in with a further address that a signed-in user names', async () => {
+    const app = await boot();
+    const scope = await teach(app);
+    const { steps } = await converse(app, scope, newcomer);
+    const opening = { history: [{ question: askAbout(newcomer), steps }] };
+    const question = 'Where are my orders? Send them to ann@example.com';
+    const later = await converse(app, scope, newcomer, { opening, question, wanted: [] });
+    expect(later.prefetched).toEqual([]);
+  });
+
   it('calls a tool that is not listed, that the agent lacks, or that is not callable now', async () => {
     const app = await boot({ prefetch: ['sign_in', 'get_account'] });
     const cancels = (who) => ({

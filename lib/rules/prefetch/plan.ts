@@ -8,7 +8,7 @@ import type { Candidate } from './candidates.js';
 import { LIKELY } from './evidence.js';
 import { featuresOf } from './features.js';
 import { modelSchema, predictorOf } from './model.js';
-import { readyAt } from './prerequisites.js';
+import { openingsOf, readyAt } from './prerequisites.js';
 import { Timeline, toName } from './timeline.js';
 import type { Name } from './timeline.js';
 import { isConstant, memberOf } from './tool-schemas.js';
@@ -35,6 +35,7 @@ export class LookUpPlanner {
   private readonly tracer: Tracer;
   private readonly names: Name[] = [];
   private readonly rules;
+  private readonly openings: string[][];
   private readonly given = new Set<string>();
   private lookUps = 0;
   private characters = 0;
@@ -46,6 +47,7 @@ export class LookUpPlanner {
     message: string,
   ) {
     this.tracer = new Tracer(history, message);
+    this.openings = openingsOf(rules);
     // A call that the history shows without its arguments may be the very look-up.
     const unknown = history.turns.flatMap(({ steps = [] }) => steps.flat().filter(hasNoValues));
     this.rules = rules
@@ -85,8 +87,11 @@ export class LookUpPlanner {
     const now = trace.responses;
     for (const name of trace.names.slice(this.names.length)) this.names.push(toName(name));
     const timeline = new Timeline(trace, this.names);
+    const opened = this.openings.filter((tools) => readyAt(trace, [tools]) <= now).flat();
+    const isSecondSignIn = (rule: PrefetchRule) =>
+      opened.includes(rule.tool) && argumentsOf(rule).some(([, { from }]) => from === 'user');
     return this.rules
-      .filter(({ rule }) => readyAt(trace, rule.after) <= now)
+      .filter(({ rule }) => readyAt(trace, rule.after) <= now && !isSecondSignIn(rule))
       .flatMap(({ rule, find, predict }) =>
         find(timeline)
           .filter(({ made }) => !made)

@@ -1,4 +1,5 @@
 import { RULE_SUBJECTS } from '../../model/rule.js';
+import type { PrefetchSpec } from '../../model/rule.js';
 import type { Run } from './runs.js';
 import type { Trace, TracedCall } from './trace.js';
 
@@ -17,6 +18,17 @@ export function readyAt({ calls }: Trace, after: string[][] = []): number {
       calls.find((call) => tools.includes(call.tool) && hasSucceeded(call))?.at ?? Infinity,
   );
   return Math.max(-1, ...moments) + 1;
+}
+
+/**
+ * The tools that others wait for, and that wait for none, such as the ways to sign in. Once one of
+ * an entry has succeeded, a further address in the conversation is likely somebody else's.
+ */
+export function openingsOf(rules: PrefetchSpec[]): string[][] {
+  const waiting = rules.filter(({ after = [] }) => after.length > 0);
+  return waiting
+    .flatMap(({ after = [] }) => after)
+    .filter((tools) => !waiting.some(({ tool }) => tools.includes(tool)));
 }
 
 /** The steps that nearly always succeed before a tool is first called. */
