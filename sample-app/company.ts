@@ -12,5 +12,6 @@ export const parentScope = (scope: string) => (SHOPS.includes(scope) ? COMPANY :
 export async function applyPlaybook(app: INestApplicationContext): Promise<void> {
   const input = { scope: COMPANY, folder: 'sample-app/playbook' };
   const applied = await app.get(ReasonletMemory).apply(input);
-  if (!applied.ok) Logger.warn(`The playbook was not applied: ${applied.error.message}`, 'SampleApp');
+  if (!applied.ok)
+    Logger.warn(`The playbook was not applied: ${applied.error.message}`, 'SampleApp');
 }

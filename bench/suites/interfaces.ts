@@ -154,10 +154,7 @@ function consoleCalls(url: string, tenant: Tenant): Calls {
     'A run': () =>
       Promise.all([post('run', run), post('runQuestion', run), post('runLessons', run)]),
     Lessons: () => post('lessons'),
-    Recall(n) {
-      const asked = { question: newConversation(tenant, n).question };
-      return Promise.all([post('recall', asked), post('advise', asked)]);
-    },
+    Recall: (n) => post('recall', { question: newConversation(tenant, n).question }),
   };
 }
 

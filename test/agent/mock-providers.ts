@@ -169,7 +169,9 @@ export function useProviders() {
       if (!isStream) return response.end(JSON.stringify(reply));
       const { start, end } = api.events(reply);
       for (const data of breaksOff ? start : [...start, ...end]) {
-        response.write(`${data.type ? `event: ${data.type}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
+        response.write(
+          `${data.type ? `event: ${data.type}\n` : ''}data: ${JSON.stringify(data)}\n\n`,
+        );
       }
       response.end();
     });

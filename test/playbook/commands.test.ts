@@ -18,8 +18,12 @@ describeOnServer('pull and apply on the command line', () => {
 
   it('move a playbook between scopes, and ask before they change anything', async () => {
     const embed = `async (texts) => texts.map(() => ${JSON.stringify(OLD.vector('any'))})`;
-    await writeFile(join(cli.folder, 'm.mjs'), `export const embedder = { model: 'old', embed: ${embed} }`);
-    const inCompany = async () => unwrap(await app.store.readPlaybook({ scope: 'company' })).procedures;
+    await writeFile(
+      join(cli.folder, 'm.mjs'),
+      `export const embedder = { model: 'old', embed: ${embed} }`,
+    );
+    const inCompany = async () =>
+      unwrap(await app.store.readPlaybook({ scope: 'company' })).procedures;
     unwrap(await app.memory.define({ scope: 'staging', ...REFUND }));
 
     expect((await run('pull staging book')).stdout).toBe(

@@ -23,7 +23,7 @@ it('scores the example in docs/ranking.md as that page says', async () => {
 
   const desk = deskOf(app);
   for (const row of history.rows) await desk.run(...row);
-  const matches = await desk.recall(example.match(/The question is "(.+)"/)[1], { top: 10 });
+  const matches = await desk.recall(example.match(/The request is "(.+)"/)[1], { top: 10 });
 
   const parts = header.slice(1);
   expect(

@@ -93,7 +93,7 @@ it('uses an OpenAI-compatible endpoint when one is configured', async () => {
     body: { model: 'mock' },
   });
   expect(received[2].body.messages.at(-1).content).toContain(second.advice[0]);
-  expect(second.advice[0]).toMatch(/runs called find_order/);
+  expect(second.advice[0]).toMatch(/runs took these steps.*find_order/);
   expect(received[3].body.messages.at(-1).content).toContain('kettle');
 });
 

@@ -35,7 +35,8 @@ export function findFix(failed: PlacedCall, conversation: Conversation): NextSte
   const hasAsked = retry.turn > failed.turn;
   // Providers with strict schemas send `null` for an optional argument that is left out.
   const changed = Object.keys({ ...argumentsOf(failed), ...argumentsOf(retry) }).filter(
-    (name) => !isDeepStrictEqual(argumentsOf(failed)[name] ?? null, argumentsOf(retry)[name] ?? null),
+    (name) =>
+      !isDeepStrictEqual(argumentsOf(failed)[name] ?? null, argumentsOf(retry)[name] ?? null),
   );
   if (changed.length === 0) {
     const enabling = between.at(-1);
@@ -62,9 +63,10 @@ export function findFix(failed: PlacedCall, conversation: Conversation): NextSte
   if (supplier) return { tool: supplier.tool };
 
   // The model wrote any name that the tool does not declare.
-  const changedArguments = tools[tool]!
-    .filter((name) => changed.includes(name))
-    .slice(0, LIMITS.changedArguments);
+  const changedArguments = tools[tool]!.filter((name) => changed.includes(name)).slice(
+    0,
+    LIMITS.changedArguments,
+  );
   if (isTyped || hasAsked) return { tool, changedArguments, fromUser: true };
   return changedArguments.length > 0 ? { tool, changedArguments } : undefined;
 }
