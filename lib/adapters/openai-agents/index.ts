@@ -1,6 +1,5 @@
-import { checkPeerVersions } from '../../module/optional-peers.js';
-
-checkPeerVersions('openai-agents');
+// Before the SDK loads, since its handler of unhandled rejections would hide the error's message.
+import './check-peers.js';
 
 export { withMemory } from './with-memory.js';
 export type { WithMemory } from './with-memory.js';

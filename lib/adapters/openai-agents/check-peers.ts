@@ -1,0 +1,3 @@
+import { checkPeerVersions } from '../../module/optional-peers.js';
+
+checkPeerVersions('openai-agents');
