@@ -18,8 +18,11 @@ export function conversation(n: number, size: number) {
     output: RESULT,
     failed: false,
   }));
+  // Spread over the history, since a lesson fades once its error has stopped.
   const errors =
-    repeat % 10 === 1 ? [{ ...calls[1]!, output: `Error: no record ${n}`, failed: true }] : [];
+    (topic + repeat) % 10 === 1
+      ? [{ ...calls[1]!, output: `Error: no record ${n}`, failed: true }]
+      : [];
 
   const question = `help with topic${topic} and kind${topic} in case${n}`;
   const turns = [
