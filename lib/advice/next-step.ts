@@ -1,3 +1,4 @@
+import { groupBy } from '../model/group-by.js';
 import { recentStepsOf } from '../model/recent-steps.js';
 import { keyOf } from '../model/step.js';
 import type { AdvisedStep } from './advice.types.js';
@@ -47,7 +48,7 @@ export function agreeOn(
   agrees: (moment: WeighedMoment) => boolean,
 ): boolean {
   const [way, others] = [weighed.filter(agrees), weighed.filter((moment) => !agrees(moment))];
-  const byProcedure = groupBy(others, ({ moment }) => moment.reasonlet.id);
+  const byProcedure = toWays(others, ({ moment }) => moment.reasonlet.id);
   return weightOf(way) >= LIKELY && !isDisputed(way, asNearAs(way, byProcedure));
 }
 
@@ -74,7 +75,7 @@ export function nextSteps(
 ): AdvisedStep[] {
   const stopped = weighed.filter((moment) => wentToUser(moment, progress));
   const acting = weighed.filter((moment) => !stopped.includes(moment));
-  const [likeliest, ...others] = groupBy(acting, ({ rest }) => keyOf(rest[0]!));
+  const [likeliest, ...others] = toWays(acting, ({ rest }) => keyOf(rest[0]!));
   if (!likeliest || weightOf(likeliest) < LIKELY) return [];
 
   const isLate = progress.path.length >= OPENING_STEPS;
@@ -98,10 +99,8 @@ export function nextSteps(
 }
 
 /** Likeliest first. */
-function groupBy(moments: WeighedMoment[], wayOf: (moment: WeighedMoment) => string): Way[] {
-  return [...new Set(moments.map(wayOf))]
-    .map((way) => moments.filter((moment) => wayOf(moment) === way))
-    .sort((a, b) => weightOf(b) - weightOf(a));
+function toWays(moments: WeighedMoment[], wayOf: (moment: WeighedMoment) => string): Way[] {
+  return [...groupBy(moments, wayOf).values()].sort((a, b) => weightOf(b) - weightOf(a));
 }
 
 /** The arguments are those of the procedure that ran last. */

@@ -8,6 +8,7 @@ import { admitLog } from '../agent/capture/recorded-run.js';
 import type { Admitted } from '../agent/capture/recorded-run.js';
 import { cueOf, outlineOf } from '../agent/capture/run-state.js';
 import { pathOf } from '../agent/steps/chain.js';
+import { groupBy } from '../model/group-by.js';
 import { canonicalJson } from '../model/json.js';
 import { MnemosyneException } from '../model/result.js';
 import { keyOf } from '../model/step.js';
@@ -46,13 +47,13 @@ export class LogLearner {
   }
 
   async learn(batch: Assignment[]): Promise<void> {
-    const distinct = groupBy(batch, ({ scope, key }) => [scope, key]).map(([first]) => first!);
+    const distinct = groupsOf(batch, ({ scope, key }) => [scope, key]).map(([first]) => first!);
     this.tally.skip('known', batch.length - distinct.length);
     const admitted = (await allInOrder(distinct.map((it) => this.admit(it)))).flat();
     const vectors = await this.embed(admitted.flatMap(textsOf));
 
     // Runs with the same steps must each see the procedure that the one before them left.
-    const lanes = groupBy(admitted, ({ scope, turns }) => [
+    const lanes = groupsOf(admitted, ({ scope, turns }) => [
       scope,
       this.options.inOrder ?? pathOf(outlineOf(turns)).map(keyOf),
     ]);
@@ -146,11 +147,6 @@ export async function allInOrder<T>(work: Promise<T>[]): Promise<T[]> {
   return Promise.all(work);
 }
 
-function groupBy<T>(items: T[], groupOf: (item: T) => unknown): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = canonicalJson(groupOf(item));
-    groups.set(key, [...(groups.get(key) ?? []), item]);
-  }
-  return [...groups.values()];
+function groupsOf<T>(items: T[], groupOf: (item: T) => unknown): T[][] {
+  return [...groupBy(items, (item) => canonicalJson(groupOf(item))).values()];
 }

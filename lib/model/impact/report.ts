@@ -31,7 +31,7 @@ export function toImpact(totals: Totals[]): Impact {
   return { ...report, summary: summarize(report) };
 }
 
-function forEachFigure<T>(get: (figure: Figure) => T): Record<Figure, T> {
+export function forEachFigure<T>(get: (figure: Figure) => T): Record<Figure, T> {
   return Object.fromEntries(FIGURES.map((figure) => [figure, get(figure)])) as Record<Figure, T>;
 }
 

@@ -1,6 +1,6 @@
 import { FIGURES } from '../../model/impact/impact.types.js';
 import type { Figure } from '../../model/impact/impact.types.js';
-import { toImpact } from '../../model/impact/report.js';
+import { forEachFigure, toImpact } from '../../model/impact/report.js';
 import type { Totals } from '../../model/impact/totals.js';
 import { GROUPS } from '../../model/run-record.js';
 import { impactQuery } from '../../store/store.schemas.js';
@@ -39,9 +39,6 @@ const BUCKET_COLUMNS = [
     [totalOf(figure), `sum(${VALUES[figure]}) ${ONLY_JUDGED}`],
   ]),
 ];
-
-const forEachFigure = <T>(valueOf: (figure: Figure) => T) =>
-  Object.fromEntries(FIGURES.map((figure) => [figure, valueOf(figure)])) as Record<Figure, T>;
 
 const { number } = result;
 const sums = result.row({ n: number, y: number, nn: number, ny: number, yy: number });

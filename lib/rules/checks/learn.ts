@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/group-by.js';
 import { RULE_SUBJECTS } from '../../model/rule.js';
 import type { CheckSpec } from '../../model/rule.js';
 import { countSubjects, windowOf } from '../samples.js';
@@ -32,17 +33,9 @@ type Call<S> = Sample<CallOrder> & { run: S };
 export function learnChecks<S extends Sample<{ order?: CallOrder[] }>>(
   samples: S[],
 ): { checks: LearnedCheck[]; wanted: S[] } {
-  const byTool = new Map<string, Call<S>[]>();
-  for (const run of samples) {
-    for (const facts of run.facts.order ?? []) {
-      if (!byTool.has(facts.tool)) byTool.set(facts.tool, []);
-      byTool.get(facts.tool)!.push({ subjectId: run.subjectId, success: run.success, facts, run });
-    }
-  }
-
   const checks: LearnedCheck[] = [];
   const wanted: S[] = [];
-  for (const [tool, all] of byTool) {
+  for (const [tool, all] of callsByTool(samples)) {
     // Failures have a window of their own, since a check that works stops new ones from coming.
     const [succeeded, failed] = [latest(all, true), latest(all, false)];
     checks.push(...checksOn(tool, succeeded, failed));
@@ -65,6 +58,18 @@ export function speakAgainstCheck(samples: Sample<{ order?: CallOrder[] }>[], sp
     countSubjects(harmless) >= RULE_SUBJECTS &&
     skipped(false).length < FAILURES_PER_SUCCESS * harmless.length
   );
+}
+
+function callsByTool<S extends Sample<{ order?: CallOrder[] }>>(samples: S[]) {
+  const calls = samples.flatMap((run) =>
+    (run.facts.order ?? []).map((facts): Call<S> => ({
+      subjectId: run.subjectId,
+      success: run.success,
+      facts,
+      run,
+    })),
+  );
+  return groupBy(calls, ({ facts }) => facts.tool);
 }
 
 function latest<S>(calls: Call<S>[], success: boolean): Call<S>[] {
