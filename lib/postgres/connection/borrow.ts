@@ -16,7 +16,7 @@ export function poolOptions({ options }: DataSource): pg.PoolConfig & { max: num
 }
 
 /** As the `driver` option of a `DataSource`, this keeps TypeORM from choosing pg-native. */
-export const PLAIN_PG = { ...pg, native: null };
+export const PLAIN_PG: object = { ...pg, native: null };
 
 /** Throws if TypeORM has chosen pg-native for this `DataSource`. */
 export function requireSupportedDriver({ driver }: DataSource): void {
