@@ -1,21 +1,16 @@
-import { writeFileSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { timeCli } from './suites/cli.js';
-import { timeEmbedded } from './suites/embedded.js';
+import { compareConversations } from './suites/conversation.js';
 import { timeExtremes } from './suites/extremes.js';
-import { checkHardData } from './suites/hard-data.js';
 import { timeImpact } from './suites/impact.js';
 import { timeInterfaces } from './suites/interfaces.js';
 import { timeParent } from './suites/parent.js';
 import { compareDistinct, comparePeers, compareTop } from './suites/peers.js';
 import { compareRecall } from './suites/recall.js';
-import { timeRetention } from './suites/retention.js';
-import { timeRoundTrips } from './suites/round-trips.js';
 import { checkScale } from './suites/scale.js';
 import { timeSupervision } from './suites/supervision.js';
-import { compareTurns } from './suites/turn.js';
-import { compareDatabases } from './suites/two-databases.js';
 import { drawChart } from './support/chart.js';
 import type { Panel } from './support/chart.js';
 import { clusteredVectors, realSentences } from './support/data-sets.js';
@@ -33,6 +28,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     dimensions: { type: 'string', multiple: true, default: ['384', '1536'] },
     data: { type: 'string', multiple: true },
+    cache: { type: 'string', default: '.data' },
     size: { type: 'string', multiple: true },
     chart: { type: 'string' },
     cues: { type: 'string', default: '1000000' },
@@ -42,12 +38,15 @@ const { values: flags, positionals } = parseArgs({
 
 const dimensions = flags.dimensions.map(Number);
 const sizes = flags.size?.map(Number);
+const folder = flags.data?.find((path) => statSync(path).isDirectory());
+const files = flags.data?.filter((path) => path !== folder) ?? [];
 
 /** Runs a comparison on the real sentences, or else on clustered vectors of each length. */
 async function onEachDataSet(compare: (set: DataSet) => Promise<Panel['cells']>, chart?: string) {
-  const sets = flags.data
-    ? [() => realSentences(flags.data!, sizes)]
-    : dimensions.map((length) => () => clusteredVectors(length, sizes));
+  const sets =
+    files.length > 0
+      ? [() => realSentences(files, sizes)]
+      : dimensions.map((length) => () => clusteredVectors(length, sizes));
   const panels = [];
   for (const make of sets) {
     const set = make();
@@ -57,26 +56,27 @@ async function onEachDataSet(compare: (set: DataSet) => Promise<Panel['cells']>,
 }
 
 async function recall(): Promise<void> {
-  if (!flags.data) return console.log('\nThe recall suite needs --data, and was left out.');
-  for (const length of dimensions) await compareRecall(flags.data, length, sizes);
+  if (files.length === 0)
+    return console.log('\nThe recall suite needs --data FILE, and was left out.');
+  for (const length of dimensions) await compareRecall(files, length, sizes);
+}
+
+async function conversation(): Promise<void> {
+  if (!folder) return console.log('\nThe conversation suite needs --data DIR, and was left out.');
+  await compareConversations(folder, flags.cache, sizes?.[0]);
 }
 
 const SUITES: Record<string, () => Promise<void>> = {
+  conversation,
   peers: () => onEachDataSet(comparePeers, flags.chart),
   search: () => onEachDataSet(compareTop, flags.chart),
   distinct: () => onEachDataSet(compareDistinct),
   recall,
-  'round-trips': timeRoundTrips,
-  retention: timeRetention,
   impact: timeImpact,
   extremes: timeExtremes,
-  'hard-data': checkHardData,
-  turn: () => compareTurns(sizes?.[0]),
   parent: () => timeParent(sizes),
   interfaces: () => timeInterfaces(sizes),
   cli: () => timeCli(sizes),
-  embedded: timeEmbedded,
-  'two-databases': compareDatabases,
   supervision: timeSupervision,
   scale: () => checkScale(Number(flags.cues)),
 };
@@ -87,12 +87,16 @@ Suites: ${Object.keys(SUITES).join(', ')}.
 The default is all but scale, and search, which is the first comparison of peers alone.
 The URL needs a superuser. Each suite creates and drops databases of its own.
 
+For conversation:
+  --data DIR      files of recorded conversations, as backtest takes them
+  --cache DIR     keeps their MiniLM vectors, which the first run takes long to make (default .data)
+
 For peers, search, distinct and recall, and each may be repeated:
   --dimensions N  the length of the vectors (default 384 and 1536)
   --data FILE     real sentences: labelled JSON Lines, with NAME.minilm.i16 beside it
 
   --size N        replaces the usual sizes: a scope's vectors in those four, the tenants in parent, and the conversations
-                  in turn (once), interfaces and cli (twice)
+                  of each file in conversation (once), and in interfaces and cli (twice)
   --chart FILE    for peers and search: writes the search times as SVG
   --cues N        for scale (default 1000000)`;
 

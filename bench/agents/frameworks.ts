@@ -31,8 +31,7 @@ export const streamText: Turn = (question, run) =>
 const model = new LangChainModel({});
 const tools = TOOLS.map((name) => langChain.tool(() => 'ok', { name, schema: toolInput }));
 const advisedAgent = langChain.createAgent({ model, tools, middleware: [memoryMiddleware()] });
-
-export const langChainAgent = langChain.createAgent({ model, tools });
+const langChainAgent = langChain.createAgent({ model, tools });
 
 export const invoke: Turn = (content, run) => {
   const input = { messages: [{ role: 'user', content }] };

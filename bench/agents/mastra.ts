@@ -4,19 +4,19 @@ import { createTool } from '@mastra/core/tools';
 import { Memory } from '@mastra/memory';
 import { PgVector, PostgresStore } from '@mastra/pg';
 import { MockEmbeddingModelV3 } from 'ai/test';
-import { TOOLS } from '../support/conversations.js';
-import { countRows, createDatabase } from '../support/database.js';
-import type { TimedEmbedder } from '../support/timed-embedder.js';
-import type { PeerAgent } from './agent.js';
-import { aiSdkModel, toolInput } from './mocks.js';
+import { createDatabase } from '../support/database.js';
+import { answeredTurns } from '../support/recordings.js';
+import type { Recording } from '../support/recordings.js';
+import { schemaOf } from './agent.js';
+import type { Memories, Say } from './agent.js';
+import { aiSdkModel } from './mocks.js';
+import { MOST_STEPS, SYSTEM } from './stage.js';
+import type { Stage } from './stage.js';
 
 const resourceId = 'bench';
 
-/** Semantic recall over a resource's threads, as in Mastra's guide to it. Each turn opens a thread. */
-export async function mastraAgent(
-  { embed }: TimedEmbedder,
-  questions: string[],
-): Promise<PeerAgent> {
+/** A thread for each conversation, with semantic recall over all threads, as in Mastra's guide. */
+export async function mastraMemory(stage: Stage, earlier: Recording[]): Promise<Memories> {
   const database = await createDatabase();
   const connection = { id: 'bench', connectionString: database.url };
   const [storage, vector] = [new PostgresStore(connection), new PgVector(connection)];
@@ -25,9 +25,11 @@ export async function mastraAgent(
     vector,
     embedder: new MockEmbeddingModelV3({
       maxEmbeddingsPerCall: 2_048,
-      doEmbed: async ({ values }) => ({ embeddings: await embed(values), warnings: [] }),
+      doEmbed: async ({ values }) => ({ embeddings: await stage.embed(values), warnings: [] }),
     }),
     options: {
+      // Every other agent has its whole conversation too.
+      lastMessages: 1_000,
       semanticRecall: {
         topK: 3,
         messageRange: 2,
@@ -36,45 +38,63 @@ export async function mastraAgent(
       },
     },
   });
-
-  for (const text of questions) {
-    const { id: threadId, createdAt } = await memory.createThread({ resourceId });
-    const content = { format: 2 as const, parts: [{ type: 'text' as const, text }] };
-    await memory.saveMessages({
-      messages: [{ id: randomUUID(), role: 'user', threadId, resourceId, createdAt, content }],
-    });
-  }
+  for (const recording of earlier) await saveThread(memory, recording);
   await database.pool.query('VACUUM ANALYZE');
-  const [index] = await vector.listIndexes();
 
-  const tools = Object.fromEntries(
-    TOOLS.map((id) => [
-      id,
-      createTool({ id, description: id, inputSchema: toolInput, execute: async () => 'ok' }),
-    ]),
+  const tools = Object.entries(stage.file.tools).map(([tool, names]) =>
+    createTool({
+      id: tool,
+      description: tool,
+      inputSchema: schemaOf(names),
+      execute: (input, { agent }) => stage.execute(agent!.toolCallId, { tool, input }),
+    }),
   );
   const settings = {
     id: 'bench',
     name: 'Bench',
-    instructions: 'Help.',
-    model: aiSdkModel(),
-    tools,
+    instructions: SYSTEM,
+    model: aiSdkModel(stage.respond),
+    tools: Object.fromEntries(tools.map((tool) => [tool.id, tool])),
+    defaultOptions: { maxSteps: MOST_STEPS },
   };
-  const [bare, remembering] = [new Agent(settings), new Agent({ ...settings, memory })];
+  const [plain, remembering] = [new Agent(settings), new Agent({ ...settings, memory })];
+
+  function openBare(): Say {
+    const messages: Extract<Parameters<Agent['generate']>[0], unknown[]>[number][] = [];
+    return async (content) => {
+      messages.push({ role: 'user', content });
+      const { response, text } = await plain.generate([...messages]);
+      messages.push(...response.messages!);
+      return text;
+    };
+  }
+
+  function open(): Say {
+    const options = { memory: { resource: resourceId, thread: randomUUID() } };
+    return async (content) => (await remembering.generate(content, options)).text;
+  }
+
+  const recalled = '<remembered_from_other_conversation>';
   return {
-    name: "Mastra's memory",
-    recalled: '<remembered_from_other_conversation>',
-    bare: (question) => bare.generate(question),
-    async remembering(question) {
-      await remembering.generate(question, {
-        memory: { resource: resourceId, thread: randomUUID() },
-      });
-    },
-    count: () => countRows(database, index!),
+    agents: [{ name: "Mastra's memory", recalled, bare: { name: 'Mastra', open: openBare }, open }],
     async close() {
       await vector.disconnect();
       await storage.close();
       await database.drop();
     },
   };
+}
+
+async function saveThread(memory: Memory, recording: Recording): Promise<void> {
+  const { id: threadId, createdAt } = await memory.createThread({ resourceId });
+  const texts = answeredTurns(recording).flatMap(({ question, answer }) => [question, answer]);
+  const messages = texts.map((text, index) => ({
+    id: randomUUID(),
+    role: index % 2 === 0 ? ('user' as const) : ('assistant' as const),
+    threadId,
+    resourceId,
+    createdAt: new Date(createdAt.getTime() + index),
+    content: { format: 2 as const, parts: [{ type: 'text' as const, text }] },
+  }));
+  await memory.saveMessages({ messages });
 }

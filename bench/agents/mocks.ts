@@ -1,70 +1,121 @@
 import { BaseChatModel } from '@langchain/core/language_models/chat_models';
-import { AIMessage } from '@langchain/core/messages';
+import { AIMessage, ToolMessage } from '@langchain/core/messages';
 import type { BaseMessage } from '@langchain/core/messages';
 import { simulateReadableStream } from 'ai';
-import { MockLanguageModelV3 } from 'ai/test';
+import type { MockLanguageModelV3 } from 'ai/test';
 import * as z from 'zod';
 import { TOOLS } from '../support/conversations.js';
 
-// Each model at once calls one tool, and then gives an answer that it has not given before.
+/** A message's text, a call, or the result of the call with the id `resultOf`. */
+export interface PromptPart {
+  text: string;
+  resultOf?: string;
+}
+
+export interface Reply {
+  calls: { id: string; name: string; args: Record<string, unknown> }[];
+  answer: string;
+}
+
+/** What a mock model does, in any framework. */
+export type Script = (prompt: PromptPart[]) => Reply | Promise<Reply>;
 
 export const toolInput = z.object({ id: z.string() });
 
-/** When a model was first called in the latest turn, and with what. */
-export const firstCall = { at: NaN, prompt: undefined as unknown };
-
+let firstPrompt: PromptPart[] = [];
 let answers = 0;
 
-function respond(prompt: unknown, hasToolResult: boolean) {
-  if (hasToolResult) return { answer: `Your request is done, under reference${answers++}.` };
-  Object.assign(firstCall, { at: performance.now(), prompt });
-  return { call: { id: 'call', name: TOOLS[0]!, args: { id: '1' } } };
+/** At once calls one tool, and then gives an answer that it has not given before. */
+const callOneTool: Script = (prompt) => {
+  if (prompt.some(({ resultOf }) => resultOf)) {
+    return { calls: [], answer: `Your request is done, under reference${answers++}.` };
+  }
+  firstPrompt = prompt;
+  return { calls: [{ id: 'call', name: TOOLS[0]!, args: { id: '1' } }], answer: '' };
+};
+
+/** Throws unless the first model call of the latest turn was told this. */
+export function requireShown(text: string, agent: string): void {
+  if (!firstPrompt.some((part) => part.text.includes(text)))
+    throw new Error(`${agent} recalled nothing.`);
 }
+
+type AiSdkModel = Omit<MockLanguageModelV3, 'doGenerateCalls' | 'doStreamCalls'>;
+type CallOptions = Parameters<AiSdkModel['doGenerate']>[0];
 
 const usage = {
   inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
   outputTokens: { total: 0, text: 0, reasoning: 0 },
 };
 
-function generate({ prompt }: { prompt: { role: string }[] }) {
-  const { call, answer } = respond(
-    prompt,
-    prompt.some(({ role }) => role === 'tool'),
-  );
-  const part = call
-    ? ({
-        type: 'tool-call',
-        toolCallId: call.id,
-        toolName: call.name,
-        input: JSON.stringify(call.args),
-      } as const)
-    : ({ type: 'text', text: answer } as const);
-  const finishReason = { unified: call ? 'tool-calls' : 'stop', raw: undefined } as const;
-  return { content: [part], finishReason, usage, warnings: [] };
+function aiSdkParts({ content }: CallOptions['prompt'][number]): PromptPart[] {
+  if (typeof content === 'string') return [{ text: content }];
+  return content.map((part) => {
+    if (part.type === 'tool-call') return { text: part.toolName + JSON.stringify(part.input) };
+    if (part.type !== 'tool-result') return { text: 'text' in part ? part.text : '' };
+    const { output, toolCallId: resultOf } = part;
+    return { text: output.type === 'text' ? output.value : JSON.stringify(output), resultOf };
+  });
 }
 
-export const aiSdkModel = () =>
-  new MockLanguageModelV3({
-    doGenerate: async (options) => generate(options),
+/** Unlike the SDK's own mock, it keeps no copy of each call. */
+export function aiSdkModel(script = callOneTool): AiSdkModel {
+  async function doGenerate({ prompt }: CallOptions) {
+    const { calls, answer } = await script(prompt.flatMap(aiSdkParts));
+    const toolCalls = calls.map(({ id, name, args }) => ({
+      type: 'tool-call' as const,
+      toolCallId: id,
+      toolName: name,
+      input: JSON.stringify(args),
+    }));
+    const content = answer ? [{ type: 'text' as const, text: answer }] : toolCalls;
+    const finishReason = { unified: answer ? 'stop' : 'tool-calls', raw: undefined } as const;
+    return { content, finishReason, usage, warnings: [] };
+  }
+
+  return {
+    specificationVersion: 'v3',
+    provider: 'mock',
+    modelId: 'mock',
+    supportedUrls: Promise.resolve({}),
+    doGenerate,
     async doStream(options) {
-      const { content, finishReason } = generate(options);
-      const [part, id] = [content[0]!, 'text'];
-      const parts =
+      const { content, finishReason } = await doGenerate(options);
+      const id = 'text';
+      const parts = content.map((part) =>
         part.type === 'text'
           ? ([
               { type: 'text-start', id },
               { type: 'text-delta', id, delta: part.text },
               { type: 'text-end', id },
             ] as const)
-          : [part];
-      const chunks = [...parts, { type: 'finish', finishReason, usage } as const];
+          : [part],
+      );
+      const chunks = [...parts.flat(), { type: 'finish', finishReason, usage } as const];
       return {
         stream: simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }),
       };
     },
-  });
+  };
+}
+
+function langChainParts(message: BaseMessage): PromptPart[] {
+  const resultOf = ToolMessage.isInstance(message) ? message.tool_call_id : undefined;
+  const calls = AIMessage.isInstance(message) ? (message.tool_calls ?? []) : [];
+  return [
+    { text: message.text, resultOf },
+    ...calls.map(({ name, args }) => ({ text: name + JSON.stringify(args) })),
+  ];
+}
 
 export class LangChainModel extends BaseChatModel {
+  private readonly script: Script;
+
+  constructor({ script = callOneTool }) {
+    super({});
+    this.script = script;
+  }
+
   _llmType() {
     return 'mock';
   }
@@ -74,17 +125,8 @@ export class LangChainModel extends BaseChatModel {
   }
 
   async _generate(messages: BaseMessage[]) {
-    const { call, answer = '' } = respond(
-      messages,
-      messages.some(({ type }) => type === 'tool'),
-    );
-    const message = new AIMessage({ content: answer, tool_calls: call ? [call] : [] });
+    const { calls, answer } = await this.script(messages.flatMap(langChainParts));
+    const message = new AIMessage({ content: answer, tool_calls: calls });
     return { generations: [{ text: answer, message }] };
   }
-}
-
-/** Throws unless the first model call of the latest turn was told this. */
-export function requireShown(text: string, agent: string): void {
-  if (!JSON.stringify(firstCall.prompt).includes(text))
-    throw new Error(`${agent} recalled nothing.`);
 }

@@ -4,11 +4,14 @@ import { NestFactory } from '@nestjs/core';
 import { MnemosyneMigrator, MnemosyneModule, unwrap } from 'nestjs-mnemosyne';
 import type { Embedder, MnemosyneOptions } from 'nestjs-mnemosyne';
 import { AgentMemory, AgentMemoryModule } from 'nestjs-mnemosyne/agent';
+import type { AgentMemoryOptions } from 'nestjs-mnemosyne/agent';
 import { DataSource } from 'typeorm';
 import { asLog } from './conversations.js';
 import type { Conversation } from './conversations.js';
 import { createDatabase } from './database.js';
 import { DIMENSIONS } from './timed-embedder.js';
+
+type Options = Partial<MnemosyneOptions> & Pick<AgentMemoryOptions, 'prefetch' | 'checks'>;
 
 @Module({})
 class BenchModule {}
@@ -18,13 +21,13 @@ export async function startAgentApp(
   embedder: Embedder,
   verdict: true | undefined,
   others: DynamicModule[] = [],
-  options: Partial<MnemosyneOptions> = {},
+  { prefetch, checks, ...options }: Options = {},
 ) {
   const database = await createDatabase();
   const dataSource = await new DataSource({ type: 'postgres', url: database.url }).initialize();
   const imports = [
     MnemosyneModule.forRoot({ dimensions: DIMENSIONS, dataSource, embedder, ...options }),
-    AgentMemoryModule.register({ success: () => verdict }),
+    AgentMemoryModule.register({ success: () => verdict, prefetch, checks }),
     ...others,
   ];
   const root = { module: BenchModule, imports };

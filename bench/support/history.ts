@@ -23,29 +23,6 @@ export async function addRuns(
   );
 }
 
-export const INPUTS_EACH = 20;
-
-/** Adds finished executions that still have their position and log. */
-export async function addLeftovers({ pool }: BenchDatabase, scope: string, inputs: number) {
-  await pool.query(
-    `WITH finished AS (
-       INSERT INTO mnemosyne.executions
-         (scope, id, started_at, ended_at, agent_success, source, resumable, has_leftovers)
-       SELECT $1, gen_random_uuid(), at, at, true, 'bench', true, true
-       FROM generate_series(1, $2::integer) n,
-            LATERAL (SELECT timestamptz '2020-01-01' + n * interval '1 second' AS at) run
-       RETURNING id, ended_at
-     ), positioned AS (
-       INSERT INTO mnemosyne.positions (scope, execution_id, next_ordinal, updated_at, position)
-       SELECT $1, id, ${INPUTS_EACH}, ended_at, '{"node":"done"}' FROM finished
-     )
-     INSERT INTO mnemosyne.inputs (scope, execution_id, ordinal, created_at, input)
-     SELECT $1, id, ordinal, ended_at, json_build_object('text', repeat('word ', 30))::text
-     FROM finished, LATERAL generate_series(0, ${INPUTS_EACH - 1}) ordinal ORDER BY ended_at, ordinal`,
-    [scope, inputs / INPUTS_EACH],
-  );
-}
-
 /** Adds a year of runs by 200,000 subjects under a holdout of 0.1, in which memory gains ten points. */
 export async function addDrawnRuns(
   pool: { query(sql: string, values: unknown[]): Promise<unknown> },
