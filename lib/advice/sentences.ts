@@ -4,6 +4,11 @@ import type { DescribedProcedure, DescribedStep } from './describe.js';
 /** What could make a tag, start a line or hide text. A comparison such as `a <= 5` can stay. */
 const ACTIVE = /(?<! )[<>]|[<>](?!=? [^\s/])|[＜＞﹤﹥\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
+/** It must hold before and after the answer: memory cannot tell one, and its text stays in a history. */
+const WAITED_FOR_USER =
+  "From this point, they went on only with the user's answer. " +
+  'If this user has answered already, go by that answer, and do not ask again.';
+
 /** Makes a line harmless in a prompt, by JSON's escapes. */
 export function toInert(line: string): string {
   const escape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -59,7 +64,7 @@ export function learnedProcedureLines(procedure: DescribedProcedure): string[] {
     ...(isPlainChain
       ? [`${lead} ${steps.map(actionOf).join(', then ')}.`]
       : [lead, ...stepLines(procedure)]),
-    ...(waitedForUser ? ["From this point, they went on only with the user's answer."] : []),
+    ...(waitedForUser ? [WAITED_FOR_USER] : []),
   ];
 }
 

@@ -182,6 +182,13 @@ it('is told that runs waited for an answer', async () => {
   expect(texts.map((text) => text.includes("only with the user's answer"))).toEqual([false, true]);
 });
 
+it('is not sent back to a user who has answered', async () => {
+  const { teach, obey } = await desk();
+  await teach(3, [REQUEST, 'find'], ['Yes', 'cancel']);
+  const { texts } = await obey({ question: 'Yes', history: [[REQUEST, 'find']] });
+  expect(texts[0]).toContain('has answered already, go by that answer, and do not ask again');
+});
+
 it('does not skip the question of a run that feedback turned into a success', async () => {
   const { app, scope, obey } = await desk();
   const ticket = { scope, task: 'T-1' };
