@@ -6,9 +6,11 @@ export const LONGEST_VALUE = 80;
 const PART = String.raw`[[\p{L}\p{M}\p{N}]--[${UNSPACED}]]+`;
 /** An apostrophe joins only in an address, where the rest of it would be another person's. */
 const JOINT = String.raw`(?:[\-.\/:_@+]{1,2}|['’](?=[\p{L}\p{N}\-._+]{1,64}@))`;
+/** The words of a form's label, such as "Last name:", which would pass for a name themselves. */
+const LABEL = String.raw`(?<=(?:^|[\n,;.!?\)\|\/*•–—\-]) {0,4})\p{L}\p{Ll}+(?: \p{L}+){0,2}(?=\*{0,2}:[\s*])`;
 const TOKEN = new RegExp(
   String.raw`(?<![\p{L}\p{N}])["“'‘\x60](?<phrase>[\p{L}\p{N}][^"“”'‘’\x60\n]{0,${LONGEST_VALUE}})["”'’\x60](?![\p{L}\p{N}])` +
-    String.raw`|mailto(?=:)|[#+]?${PART}(?:${JOINT}${PART})*|[${UNSPACED}]`,
+    String.raw`|(?<label>${LABEL})|mailto(?=:)|[#+]?${PART}(?:${JOINT}${PART})*|[${UNSPACED}]`,
   'gv',
 );
 
@@ -21,8 +23,10 @@ export interface Token {
 export function tokensOf(message: string): Token[] {
   const tokens: Token[] = [];
   for (const { 0: text, groups, index } of message.matchAll(TOKEN)) {
-    const phrase = groups!.phrase;
-    if (phrase?.includes(' ')) {
+    const { phrase, label } = groups!;
+    if (label) {
+      tokens.push(...label.split(' ').map((word) => ({ text: word })));
+    } else if (phrase?.includes(' ')) {
       tokens.push({ text: phrase, shape: '"' }, ...tokensOf(phrase));
     } else if (phrase) {
       tokens.push({ text: phrase, shape: shapeOf(phrase) });
