@@ -1,7 +1,9 @@
+import { text } from 'node:stream/consumers';
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useReplicas } from '../agent/agent-app.js';
 import {
+  askAbout,
   converse,
   customer,
   LOOK_UPS,
@@ -68,6 +70,39 @@ describe('what prefetch learns from', () => {
     const dump = JSON.stringify([facts, rules]);
     expect(dump).not.toMatch(/zqword|zq\d@|zq_account|ZQ-\d{4}|zq-open|zq-note|zqxx|example/i);
     expect(JSON.stringify(facts)).not.toMatch(/orders|status/);
+  });
+
+  it.each([
+    ['jane_roe', 'no subject', 0],
+    ['jane_roe', 'three subjects', 1],
+    ['openOrders', 'no subject', 1],
+  ])('is the key %s in runs of %s, only if it cannot be one person', async (key, of, rules) => {
+    const app = await boot();
+    const execute = (call, who) =>
+      call.tool === 'get_account' ? { [key]: who.orders } : resultOf(call, who);
+    const input = of === 'no subject' ? { subjectId: undefined } : {};
+    const scope = await teach(app, () => ({ execute, input }), 3);
+    const exported = await text(unwrap(await app.store.exportScope({ scope })));
+    expect(exported.split('\n').filter((line) => line.includes(key))).toHaveLength(rules);
+  });
+
+  it.each([
+    ['a subject', {}],
+    ['no subject', { subjectId: undefined }],
+  ])('is each conversation once, whatever its turns, with %s and no task', async (_, input) => {
+    const app = await boot();
+    // These end after a turn with the same words as the others' first.
+    const scope = await teach(app, () => ({ input }), 3);
+    for (const who of [3, 4].map(customer)) {
+      const history = [];
+      for (const question of [askAbout(who), 'When do you close?', 'Thanks']) {
+        const wanted = [readsOrders(who), [[{ tool: 'get_hours', input: {} }]], []][history.length];
+        const turn = { input, question, wanted, opening: { history }, callable: [] };
+        history.push({ question, steps: (await converse(app, scope, who, turn)).steps });
+      }
+    }
+    const counts = (await lookUpRules(app, scope)).map(({ evidence }) => evidence.runs);
+    expect(counts).toEqual([5, 5, 5]);
   });
 
   it('takes a key that differs from result to result for a value, which a look-up may pass', async () => {

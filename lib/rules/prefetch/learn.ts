@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { PrefetchSpec } from '../../model/rule.js';
 import { windowOf } from '../samples.js';
 import type { Sample } from '../samples.js';
+import { onePerConversation } from './conversations.js';
 import { discoverRules } from './discover.js';
 import { evidenceFor, goesUnused } from './evidence.js';
 import type { PrefetchEvidence } from './evidence.js';
@@ -31,7 +32,7 @@ export async function learnLookUps<S extends Sample<{ trace?: Trace }>>(
 ): Promise<{ lookUps: LearnedPrefetch[]; unused: PrefetchSpec[]; wanted: S[] }> {
   const wanted = windowsOf(samples.filter(({ facts }) => facts.trace));
   const traces = wanted.map((sample) => ({ ...sample, facts: sample.facts.trace! }));
-  const runs = toRuns(traces, textOf);
+  const runs = toRuns(onePerConversation(traces), textOf);
   const tools = new Set(traces.flatMap(({ facts }) => facts.calls.map(({ tool }) => tool)));
   const readOnly = new Set([...tools].filter(seemsReadOnly));
 

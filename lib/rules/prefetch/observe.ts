@@ -10,7 +10,7 @@ const MOST_VALUES = 800;
 
 /** What a run tells about look-ups: its trace, with each name hashed. */
 export function observeLookUps(
-  conversation: TracedConversation,
+  conversation: TracedConversation & { firstOwnTurn: number },
   hash: (text: string) => string,
 ): Trace | undefined {
   let room = MOST_CALLS;
@@ -18,8 +18,14 @@ export function observeLookUps(
     if (room < 0) return [];
     return { question, steps: steps.filter((calls) => (room -= Math.max(1, calls.length)) >= 0) };
   });
+  const { firstOwnTurn } = conversation;
+  if (firstOwnTurn > 0 && firstOwnTurn >= turns.length) return undefined;
   if (turns.some(({ steps }) => steps.flat().some(hasNoValues))) return undefined;
 
   const { trace } = new Tracer({ ...conversation, turns }, undefined, MOST_VALUES);
-  return { ...trace, names: trace.names.map((name) => hash(name)) };
+  return {
+    ...trace,
+    names: trace.names.map((name) => hash(name)),
+    ...(firstOwnTurn > 0 && { continues: true }),
+  };
 }

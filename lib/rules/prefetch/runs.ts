@@ -1,7 +1,8 @@
 import { RULE_SUBJECTS } from '../../model/rule.js';
+import { isImpersonal } from '../../privacy/impersonal-error.js';
+import { countSubjects } from '../samples.js';
 import type { Sample } from '../samples.js';
 import { Timeline, toName } from './timeline.js';
-import type { Name } from './timeline.js';
 import type { Trace } from './trace.js';
 
 /** A sample, ready to learn from. */
@@ -12,35 +13,46 @@ export interface Run {
   failed: boolean;
 }
 
-/** Reads only the names that enough subjects share, since any other may be somebody's data. */
 export function toRuns(
   samples: Sample<Trace>[],
   textOf: (hash: string) => string | undefined,
 ): Run[] {
   const numbers = new Map<unknown, number>();
   const numberOf = (key: unknown) => numbers.get(key) ?? numbers.set(key, numbers.size).get(key)!;
-  const subjects = samples.map((sample) => numberOf(sample.subjectId ?? sample));
+  const names = sharedNames(samples, textOf);
 
-  const sharers = new Map<string, Set<number>>();
-  for (const [index, { facts }] of samples.entries()) {
-    for (const hash of facts.names) {
-      const known = sharers.get(hash);
-      if (!known) sharers.set(hash, new Set([subjects[index]!]));
-      else if (known.size < RULE_SUBJECTS) known.add(subjects[index]!);
+  return samples.map((sample) => ({
+    timeline: new Timeline(
+      sample.facts,
+      sample.facts.names.map((hash) => names.get(hash)),
+    ),
+    subject: numberOf(sample.subjectId ?? sample),
+    failed: sample.success === false,
+  }));
+}
+
+/**
+ * The names that enough subjects share, by their hashes, since any other may be somebody's data. Runs
+ * with no subject may all be one person's, so they vouch only for a path whose words name nobody.
+ */
+function sharedNames(samples: Sample<Trace>[], textOf: (hash: string) => string | undefined) {
+  const sharers = new Map<string, Sample<Trace>[]>();
+  for (const sample of samples) {
+    for (const hash of sample.facts.names) {
+      if (!sharers.get(hash)?.push(sample)) sharers.set(hash, [sample]);
     }
   }
-  const names = new Map<string, Name>();
-  for (const [hash, { size }] of sharers) {
-    const text = size >= RULE_SUBJECTS ? textOf(hash) : undefined;
-    if (text !== undefined) names.set(hash, toName(text));
-  }
-
-  return samples.map(({ success, facts }, index) => ({
-    timeline: new Timeline(
-      facts,
-      facts.names.map((hash) => names.get(hash)),
-    ),
-    subject: subjects[index]!,
-    failed: success === false,
-  }));
+  const shared = [...sharers].flatMap(([hash, runs]) => {
+    const text = countSubjects(runs) >= RULE_SUBJECTS ? textOf(hash) : undefined;
+    return text === undefined ? [] : { hash, name: toName(text), runs };
+  });
+  const ofTools = new Set([
+    ...samples.flatMap(({ facts }) => facts.calls.map(({ tool }) => tool)),
+    ...shared.flatMap(({ name: { text } }) => (text.startsWith('["') ? [] : text)),
+  ]);
+  const isNobodys = ({ name: { path }, runs }: (typeof shared)[number]) =>
+    !path ||
+    countSubjects(runs.filter(({ subjectId }) => subjectId !== undefined)) >= RULE_SUBJECTS ||
+    isImpersonal(path, ofTools);
+  return new Map(shared.filter(isNobodys).map(({ hash, name }) => [hash, name]));
 }

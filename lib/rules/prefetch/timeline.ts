@@ -7,6 +7,8 @@ import type { Trace, TracedCall } from './trace.js';
 export interface Name {
   text: string;
   hash: number;
+  /** For a source in a result, where its values are. */
+  path?: string;
   /** For a source, what it shares with those whose values belong to the same elements. */
   list: string;
 }
@@ -28,7 +30,8 @@ export interface Occurrence {
 
 export function toName(text: string): Name {
   const source = text.startsWith('["result",') ? sourceNamed(text) : undefined;
-  return { text, hash: hashText(text), list: source?.from === 'result' ? listOf(source.path) : '' };
+  const path = source?.from === 'result' ? source.path : undefined;
+  return { text, hash: hashText(text), path, list: listOf(path ?? '') };
 }
 
 /** A trace, indexed for finding and weighing look-ups. */

@@ -15,6 +15,8 @@ export type Trace = {
   constants: [source: number, value: number][];
   /** The values that the user spoke of, each with the moment of its first mention. */
   mentions: [value: number, at: number][];
+  /** Its earlier turns were runs of their own, which may have left traces too. */
+  continues?: true;
 };
 
 export type TracedMessage = {
