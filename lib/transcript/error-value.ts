@@ -34,6 +34,13 @@ export function isErrorValue(output: unknown): boolean {
   return reportsError(output, MAX_DEPTH);
 }
 
+/** Whether a result is `false` and nothing else: as data, as text or as the one content part. */
+export function isBareFalse(output: unknown): boolean {
+  const { content = output } = Object(output) as { content?: unknown };
+  const value = Array.isArray(content) && content.length === 1 ? firstText(content) : output;
+  return value === false || (typeof value === 'string' && /^\s*"?false"?\s*$/i.test(value));
+}
+
 /** The words of a failed call's output, without any data that came with them. */
 export function errorTextOf(output: unknown, depth = 2 * MAX_DEPTH): string | undefined {
   if (depth === 0) return undefined;

@@ -7,12 +7,19 @@ export interface ToolCall {
   output?: unknown;
   /** It threw, or never got a result. The core finds errors in `output` itself. */
   failed?: boolean;
+  /** It gave a bare `false`, as a declined sign-in does. The core finds that in `output` itself. */
+  negative?: true;
   /** A person denied it at an approval. It did not run, so it is neither a step nor a tool error. */
   refused?: true;
   /** A check kept it from running. The core also tells that from the text that `run.check` gave. */
   held?: true;
   /** Memory made it, and not the model. */
   prefetched?: true;
+}
+
+/** Whether steps that wait for this call may go on. A negative one is a step, and no tool error. */
+export function hasSucceeded({ failed, negative }: Pick<ToolCall, 'failed' | 'negative'>): boolean {
+  return !failed && !negative;
 }
 
 /** A message of the user's, with the calls that the agent made before the next one. */

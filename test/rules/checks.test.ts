@@ -199,6 +199,9 @@ describe('a check that a person wrote', () => {
     ['is a parallel call, and so not among the steps', [], true],
     ['threw', [[{ ...policy, failed: true }]], true],
     ['gave an error', [[{ ...policy, output: { error: 'down' } }]], true],
+    ['gave a bare false', [[{ ...policy, output: false }]], true],
+    ['gave it as text', [[{ ...policy, output: [{ type: 'text', text: 'False' }] }]], true],
+    ['gave a false among its data', [[{ ...policy, output: { expired: false } }]], false],
     ['was refused', [[{ ...policy, refused: true }]], true],
     ['was for another order', [[call('check_policy', 'B-2')]], true],
   ])('goes by whether the prerequisite %s', async (_, steps, held) => {
@@ -207,6 +210,13 @@ describe('a check that a person wrote', () => {
     const history = [{ question: QUESTION, steps }, ...Array(40).fill({ question: 'hm' })];
     const inEarlierTurn = await (await begin(app, { scope }, { history })).check(refund, []);
     expect([Boolean(inThisTurn), Boolean(inEarlierTurn)]).toEqual([held, held]);
+  });
+
+  it("is not met by a bare false that only the task's own record still shows", async () => {
+    const { app, scope } = await written();
+    await play(app, { scope, task: 'T-1' }, [{ ...policy, output: false }]);
+    const run = await begin(app, { scope, task: 'T-1' });
+    expect(await run.check(refund, [])).toContain('check_policy');
   });
 
   it("goes by the tools' names where a task's history is trimmed, and by values where it is not", async () => {

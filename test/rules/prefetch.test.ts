@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
-import { copyScope, useReplicas } from '../agent/agent-app.js';
+import { copyScope, play, useReplicas } from '../agent/agent-app.js';
 import { newScope } from '../support/fixtures.js';
 import {
   askAbout,
@@ -69,6 +69,31 @@ describe('prefetch', () => {
       { question },
     );
     expect(prefetched.flatMap(({ input }) => input.email ?? [])).toEqual([email]);
+  });
+
+  it.each([
+    '- First name: Ann\n- Last name: Lee',
+    'First Name: Ann / Last Name: Lee',
+    '**Given name:** Ann, **Family name:** Lee',
+  ])('takes no word of a label for a value, in %j', async (typed) => {
+    const [app, tools] = [await boot({ prefetch: ['find_customer'] }), { find_customer: [] }];
+    const scope = await teach(
+      app,
+      (_, n) => {
+        const [first, last] = [`Fir${'s'.repeat(n)}`, `La${'t'.repeat(n)}`];
+        const name = n % 3 ? `${first} ${last}` : typed.replace('Ann', first).replace('Lee', last);
+        const wanted = [[{ tool: 'find_customer', input: { first, last } }]];
+        return { question: `find me, ${name}`, wanted, opening: { tools } };
+      },
+      12,
+    );
+    const asked = {
+      question: `find me, ${typed}\nHome town: none`,
+      wanted: [],
+      opening: { tools },
+    };
+    const { prefetched } = await converse(app, scope, customer(101), asked);
+    expect(prefetched.map(({ input }) => input)).toEqual([{ first: 'Ann', last: 'Lee' }]);
   });
 
   it('learns without the option, and on another replica or in a copy fires only with it', async () => {
@@ -285,6 +310,16 @@ describe('prefetch never', () => {
       expect(await after({ output: { error: 'no such customer' } })).toBe(0);
       expect(await after({ output: false })).toBe(0);
       expect(await after({ output: true })).toBe(1);
+
+      // The next turn has no history, so only the task's record shows how the sign-in went.
+      const inNextTurn = async (output) => {
+        const input = { scope, task: `answered ${output}` };
+        await play(app, input, [{ tool: 'sign_in', input: {}, output }], { tools });
+        const run = app.agent.run(input);
+        run.open({ question: asking(newcomer).question, tools });
+        return (await run.prefetch([])).length;
+      };
+      expect([await inNextTurn(false), await inNextTurn(true)]).toEqual([0, 1]);
     });
   });
 

@@ -65,7 +65,7 @@ export async function screen(context: AgentContext, job: Job, run: EndedRun): Pr
     graph: attributionOf(context, run, offered)?.graph,
     calls: outlineOf(turns)
       .flat()
-      .map(({ arguments: _, prefetched: __, ...call }) => call),
+      .map(({ arguments: _, prefetched: __, negative: ___, ...call }) => call),
     outcome: { durationMs: ending.durationMs, success: true, ...ending.outcome },
   };
   try {

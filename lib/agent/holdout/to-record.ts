@@ -62,7 +62,7 @@ export function toRecord(draw: Draw | undefined, turns: TurnRecord[]): RunRecord
     stepsBefore += turn.outline?.flat().length ?? 0;
   }
 
-  const steps = outline.flat().map(({ arguments: _, ...step }) => step);
+  const steps = outline.flat().map(({ arguments: _, negative: __, ...step }) => step);
   const tokens = sumOfKnown(turns.map((turn) => turn.tokens));
   return {
     draw,

@@ -3,8 +3,9 @@ import type { Rule } from '../../model/rule.js';
 import type { Check } from '../../rules/checks/describe.js';
 import { describeCheck, requirementOf } from '../../rules/checks/describe.js';
 import { holdText } from '../../rules/checks/hold.js';
+import { hasSucceeded } from '../../transcript/transcript.js';
 import type { DeclaredTools, StepOptions, ToolCall } from '../../transcript/transcript.js';
-import { markFailures, successfulCalls } from '../steps/outline.js';
+import { markFailures } from '../steps/outline.js';
 import type { Outline } from '../steps/outline.js';
 
 function checksAmong(rules: Rule[], settings: { checks: boolean }) {
@@ -24,9 +25,7 @@ export function checksToAdvise(
   settings: { checks: boolean },
 ): AdvisedCheck[] {
   const { tools, activeTools = Object.keys(tools), uncheckedTools = [] } = agent;
-  const succeeded = new Set(
-    successfulCalls(done).flatMap((calls) => calls.map(({ tool }) => tool)),
-  );
+  const succeeded = new Set(done.flat().flatMap((call) => (hasSucceeded(call) ? call.tool : [])));
   return checksAmong(rules, settings)
     .filter(({ tool, needs }) => uncheckedTools.includes(tool) && activeTools.includes(needs))
     .filter(({ approved, needs }) => approved || !succeeded.has(needs))

@@ -15,7 +15,9 @@ export function completedHistory(history: Turn[], ofTask: Outline): Turn[] {
     shown.set(tool, (shown.get(tool) ?? 0) - 1).get(tool)! < 0;
   const steps = ofTask
     .toReversed()
-    .map((calls) => calls.filter(isMissing).map(({ tool, failed }) => ({ tool, failed })))
+    .map((calls) =>
+      calls.filter(isMissing).map(({ tool, failed, negative }) => ({ tool, failed, negative })),
+    )
     .filter((calls) => calls.length > 0)
     .reverse();
   return steps.length > 0 ? [{ question: '', steps }, ...history] : history;

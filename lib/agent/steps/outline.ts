@@ -2,7 +2,7 @@ import { Logger } from '@nestjs/common';
 import { toStorableText } from '../../model/fields.js';
 import { isJsonObject } from '../../model/json.js';
 import { redactToolText } from '../../privacy/redact.js';
-import { isErrorValue } from '../../transcript/error-value.js';
+import { isBareFalse, isErrorValue } from '../../transcript/error-value.js';
 import { isHeld } from '../../transcript/held-calls.js';
 import type { DeclaredTools, StepOptions, ToolCall } from '../../transcript/transcript.js';
 import { describe } from '../agent.monitor.js';
@@ -15,6 +15,7 @@ export type OutlinedCall = {
   stepName?: string;
   arguments: string[];
   failed: boolean;
+  negative?: true;
   prefetched?: true;
 };
 
@@ -23,14 +24,16 @@ export type Outline = OutlinedCall[][];
 
 const logger = new Logger('Mnemosyne');
 
-/** Sets `failed` on every call that did not work: also one that was refused, was held or gave an error value. */
+/** Sets `negative`, and `failed` also on a call that was refused, was held or gave an error value. */
 export function markFailures(steps: ToolCall[][], { toolFailed }: StepOptions): ToolCall[][] {
   const hasFailed = (call: ToolCall) =>
     call.failed ||
     call.refused ||
     Boolean(askHost('toolFailed', toolFailed, call) ?? isErrorValue(call.output));
   const mark = (call: ToolCall): ToolCall =>
-    isHeld(call) ? { ...call, failed: true, held: true } : { ...call, failed: hasFailed(call) };
+    isHeld(call)
+      ? { ...call, failed: true, held: true }
+      : { ...call, failed: hasFailed(call), ...(isBareFalse(call.output) && { negative: true }) };
   return steps.map((calls) => calls.map(mark));
 }
 
@@ -48,6 +51,7 @@ export function toOutline(
     ...nameOf(call, options),
     arguments: tools[call.tool]!.filter((name) => isPassed(call.input, name)),
     failed: call.failed === true,
+    ...(call.negative && { negative: true }),
     ...(call.prefetched && { prefetched: true }),
   });
   return steps

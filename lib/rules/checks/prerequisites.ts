@@ -1,5 +1,6 @@
 import { canonicalJson, isJsonObject } from '../../model/json.js';
 import type { CheckSpec } from '../../model/rule.js';
+import { hasSucceeded } from '../../transcript/transcript.js';
 import type { ToolCall } from '../../transcript/transcript.js';
 
 /** A longer value is a text, such as a message, and no id. */
@@ -21,9 +22,9 @@ export class Prerequisites {
     return [...this.byTool.keys()];
   }
 
-  /** Takes a call that has its `failed` set. One with no `input` stands for any values. */
+  /** Takes a call that has `failed` and `negative` set. One with no `input` stands for any values. */
   add(call: ToolCall): void {
-    if (call.failed) return;
+    if (!hasSucceeded(call)) return;
     const known = this.byTool.get(call.tool) ?? { values: new Set(), hasUnknown: false };
     this.byTool.set(call.tool, known);
     known.hasUnknown ||= call.input === undefined;

@@ -18,7 +18,7 @@ const MOST_TOKENS_OF_A_SHAPE = 8;
 const STEM_LETTERS = 6;
 
 export interface TracedConversation {
-  /** Oldest first, with `failed` set on each call that did not work. */
+  /** Oldest first, with `failed` and `negative` set on the calls. */
   turns: Turn[];
   system?: string;
   tools: DeclaredTools;
@@ -113,7 +113,10 @@ export class Tracer {
     this.trace.messages.push({ at, words: words.sort((a, b) => a - b), tokens });
   }
 
-  private addCall({ tool, input, output, failed, prefetched }: ToolCall, at: number): void {
+  private addCall(
+    { tool, input, output, failed, negative, prefetched }: ToolCall,
+    at: number,
+  ): void {
     const call: TracedCall = {
       at,
       tool,
@@ -143,9 +146,8 @@ export class Tracer {
 
     const data = failed ? undefined : dataOf(output);
     if (failed) call.outcome = 'failed';
-    else if (data === false || (typeof data === 'string' && /^false$/i.test(data))) {
-      call.outcome = 'negative';
-    } else if (Array.isArray(data) && data.length === 0) call.outcome = 'empty';
+    else if (negative) call.outcome = 'negative';
+    else if (Array.isArray(data) && data.length === 0) call.outcome = 'empty';
     else {
       for (const [path, values] of this.cells < this.mostCells ? columnsOf(data) : []) {
         this.cells += values.length;
