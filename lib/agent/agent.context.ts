@@ -10,6 +10,7 @@ import { AgentMonitor } from './agent.monitor.js';
 import { CaptureQueue } from './capture/capture.queue.js';
 import { LostTurns } from './capture/lost-turns.js';
 import { RuleLearner } from './rules/rule-learner.js';
+import { RecentVectors } from './turn/recent-vectors.js';
 
 /** A turn of a task that this process has begun and not yet saved as ended. */
 export interface RunningTurn {
@@ -31,6 +32,7 @@ export interface AgentContext {
   queue: CaptureQueue;
   runningTurns: Set<RunningTurn>;
   lostTurns: LostTurns;
+  recentVectors: RecentVectors;
   monitor: AgentMonitor;
   embeddingModel: string;
   /** The evaluator's time-out, which also holds for the host's `success` function. */
@@ -67,6 +69,7 @@ export function createAgentContext(
     rules: new RuleLearner(runs, settings, monitor),
     runningTurns: new Set(),
     lostTurns: new LostTurns(),
+    recentVectors: new RecentVectors(),
     embeddingModel: embedder.model,
     verdictTimeoutMs: timeouts.evaluatorMs,
   };

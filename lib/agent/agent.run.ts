@@ -138,7 +138,12 @@ export class AgentRun {
       const task = new Task(context, input.scope, input.task);
       this.turn = new TaskTurn(context, task, this.handle, this.words);
     }
-    this.consulted = this.consult(opening);
+    const keepVector = this.turn
+      ? undefined
+      : context.recentVectors.share(input, this.words, this.advisor.vectors);
+    this.consulted = this.consult(opening).then(keepVector);
+    // Without an automatic recall, it is the capture that embeds the request.
+    if (!context.settings.recall.automatic) void this.captured.then(keepVector);
   }
 
   /**

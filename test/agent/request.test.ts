@@ -27,6 +27,14 @@ const WAYS = {
   },
 };
 
+/** An application, and a function that gives the texts that it has embedded. */
+async function bootCounting(options = {}) {
+  const embedder = wordEmbedder();
+  const embed = jest.spyOn(embedder, 'embed');
+  const app = await boot(options, { embedder, ranking: { unrelatedSimilarity: 0 } });
+  return [app, () => embed.mock.calls.flatMap(([texts]) => texts)];
+}
+
 describe.each(Object.entries(WAYS))('a conversation %s', (_, talk) => {
   it('is recalled and learned by what was asked, and not by its greeting or its yes', async () => {
     const app = await boot();
@@ -58,14 +66,69 @@ describe.each(Object.entries(WAYS))('a conversation %s', (_, talk) => {
   });
 
   it('embeds each turn once, for its recall and its capture', async () => {
-    const embedder = wordEmbedder();
-    const embed = jest.spyOn(embedder, 'embed');
-    const app = await boot({}, { embedder, ranking: { unrelatedSimilarity: 0 } });
+    const [app, embedded] = await bootCounting();
     const scope = newScope();
     await talk(app, scope, [[QUESTION], ['the blue one', 'refund']]);
     const request = `the blue one\n${QUESTION}`;
-    expect(embed.mock.calls.map(([texts]) => texts)).toEqual([[QUESTION], [request]]);
+    expect(embedded()).toEqual([QUESTION, request]);
     expect((await play(app, { scope }, [], { question: request })).prompt).toContain('refund');
+  });
+
+  it.each([true, false])(
+    'does not embed a request that has not changed, with automatic recall %s',
+    async (automatic) => {
+      const [app, embedded] = await bootCounting({ recall: { automatic } });
+      const scope = newScope();
+      await talk(app, scope, [
+        [QUESTION, 'find_order'],
+        ['yes', 'refund'],
+        [QUESTION],
+        ['Thanks!'],
+      ]);
+      expect(embedded()).toEqual([QUESTION]);
+      expect(await cuesIn(app, scope)).toContain(QUESTION);
+    },
+  );
+});
+
+describe("without a task, a request's vector", () => {
+  const ask = (app, input) => play(app, input, [], { question: QUESTION });
+  const confirm = (app, input, steps = []) =>
+    play(app, input, steps, { question: 'yes', history: [{ question: QUESTION }] });
+
+  it('serves no other scope, subject, new conversation or application', async () => {
+    const [[app, embedded], [other, embeddedByOther]] = [
+      await bootCounting(),
+      await bootCounting(),
+    ];
+    const input = { scope: newScope(), subjectId: 'ann' };
+    await ask(app, input);
+    await confirm(app, input);
+    expect(embedded()).toHaveLength(1);
+    await confirm(app, { ...input, scope: newScope() });
+    await confirm(app, { ...input, subjectId: 'bob' });
+    await ask(app, input);
+    await confirm(other, input);
+    expect([embedded().length, embeddedByOther().length]).toEqual([4, 1]);
+  });
+
+  it('is not stored after an erase of its subject', async () => {
+    const [app] = await bootCounting();
+    const input = { scope: newScope(), subjectId: 'ann' };
+    await ask(app, input);
+    await app.store.eraseSubject(input);
+    expect((await confirm(app, input, ['refund'])).reason).toBe('no_question');
+    expect(await cuesIn(app, input.scope)).toEqual([]);
+  });
+
+  it('is forgotten after a thousand later ones', async () => {
+    const [app, embedded] = await bootCounting();
+    const scope = newScope();
+    for (let n = 0; n <= 1_000; n++) await ask(app, { scope, subjectId: `${n}` });
+    await confirm(app, { scope, subjectId: '1' });
+    expect(embedded()).toHaveLength(1_001);
+    await confirm(app, { scope, subjectId: '0' });
+    expect(embedded()).toHaveLength(1_002);
   });
 });
 
