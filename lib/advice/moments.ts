@@ -1,3 +1,4 @@
+import { append } from '../model/group-by.js';
 import type { Reasonlet } from '../model/reasonlet.js';
 import { chainOf, keyOf } from '../model/step.js';
 import type { ChainLink, TurnSpan } from '../model/step.js';
@@ -98,8 +99,4 @@ function independentSuccesses(version: CandidateVersion): number {
   return hasSurplusRuns
     ? recentVerdicts.filter(({ success }) => success).length
     : metrics.successes;
-}
-
-function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
-  if (!lists.get(key)?.push(value)) lists.set(key, [value]);
 }

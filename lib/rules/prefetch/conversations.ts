@@ -1,3 +1,4 @@
+import { append } from '../../model/group-by.js';
 import type { Sample } from '../samples.js';
 import { combine, hashText } from './hashing.js';
 import type { Trace } from './trace.js';
@@ -18,7 +19,7 @@ export function onePerConversation<S extends Sample<Trace>>(samples: S[]): S[] {
         .findLast((alike) => alike?.length)
         ?.pop();
     }
-    if (!latest.get(whole)?.push(sample)) latest.set(whole, [sample]);
+    append(latest, whole, sample);
   }
   const kept = new Set([...latest.values()].flat());
   return samples.filter((sample) => kept.has(sample));

@@ -1,3 +1,4 @@
+import { append } from '../../model/group-by.js';
 import { RULE_SUBJECTS } from '../../model/rule.js';
 import { isImpersonal } from '../../privacy/impersonal-error.js';
 import { countSubjects } from '../samples.js';
@@ -38,9 +39,7 @@ export function toRuns(
 function sharedNames(samples: Sample<Trace>[], textOf: (hash: string) => string | undefined) {
   const sharers = new Map<string, Sample<Trace>[]>();
   for (const sample of samples) {
-    for (const hash of sample.facts.names) {
-      if (!sharers.get(hash)?.push(sample)) sharers.set(hash, [sample]);
-    }
+    for (const hash of sample.facts.names) append(sharers, hash, sample);
   }
   const shared = [...sharers].flatMap(([hash, runs]) => {
     const text = countSubjects(runs) >= RULE_SUBJECTS ? textOf(hash) : undefined;
