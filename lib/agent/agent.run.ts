@@ -285,7 +285,9 @@ export class AgentRun {
     }
     const { words, setting } = this;
     const cutShort = status === 'cut_short';
-    const call = { words, turn: latest, tools, setting, offered, vectors, cutShort };
+    const { completeTurns = Infinity } = ending;
+    const hasGap = completeTurns < Infinity;
+    const call = { words, turn: latest, tools, setting, offered, vectors, cutShort, hasGap };
     if (status === 'error' || (own.outline!.length === 0 && !isUnderHoldout(run.draw))) {
       await this.leaveUnjudged(run);
       if (status === 'finished' && this.mayPrefetch) {
@@ -293,7 +295,6 @@ export class AgentRun {
       }
       return skipped(status === 'error' ? status : 'no_tools');
     }
-    const { completeTurns = Infinity } = ending;
     const turns = [...this.words.history, latest];
     if (completeTurns < turns.length && completeTurns < continuedTurns(turns).length) {
       await this.leaveUnjudged(run);
@@ -327,7 +328,12 @@ export class AgentRun {
     };
   }
 
-  private async consult({ tools, schemas, system }: Omit<Opening, 'question'>): Promise<void> {
+  private async consult({
+    tools,
+    schemas,
+    system,
+    hasGap,
+  }: Omit<Opening, 'question'>): Promise<void> {
     const { turn } = this;
     const consulted = this.unlessSlow(async (options) => {
       const [declared, known] = await Promise.all([tools, schemas]);
@@ -338,8 +344,10 @@ export class AgentRun {
       const history = await this.wholeHistory();
       const earlier = history.flatMap(({ steps = [] }) => steps.flat());
       options.signal?.throwIfAborted();
-      this.checks = new TurnChecks(inForce, earlier, this.context.settings);
-      this.lookUps = this.planLookUps(inForce, history);
+      // A task's record fills a gap. Without one, a sign-in or a check's step may lie in it.
+      const isWhole = !hasGap || turn !== undefined;
+      this.checks = new TurnChecks(inForce, earlier, this.context.settings, isWhole);
+      if (isWhole) this.lookUps = this.planLookUps(inForce, history);
     });
     // Once the turn is saved, a tool can finish its task on any replica.
     if (turn) await withDeadline(this.deadline, 'turn', () => turn.opened).catch(() => undefined);

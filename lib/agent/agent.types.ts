@@ -22,6 +22,8 @@ export interface Opening {
   question: string;
   /** The conversation before that message, oldest first. */
   history?: Turn[];
+  /** The history lacks calls, as after a summary. Without a task, rules cannot go by it. */
+  hasGap?: boolean;
   tools: DeclaredTools | Promise<DeclaredTools>;
   /** The JSON Schema of each tool's input. A look-up may pass a value that it lists. */
   schemas?: ToolSchemas | Promise<ToolSchemas>;

@@ -32,8 +32,10 @@ export class TranscriptBuilder {
   private turnsAtGap: number | undefined;
 
   /** The user's latest message, and the turns before it. */
-  get opening(): { question: string; history: Turn[] } {
-    return { question: this.turns.at(-1)?.question ?? '', history: this.turns.slice(0, -1) };
+  get opening(): { question: string; history: Turn[]; hasGap?: true } {
+    const { turns, turnsAtGap } = this;
+    const opening = { question: turns.at(-1)?.question ?? '', history: turns.slice(0, -1) };
+    return turnsAtGap ? { ...opening, hasGap: true } : opening;
   }
 
   /** The calls since the user's latest message, so a resumed run has those from before its pause. */

@@ -82,6 +82,21 @@ describe.each(WAYS)('an agent under %s', (_, { call, decide }) => {
     return { app, scope, observe, ask, teach, addCheck, learned: () => proceduresIn(app, scope) };
   }
 
+  it.each([
+    [4, 'Stop, and tell the user'],
+    [5, 'make the same call again'],
+  ])('knows whether a thread of %i turns may have lost a step', async (turns, text) => {
+    const { ask, addCheck } = await setUp();
+    await addCheck();
+    const script = [...Array(turns).fill('Well?'), ['refund'], ['refund'], 'Done.'];
+    const memory = new Memory({ storage: new InMemoryStore() });
+    const { agent, prompts } = support(script, { memory });
+    for (let turn = 0; turn <= turns; turn++) {
+      await ask(agent, QUESTION, { memory: { thread: 'T-3', resource: 'ann' } });
+    }
+    expect(prompts.at(-1)).toContain(text);
+  });
+
   it("reads a thread, stores its text there only sealed, and keeps each request's beginning", async () => {
     const { ask, teach, learned } = await setUp();
     await teach('find_order', 'check_policy', 'refund');

@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
+import { TranscriptBuilder } from 'nestjs-mnemosyne/agent';
 import { copyScope, play, QUESTION, stepsOf, TOOLS, useReplicas } from '../agent/agent-app.js';
 import { useServers } from '../mcp/host.js';
 import { newScope } from '../support/fixtures.js';
@@ -85,6 +86,13 @@ describe('a learned check', () => {
       await play(app, ticket, ['refund'], { history: [{ question: QUESTION, steps: first }] });
       await app.agent.finishTask({ ...ticket, outcome: { success } });
     }
+    expect(await rulesIn(app, scope)).toMatchObject([POLICY]);
+  });
+
+  it('outlasts runs whose history has a gap, in which the step may lie', async () => {
+    const app = await bootJudged();
+    const scope = await teach(app);
+    await play(app, { scope }, ['refund'], { completeTurns: 1 });
     expect(await rulesIn(app, scope)).toMatchObject([POLICY]);
   });
 
@@ -210,6 +218,21 @@ describe('a check that a person wrote', () => {
     const history = [{ question: QUESTION, steps }, ...Array(40).fill({ question: 'hm' })];
     const inEarlierTurn = await (await begin(app, { scope }, { history })).check(refund, []);
     expect([Boolean(inThisTurn), Boolean(inEarlierTurn)]).toEqual([held, held]);
+  });
+
+  it('holds only once where the step may lie in a gap of the history that no task fills', async () => {
+    const { app, scope } = await written();
+    const transcript = new TranscriptBuilder();
+    transcript.addGap();
+    transcript.addUserMessage(QUESTION);
+    const holdsAgain = async (input) => {
+      const run = await begin(app, input, transcript.opening);
+      const output = await run.check(refund, []);
+      expect(output).toContain('check_policy');
+      return Boolean(await run.check(refund, [[{ ...refund, output }]]));
+    };
+    expect(await holdsAgain({ scope })).toBe(false);
+    expect(await holdsAgain({ scope, task: 'T-1' })).toBe(true);
   });
 
   it("is not met by a bare false that only the task's own record still shows", async () => {

@@ -323,6 +323,12 @@ describe('prefetch never', () => {
     });
   });
 
+  it('signs in after a gap in the history, which may hide a sign-in', async () => {
+    const app = await boot();
+    const opening = { hasGap: true };
+    expect(toolsOf(await converse(app, await teach(app), newcomer, { opening }))).toEqual([]);
+  });
+
   it('makes a call that a check would hold', async () => {
     const app = await boot();
     const scope = await teach(app);

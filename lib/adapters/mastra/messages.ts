@@ -10,10 +10,12 @@ const AFTER_SUMMARY = 'om-continuation';
 
 /** Keeps all that a loop's messages ever had, since a processor may remove some of it on the way. */
 export class SeenMessages {
+  /** Whether the thread may have messages before these. */
+  isTrimmed = false;
   private readonly byId = new Map<string, MastraDBMessage>();
 
   get transcript(): TranscriptBuilder {
-    return transcriptOf(this.byId.values());
+    return transcriptOf(this.byId.values(), this.isTrimmed);
   }
 
   add(messages: MastraDBMessage[]): this {
@@ -36,8 +38,9 @@ function removedCalls(before: Part[], now: Part[]): Part[] {
 }
 
 /** Reads Mastra's own messages, which have what each tool really gave. */
-function transcriptOf(messages: Iterable<MastraDBMessage>): TranscriptBuilder {
+function transcriptOf(messages: Iterable<MastraDBMessage>, isTrimmed: boolean): TranscriptBuilder {
   const transcript = new TranscriptBuilder();
+  if (isTrimmed) transcript.addGap();
   for (const message of messages) {
     const { parts } = message.content;
     if (message.id === AFTER_SUMMARY) transcript.addGap();

@@ -55,6 +55,7 @@ export class ObservedCall {
   }
 
   private async prepareStep(step: ProcessInputStepArgs): Promise<ProcessInputStepResult> {
+    if (this.turnsAtOpening === undefined) this.messages.isTrimmed = await this.fillsWindow(step);
     const { transcript } = this.messages.add(step.messageList.get.all.db());
     const steps = modelStepsOf(step.steps);
     const prepared = await this.options.prepareStep?.({ ...step, steps, stepNumber: steps.length });
@@ -78,6 +79,15 @@ export class ObservedCall {
       onChunk: (chunk) => this.note(chunk),
     });
     return { ...prepared, model, tools: Object.fromEntries(checked) };
+  }
+
+  /** Mastra's memory gives only a thread's latest messages: by default, ten. */
+  private async fillsWindow({ messageList, requestContext }: ProcessInputStepArgs) {
+    const { length } = messageList.get.remembered.db();
+    const memory = length > 0 ? await this.agent.getMemory({ requestContext }) : undefined;
+    const { lastMessages, observationalMemory } =
+      memory?.getMergedThreadConfig(this.options.memory?.options) ?? {};
+    return !observationalMemory && typeof lastMessages === 'number' && length >= lastMessages;
   }
 
   /** Gives a stand-in that makes memory's look-ups, or else the model with advice. */

@@ -27,6 +27,8 @@ export interface LoneCall {
   offered: Map<string, Reasonlet>;
   vectors: KnownVectors;
   cutShort: boolean;
+  /** Its history lacks calls, so a step that was taken would count as skipped. */
+  hasGap: boolean;
 }
 
 /** Finishes the call as a task of one turn, after the steps of the turns that it continues. */
@@ -94,8 +96,9 @@ export async function leaveFacts(
   await context.rules.noteRun(job, scope);
 }
 
-function observe({ rules }: AgentContext, job: Job, { scope }: RunHandle, call: LoneCall) {
-  const { words, turn, tools, setting } = call;
+async function observe({ rules }: AgentContext, job: Job, { scope }: RunHandle, call: LoneCall) {
+  const { words, turn, tools, setting, hasGap } = call;
+  if (hasGap) return undefined;
   const turns = [...words.history, turn];
   const conversation = { turns, firstOwnTurn: words.history.length, tools, ...setting };
   return job.write((options) => rules.observe(scope, conversation, options));

@@ -40,13 +40,15 @@ export function checksToAdvise(
 export class TurnChecks {
   private readonly checks: Check[];
 
-  /** `earlier` are the calls of the turns before this one. */
+  /** `earlier` are the calls of the turns before this one. If they lack some, any check holds only once. */
   constructor(
     rules: Rule[],
     private readonly earlier: ToolCall[],
     private readonly settings: StepOptions & { checks: boolean },
+    isWhole: boolean,
   ) {
-    this.checks = checksAmong(rules, settings);
+    const checks = checksAmong(rules, settings);
+    this.checks = isWhole ? checks : checks.map((check) => ({ ...check, approved: false }));
   }
 
   /** A check applies only where the agent has both of its tools. */
