@@ -116,6 +116,32 @@ describe('what prefetch learns from', () => {
   });
 });
 
+describe('with an agent that reads a long list one by one, prefetch', () => {
+  const withOrders = (who) => ({
+    ...who,
+    orders: Array.from({ length: 12 }, (_, n) => `${who.orders[0]}-${n}`),
+  });
+  const reading = (someone) => {
+    const who = withOrders(someone);
+    const calls = [...readsOrders(who).flat(), { tool: 'get_hours', input: {} }];
+    return { who, wanted: calls.map((call) => [call]) };
+  };
+  const { who, wanted } = reading(customer(100));
+
+  it('reads all of it', async () => {
+    const app = await boot();
+    const { modelCalls } = await converse(app, await teach(app, reading), who, { wanted });
+    expect(modelCalls).toBe(1);
+  });
+
+  it('leaves the look-up that follows it until that is nearly due', async () => {
+    const app = await boot();
+    const options = { wanted, callable: ['get_hours'] };
+    const { steps } = await converse(app, await teach(app, reading), who, options);
+    expect(steps.findIndex(([call]) => call.prefetched)).toBeGreaterThan(5);
+  });
+});
+
 describe('the conversations without prefetch', () => {
   it('are one in twenty, in all their turns', async () => {
     const app = await boot();

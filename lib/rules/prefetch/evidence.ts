@@ -9,10 +9,15 @@ import type { Model } from './model.js';
 import { readyAt } from './prerequisites.js';
 import type { Run } from './runs.js';
 
-/** A look-up is made if the agent is at least this likely to make it. */
-export const LIKELY = 0.5;
+/**
+ * A look-up is made if the agent is at least this likely to make it soon. One that is further off
+ * waits, and is then judged by more of the conversation.
+ */
+export const LIKELY = 0.4;
+/** Soon is within this many responses. */
+const SOON = 5;
 /** Of the examples for and against a rule, this many of each are learned from. */
-const MOST_EXAMPLES = 400;
+const MOST_EXAMPLES = 1_200;
 /** A rule has stopped paying if the agent used it in so few of the latest runs in which it fires. */
 const LATEST = { runs: 8, unused: 6, chances: 400 };
 
@@ -29,7 +34,7 @@ interface Chance {
   run: Run;
   candidate: Candidate;
   moment: number;
-  /** The agent made it then or later, with no change in between. */
+  /** The agent made it then or soon after, with no change in between. */
   isPositive: boolean;
 }
 
@@ -90,7 +95,8 @@ function chancesOf(rule: PrefetchSpec, runs: Run[], changesNothing: (tool: strin
         );
       const last = made?.at ?? trace.responses - 1;
       for (let moment = Math.max(ready, since); moment <= last; moment++) {
-        const isPositive = made !== undefined && moment > (change?.at ?? -1);
+        const isSoon = made !== undefined && made.at - moment < SOON;
+        const isPositive = isSoon && moment > (change?.at ?? -1);
         chances.push({ run, candidate, moment, isPositive });
       }
     }

@@ -31,6 +31,9 @@ enum Kind {
 const feature = (kind: Kind, detail: number) => combine(kind, detail) % FEATURES;
 /** 0, 1, 2, 3 to 4, 5 to 8, and so on. */
 const magnitude = (count: number) => (count < 2 ? count : 1 + Math.ceil(Math.log2(count)));
+/** Time goes by calls, since one round of look-ups stands for many of the model's responses. */
+const callsSince = (calls: TracedCall[], moment: number) =>
+  magnitude(calls.filter(({ at }) => at >= moment).length);
 
 export interface Features {
   /** The buckets of the words that the user has said. */
@@ -58,11 +61,11 @@ function situationAt(timeline: Timeline, moment: number): Situation {
     ...new Set(request.flatMap((message) => message.words)),
   ];
 
+  const earlier = trace.calls.filter(({ at }) => at < moment);
   const others = new Set([
     feature(Kind.Turn, magnitude(turns.length)),
-    feature(Kind.StepOfTurn, magnitude(moment - (turns.at(-1) ?? 0))),
+    feature(Kind.StepOfTurn, callsSince(earlier, turns.at(-1) ?? 0)),
   ]);
-  const earlier = trace.calls.filter(({ at }) => at < moment);
   for (const { at, tool, outcome = '' } of earlier) {
     const call = combine(hashText(tool), outcome.length);
     others.add(feature(Kind.Called, call));
@@ -82,7 +85,7 @@ export function featuresOf(
   const turnsSince = (at: number) => Math.min(2, turns.filter((turn) => turn > at).length);
   const features = [
     ...others,
-    feature(Kind.Age, magnitude(moment - since)),
+    feature(Kind.Age, callsSince(earlier, since)),
     feature(Kind.TurnsAgo, turnsSince(since)),
     feature(Kind.OwnCalls, magnitude(earlier.filter((call) => call.tool === tool).length)),
   ];

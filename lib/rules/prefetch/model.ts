@@ -4,7 +4,7 @@ import type { Features } from './features.js';
 import { weighWords } from './word-weights.js';
 import type { WordExample } from './word-weights.js';
 
-const EPOCHS = 5;
+const EPOCHS = 10;
 const LEARNING_RATE = 0.4;
 /** Keeps AdaGrad's first steps small. */
 const INITIAL_SQUARES = 0.5;
