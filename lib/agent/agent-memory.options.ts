@@ -34,7 +34,10 @@ interface CommonOptions extends StepOptions {
   source?: string;
   /** Redacts credentials and card numbers. The module's `guard` runs either way. Default true. */
   guard?: boolean;
-  /** The share of runs that get no learned advice, for `store.impact`. 1 is shadow mode. Default 0. */
+  /**
+   * The share of runs that get no learned advice or rules, for `store.impact`. 1 is shadow mode. A
+   * new value draws subjects afresh, while a task keeps its group. Default 0.
+   */
   holdout?: number;
   /**
    * Tools that memory may call by itself, before the model asks. List only those that just read, and
@@ -43,7 +46,10 @@ interface CommonOptions extends StepOptions {
   prefetch?: readonly string[];
   /** Holds a call that skips a step which successful runs take first. Default false. */
   checks?: boolean;
-  /** A run that shows no sign of life for this long is abandoned. Default 300,000. */
+  /**
+   * A run that shows no sign of life for this long is `abandoned`, but is still captured if it
+   * ends. Default 300,000.
+   */
   idleTimeoutMs?: number;
   recall?: {
     /** With false, only the `find_procedure` tool recalls. Default true. */

@@ -7,9 +7,16 @@ import type { DeclaredTools, ToolCall, ToolSchemas, Turn } from '../transcript/t
 export interface RunInput {
   /** Usually the tenant. There is no default. */
   scope: string;
-  /** The person whom the run is about, whom `eraseSubject` goes by. */
+  /**
+   * The person whom the run is about, whom `eraseSubject` goes by. Without one, its errors never
+   * become lessons, and nothing limits one person's influence.
+   */
   subjectId?: string;
-  /** A key such as a ticket id. Its turns are captured together, by `finishTask`. */
+  /**
+   * A key such as a ticket id. Its turns are captured together by `finishTask`, with a cue for each
+   * of the latest 16 requests. A turn that throws adds its steps, and one that the guard refuses
+   * cancels the task. An aborted first turn leaves no trace.
+   */
   task?: string;
   /** What to recall and learn by, in place of the user's messages. */
   question?: string;

@@ -19,8 +19,9 @@ export const CONSOLE_ACTIONS = [
 ] as const;
 
 /**
- * `read` covers the page, the procedures and the rules. `readRuns` also reveals whom each run was about, and
- * `readQuestions` what people asked, in their own words.
+ * `read` covers the page, the procedures and the rules. `readRuns` also reveals whom each run was
+ * about, and `readQuestions` what people asked, in their own words. `feedback` needs `readRuns`
+ * too, and rewriting a lesson takes both `writeLessons` and `reviewLessons`.
  */
 export type ConsoleAction = (typeof CONSOLE_ACTIONS)[number];
 

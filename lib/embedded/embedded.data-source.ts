@@ -13,9 +13,16 @@ import { Engine } from './engine.js';
 type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 
 export interface EmbeddedOptions {
-  /** Where the data is kept; created if missing. Without it, the data lives in memory. */
+  /**
+   * Where the data is kept; created if missing. Without it, the data lives in memory. Each commit
+   * is flushed, unless you run `ALTER SYSTEM SET fsync = off`. The lock, on `pgdata.lock`, comes
+   * prebuilt for macOS, Windows and Linux with glibc.
+   */
   directory?: string;
-  /** For the host's own tables: `entities`, `synchronize`, `logging` and so on. */
+  /**
+   * For the host's own tables: `entities`, `synchronize`, `logging` and so on. The address,
+   * `poolSize` and `extra` are ignored.
+   */
   typeorm?: Partial<DataSourceOptions>;
 }
 
@@ -97,7 +104,8 @@ class EmbeddedDataSource extends DataSource {
 
 /**
  * Gives an initialised `DataSource` on PostgreSQL with pgvector inside this process, with one
- * connection. `destroy()` shuts the database down and frees its directory.
+ * connection. A signal or a time-out takes effect only between queries. It vacuums as needed once a
+ * minute. `destroy()` shuts the database down and frees its directory.
  */
 export async function createEmbeddedDataSource(options: EmbeddedOptions = {}): Promise<DataSource> {
   const { directory, typeorm } = check(embeddedOptions, options);

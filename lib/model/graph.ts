@@ -11,6 +11,7 @@ export interface GraphNode {
   type: string;
   name?: string;
   tool?: string;
+  /** In a definition, `{ stepName }` limits the node to that named step of its tool. */
   properties?: JsonObject;
 }
 
@@ -20,7 +21,10 @@ export interface GraphEdge {
   condition?: string;
 }
 
-/** The steps of a procedure. Mnemosyne stores graphs and never runs them. */
+/**
+ * The steps of a procedure, which Mnemosyne stores and never runs. It has at least one node. Graphs
+ * that differ only in the order of nodes, edges and keys are the same.
+ */
 export interface Graph {
   nodes: GraphNode[];
   edges: GraphEdge[];

@@ -12,11 +12,22 @@ export interface PruneReport extends PruneCounts {
 export interface PruneCutoffs {
   /** Clears the position, input log and question of executions that finished before this. */
   leftoversEndedBefore?: Date;
-  /** Deletes executions that finished before this, with their feedback. */
+  /**
+   * Deletes executions that finished before this, with their feedback, unless their parent is
+   * unfinished. Like the cutoff for leftovers, it also takes agents' abandoned runs, and their
+   * tasks whose last turn is older than this and than a day.
+   */
   executionsEndedBefore?: Date;
-  /** Deletes phrasings, and the reports behind lessons, that were learned before this. */
+  /**
+   * Deletes the phrasings, and the evidence for lessons and rules, that were learned before this.
+   * An error's lesson or a learned rule goes when too little of that is left.
+   */
   cuesCreatedBefore?: Date;
-  /** Deletes Reasonlets that have had no run since this. */
+  /**
+   * Deletes Reasonlets that have had no run since this, with their finished runs and, unless
+   * another version is in use, their cues. It keeps retired ones, definitions and versions approved
+   * under them, what `requireReview` holds, and the ancestors of any that stay.
+   */
   reasonletsUnusedSince?: Date;
 }
 
@@ -25,7 +36,10 @@ export interface PrunePolicy extends PruneCutoffs {
   scope?: string;
   /** Rows to a transaction, up to 100,000. An input log is never split. Default 500. */
   batchSize?: number;
-  /** Does one batch. The report's `more` is true exactly when it was full. */
+  /**
+   * Does one batch, as for a transaction of your own. The report's `more` is true exactly when it
+   * was full. Each call searches from the start, so raise `batchSize` in a large scope.
+   */
   singleBatch?: boolean;
   /** Counts what is due, and deletes nothing. It cannot be combined with `singleBatch`. */
   dryRun?: boolean;

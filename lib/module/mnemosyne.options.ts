@@ -29,15 +29,26 @@ export interface MnemosyneOptions extends Ports {
   dataSource?: DataSource | InjectionToken;
   /** Gives the ambient `EntityManager`, so that calls join the transaction in progress. */
   currentManager?: () => EntityManager | null | undefined;
-  /** Chooses the connection by scope, for each call that is given no `manager`. */
+  /**
+   * Chooses the connection by scope, for each call that is given no `manager`. It is never open
+   * while a model works. Beside `currentManager` it also runs to learn the scope's database, which
+   * may take a second connection.
+   */
   withTenant?: WithTenant;
   /** Goes with `withTenant`. Lists the scopes for work that spans them all, such as a prune. */
   scopes?: Scopes;
-  /** Names the scope whose definitions, people's lessons and rules a scope is given too. */
+  /**
+   * Names the scope whose definitions, people's lessons and rules a scope is given too, in
+   * `recall`, `advise`, agents, MCP and the console. It is called for each turn. The store's lists,
+   * `search` and exports hold only the scope's own rows.
+   */
   parentScope?: ParentScope;
-  /** Sends searches to the `DataSource`'s replicas, which may lag behind the primary. */
+  /**
+   * Sends `search` and `recall` to the `DataSource`'s replicas, unless they have a manager.
+   * Replicas may lag, and while one is down its share of the calls is `Unavailable`.
+   */
   searchReplicas?: boolean;
-  /** Holds new Reasonlets, versions and error lessons as `pending_review` until they are approved. */
+  /** Holds new Reasonlets, versions, error lessons and learned rules until they are approved. */
   requireReview?: boolean;
   ranking?: RankingOptions;
   payloadCodec?: PayloadCodec;

@@ -3,7 +3,14 @@ import type { EntityManager } from 'typeorm';
 export interface CallOptions {
   /** Aborting it stops the query on the server, and the call throws its reason. */
   signal?: AbortSignal;
-  /** Joins this manager's transaction. `null` stays out of the one `currentManager` gives. */
+  /**
+   * Joins this manager's transaction, for one more round trip. `null` stays out of the one that
+   * `currentManager` gives.
+   *
+   * Calls and your own queries may share it concurrently, but await an import, an `apply` or a
+   * migration first. If one of those fails after anything else ran, your commit throws. On a query
+   * runner with no transaction, imports, exports and the migrator borrow a second connection.
+   */
   manager?: EntityManager | null;
 }
 

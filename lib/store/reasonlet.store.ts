@@ -36,7 +36,10 @@ export abstract class ReasonletStore {
     options?: CaptureOptions,
   ): Promise<Result<Store.RememberReceipt>>;
 
-  /** The active Reasonlets whose nearest cues are most similar, best first, ties by id. */
+  /**
+   * The active Reasonlets whose nearest cues are most similar, best first, ties by id. It fills its
+   * limit whenever the scope has that many.
+   */
   abstract search(
     input: Store.SearchInput,
     options?: CallOptions,
@@ -47,6 +50,11 @@ export abstract class ReasonletStore {
     options?: CaptureOptions,
   ): Promise<Result<Store.RunReceipt>>;
 
+  /**
+   * Records a person's verdict, which overrides any other and can be changed later. A run that is
+   * now a failure withdraws its cue, unless that is the procedure's only one. Feedback on an open
+   * task counts when the task ends.
+   */
   abstract recordFeedback(input: Store.FeedbackInput, options?: CallOptions): Promise<Result<void>>;
 
   abstract get(
@@ -54,11 +62,26 @@ export abstract class ReasonletStore {
     options?: CallOptions,
   ): Promise<Result<ReasonletWithMetrics>>;
 
+  /**
+   * Deletes everything in a scope, with its subjects' markers. A hash of the scope's name stays for
+   * a day, to refuse captures that were under way. In your own transaction it needs READ COMMITTED.
+   */
   abstract eraseScope(
     input: Store.ScopeRef,
     options?: CallOptions,
   ): Promise<Result<Store.EraseReport>>;
 
+  /**
+   * Deletes a person's runs, feedback, payloads and cues, and subtracts the runs from the counters.
+   * Runs that were pruned earlier stay counted, with no link to the person. In your own transaction
+   * it needs READ COMMITTED.
+   *
+   * - A Reasonlet that they first supplied goes too. If it was retired, a hash of its graph stays.
+   * - An impersonal one stays if it is defined or retired, or has anyone else's runs or cues.
+   * - Other people's runs and versions stay, and their cues go to another version if there is one.
+   * - A later capture that began before the erase, or that repeats an erased run's
+   *   `idempotencyKey`, is `InvalidState`.
+   */
   abstract eraseSubject(
     input: Store.SubjectRef,
     options?: CallOptions,
@@ -105,7 +128,11 @@ export abstract class ReasonletStore {
     return found.ok ? { ok: true, value: { candidates: found.value, lessons: [] } } : found;
   }
 
-  /** Installs a procedure that people wrote. */
+  /**
+   * Installs a procedure that people wrote. Each key has its own lineage, with one version in
+   * force, and a new key adopts the lineage of a learned procedure with its graph. An approved
+   * departure stays in force until it is retired or erased, or `define` gets a changed input.
+   */
   define(_input: Store.DefineInput, _options?: CallOptions): Promise<Result<Store.DefineReceipt>> {
     return unsupported('define');
   }
@@ -128,7 +155,10 @@ export abstract class ReasonletStore {
     return unsupported('applyPlaybook');
   }
 
-  /** The scope's Reasonlets, newest first. Those that wait for review come most used first. */
+  /**
+   * The scope's Reasonlets, newest first. Those that wait for review come most used first, with at
+   * most five departures from each definition. `lineage` gives them all.
+   */
   list(
     _input: Store.ListInput,
     _options?: CallOptions,
@@ -200,7 +230,11 @@ export abstract class ReasonletStore {
     return unsupported('reject');
   }
 
-  /** Takes a Reasonlet out of use for good, and leaves a tombstone. */
+  /**
+   * Takes a Reasonlet out of use for good, so that neither `remember` nor `define` brings its graph
+   * back. Its cues go to the newest version that has worked. It is refused while an unfinished
+   * execution needs it. A retired definition leaves no version in force.
+   */
   retire(_input: Supervision.DecisionInput, _options?: CallOptions): Promise<Result<void>> {
     return unsupported('retire');
   }
@@ -210,7 +244,10 @@ export abstract class ReasonletStore {
     return unsupported('rename');
   }
 
-  /** Adds a lesson that a person wrote, which is shown at once. Adding it again gives the same id. */
+  /**
+   * Adds a lesson that a person wrote, which is shown at once. Adding it again gives the same id,
+   * and restores it if it was retired. Past 100 in a scope, or 20 on a tool, it is `InvalidState`.
+   */
   addLesson(
     _input: Lessons.AddLessonInput,
     _options?: CallOptions,
@@ -239,7 +276,10 @@ export abstract class ReasonletStore {
     return unsupported('retireLesson');
   }
 
-  /** Adds a check that holds until it is met. Adding it again gives the same id. */
+  /**
+   * Adds a check that holds until it is met. Adding it again gives the same id. Checks that need
+   * each other in a circle are `InvalidState`, as are over 20 written or approved rules on a tool.
+   */
   addCheck(
     _input: Rules.AddCheckInput,
     _options?: CallOptions,
@@ -265,7 +305,11 @@ export abstract class ReasonletStore {
     return unsupported('retireRule');
   }
 
-  /** One snapshot of the scope, as a stream of JSON Lines. */
+  /**
+   * One snapshot of the scope, as a stream of JSON Lines, whose errors are the export's failures.
+   * It holds a connection until it ends, is destroyed, or goes unread for `timeouts.maintenanceMs`.
+   * With a `manager`, read it before the transaction ends.
+   */
   exportScope(_input: Store.ScopeRef, _options?: CallOptions): Promise<Result<Readable>> {
     return unsupported('exportScope');
   }
@@ -275,7 +319,16 @@ export abstract class ReasonletStore {
     return unsupported('exportSubject');
   }
 
-  /** Imports what `exportScope` wrote, whole or not at all. */
+  /**
+   * Imports what `exportScope` wrote, whole or not at all. Ids are kept, so a repeat adds nothing,
+   * and a later export adds what is new. For a definition, the later `define` or `approve` holds.
+   *
+   * - `InvalidState`: a run went on differently in both, the scope holds a graph, version or key
+   *   under another id, or a Reasonlet ran on both sides and too few runs are left to add up its
+   *   counters.
+   * - `Validation`: another model or dimensions, a bad line, or a file that was cut short.
+   * - `Unavailable`: the source was silent for `timeouts.maintenanceMs`.
+   */
   importScope(
     _input: Store.ImportInput,
     _options?: CallOptions,
@@ -283,7 +336,11 @@ export abstract class ReasonletStore {
     return unsupported('importScope');
   }
 
-  /** Deletes what is older than the cutoffs, in batches. A malformed policy throws. */
+  /**
+   * Deletes what is older than the cutoffs. Each batch commits by itself, unless there is a
+   * `manager`, and after a failure `error.detail.pruned` counts what was done. A malformed policy
+   * throws a `TypeError`.
+   */
   prune(policy: PrunePolicy, options?: CallOptions): Promise<Result<PruneReport>> {
     return perform('store.prune', options, async () => {
       const checked = checkPrunePolicy(policy);
@@ -294,6 +351,7 @@ export abstract class ReasonletStore {
     });
   }
 
+  /** Override this to let your own store prune. */
   protected applyPrunePolicy(
     _policy: CheckedPrunePolicy,
     _options?: CallOptions,

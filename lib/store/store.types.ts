@@ -48,7 +48,10 @@ interface RunInput extends ScopeRef {
   /** The calls that failed. An error that three subjects have met becomes a lesson. */
   errors?: ToolError[];
   intent?: string;
-  /** While the run is kept, repeating the call gives the first receipt and counts nothing. */
+  /**
+   * While the run is kept, repeating the call gives the first receipt and counts nothing. The same
+   * key with another graph, question, outcome or provenance is `InvalidState`.
+   */
   idempotencyKey?: string;
   record?: RunRecord;
 }
@@ -86,6 +89,7 @@ export interface RunReceipt {
 }
 
 export interface RememberReceipt extends RunReceipt {
+  /** With `execution_only`, the scope held the graph already. */
   kind: 'new_reasonlet' | 'new_version' | 'execution_only';
   reasonletId: string;
   version: string;
@@ -200,7 +204,10 @@ export interface EraseReport {
 }
 
 export interface ImportInput extends ScopeRef {
-  /** The text of an export, in chunks of any size: a file stream, or what `exportScope` gives. */
+  /**
+   * The text of an export, in chunks of any size: a file stream, or what `exportScope` gives. That
+   * shares the import's connection, unless other streams or `withTenant` stand between them.
+   */
   source: AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 }
 

@@ -14,6 +14,7 @@ export function newPrefetchId(): string {
   );
 }
 
+/** Whether this is the id of a call that memory made, and not the model. */
 export function isPrefetchId(id: string | undefined): boolean {
   return PREFETCH_ID.test(id ?? '');
 }

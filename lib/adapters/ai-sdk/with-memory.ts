@@ -17,7 +17,16 @@ export interface WithMemory {
   agent<Members extends Record<AgentMember, unknown>>(agent: Members): Pick<Members, AgentMember>;
 }
 
-/** Makes a whole tool loop recall once before it starts, and be captured once when it ends. */
+/**
+ * Makes a whole tool loop recall once before it starts, and be captured once when it ends.
+ *
+ * - A prefetch is among `steps`, with the model `prefetch` of the provider `mnemosyne`. `stopWhen`
+ *   and `prepareStep` do not count it. It skips tools that need approval, are inactive, have no
+ *   `execute` or, in `ai` 7, are deferred or have `toolCallers`.
+ * - A held call does not meet `hasToolCall`, but its step counts towards `stepCountIs`.
+ * - In `ai` 7, the SDK cannot see a step limit through memory's `stopWhen`, so it waits for its
+ *   experimental async tools at each step.
+ */
 export function withMemory(run: AgentRun): WithMemory {
   requireRun(run);
   return {

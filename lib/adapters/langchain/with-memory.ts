@@ -50,7 +50,15 @@ export interface WithMemory {
   agent<Members extends Record<Method, unknown>>(agent: Members): Pick<Members, Method>;
 }
 
-/** Makes a whole tool loop recall once before it starts, and be captured once when it ends. */
+/**
+ * Makes a whole tool loop recall once before it starts, and be captured once when it ends.
+ *
+ * - `memoryMiddleware()` runs after your other middleware, wherever you list it.
+ * - The middleware that limits calls does not count a prefetch, and any other sees it as a model's
+ *   response. `recursionLimit` is raised for up to eight rounds of prefetch.
+ * - A tool is not prefetched if it is `returnDirect` or headless, or if `humanInTheLoopMiddleware`
+ *   would ask about the call.
+ */
 export function withMemory(run: AgentRun): WithMemory {
   requireRun(run);
   return { agent: (agent: Agent) => observeAgent(agent, run) } as unknown as WithMemory;

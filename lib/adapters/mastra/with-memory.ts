@@ -22,7 +22,16 @@ export interface WithMemory {
   agent<Members extends Record<Method, unknown>>(agent: Members): Pick<Members, Method>;
 }
 
-/** Makes a whole tool loop recall once before it starts, and be captured once when it ends. */
+/**
+ * Makes a whole tool loop recall once before it starts, and be captured once when it ends. Mastra
+ * runs a stream to its end even if the reader leaves, so such a run is captured too.
+ *
+ * - Processors, `onStepFinish` and traces see a prefetch as a step without tokens. `maxSteps`,
+ *   `stopWhen`, `prepareStep` and `onIterationComplete` do not count it.
+ * - A tool is not prefetched if it has `requireApproval` or a `suspendSchema`, is inactive or has
+ *   no `execute`. `requireToolApproval` turns prefetch off.
+ * - A held call is a `tool-error`, or the result `{ error }` where it would have needed approval.
+ */
 export function withMemory(run: AgentRun): WithMemory {
   requireRun(run);
   function observe(agent: Agent, name: Method) {

@@ -13,7 +13,10 @@ export interface McpGrant {
   subjectId?: string;
   /** The tools that may be learned and advised: their names, or each with its argument names. */
   tools: readonly string[] | DeclaredTools;
-  /** Offers `give_feedback`, whose verdict counts as a person's. Default false. */
+  /**
+   * Offers `give_feedback`, whose verdict counts as a person's. With a `subjectId`, it reaches only
+   * that subject's runs. Default false.
+   */
   mayJudge?: boolean;
 }
 

@@ -12,7 +12,16 @@ export interface WithMemory {
   runner(runner: Runner): Pick<Runner, 'run'>;
 }
 
-/** Makes a whole run, with its handoffs, recall once before it starts and be captured once. */
+/**
+ * Makes a whole run, with its handoffs, recall once before it starts and be captured once.
+ *
+ * - The agent's `model`, `toolUseBehavior` and `getAllTools` become accessors, which outside such a
+ *   run give what you set.
+ * - `maxTurns` does not count a prefetch. A tool is not prefetched if it has a guardrail or a
+ *   namespace, is deferred, or would need approval.
+ * - A held call is rejected by the input guardrail `mnemosyne`. Neither it nor a prefetch ends the
+ *   run by `toolUseBehavior`.
+ */
 export function withMemory(run: AgentRun): WithMemory {
   requireRun(run);
   const observe = (runner: Runner) => ({

@@ -30,6 +30,9 @@ const job: FactoryProvider = {
   },
 };
 
-/** Prunes on a schedule. Import it once for each policy, beside `ScheduleModule.forRoot()`. */
+/**
+ * Prunes on a schedule. Import it once for each policy, beside `ScheduleModule.forRoot()`. A tick
+ * is skipped while the last is running, and a failure is logged. The job ignores `currentManager`.
+ */
 @Module({ providers: [...BINDING_PROVIDERS, job] })
 export class MnemosyneScheduleModule extends ConfigurableModuleClass {}
