@@ -83,22 +83,23 @@ export function findNamesakes(question: string[], lineages: Neighbour[][]): Name
   }
 
   const asked = [...new Set(question)].filter(isName);
+  if (asked.length === 0) return [];
+  const otherNames = lineages.map((cues) => {
+    const words = [...new Set(constantWords(cues))].filter((word) => !question.includes(word));
+    return placesOf(words.filter(isName), textsOf(cues));
+  });
   const found = lineages.flatMap((named) => {
     const names = asked.filter((word) => uses(named, word));
     if (names.length === 0) return [];
+    const expected = placesOf(names, [question, ...textsOf(named)]);
 
-    return lineages.flatMap((other) => {
-      const missing = names.filter((word) => !uses(other, word));
-      if (missing.length === 0) return [];
-      const expected = placesOf(missing, [question, ...textsOf(named)]);
-      const instead = constantWords(other).filter(
-        (word) => !question.includes(word) && !uses(named, word),
-      );
+    return lineages.flatMap((other, index) => {
       // Every word of a lone cue is in all of its lineage's cues, so it takes more evidence.
       const needed = other.length === 1 ? 2 : 1;
       const standsIn = (place: Place) =>
-        expected.some((own) => agreement(own, place) >= needed) && isName(place.word);
-      return placesOf(instead, textsOf(other)).some(standsIn) ? { named, other } : [];
+        expected.some((own) => agreement(own, place) >= needed && !uses(other, own.word)) &&
+        !uses(named, place.word);
+      return otherNames[index]!.some(standsIn) ? { named, other } : [];
     });
   });
   // If the question has a word from each of the two, it names neither.
