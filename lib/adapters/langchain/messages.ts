@@ -12,6 +12,11 @@ export function isCleared(message: BaseMessage): boolean {
   return ToolMessage.isInstance(message) && 'context_editing' in message.response_metadata;
 }
 
+/** `message.text` first converts the content from each provider's format, which is slow. */
+function textOf(message: BaseMessage): string {
+  return typeof message.content === 'string' ? message.content : message.text;
+}
+
 export function transcriptOf(messages: Iterable<BaseMessage>): TranscriptBuilder {
   const transcript = new TranscriptBuilder();
   for (const message of messages) {
@@ -24,11 +29,11 @@ export function transcriptOf(messages: Iterable<BaseMessage>): TranscriptBuilder
         tool: name,
         input: args,
       }));
-      transcript.addResponse({ text: message.text, calls });
+      transcript.addResponse({ text: textOf(message), calls });
     } else if (ToolMessage.isInstance(message)) {
       transcript.addResult(resultOfLangChainMessage(message));
     } else if (isFromUser(message)) {
-      transcript.addUserMessage(message.text);
+      transcript.addUserMessage(textOf(message));
     }
   }
   return transcript;

@@ -12,7 +12,7 @@ import type { Attribution } from '../steps/attribution.js';
 import { haveSameSteps, pathOf, toGraph } from '../steps/chain.js';
 import type { EndedRun } from './ended-run.js';
 import type { Judgement } from './judge.js';
-import { cueOf, outlineOf, turnCuesOf } from './run-state.js';
+import { cueOf, latestOf, outlineOf, requestsOf, turnCuesOf } from './run-state.js';
 
 /** A run's request as the host's guard let it through, with its vector and intent. */
 export type LearnedCue = PreparedCue & { question: string };
@@ -53,24 +53,20 @@ export async function toProcedure(
 }
 
 /** The requests of the other turns. Only a run that may have succeeded teaches them. */
-export function cuesToEmbed(run: EndedRun): string[] {
-  return otherCuesOf(run).map(({ question }) => question);
-}
-
-function otherCuesOf({ turns, ending }: EndedRun) {
+export function cuesToEmbed({ turns, ending }: EndedRun): string[] {
   if (ending.outcome?.success === false) return [];
   const main = cueOf(turns);
-  return turnCuesOf(turns).filter(({ question }) => question !== main);
+  return latestOf(requestsOf(turns)).filter((question) => question !== main);
 }
 
 /** A turn counts the run's own steps, which a definition that it followed may not repeat. */
-function turnCuesFor(run: EndedRun, graph: Graph) {
-  const { turns, vectors } = run;
+function turnCuesFor({ turns, ending, vectors }: EndedRun, graph: Graph) {
   if (!haveSameKeys(chainOf(graph) ?? [], pathOf(outlineOf(turns)))) return {};
-  const main = cueOf(turns);
+  const [main, cues] = [cueOf(turns), turnCuesOf(turns)];
+  const others = ending.outcome?.success === false ? [] : cues.filter((it) => it.question !== main);
   return {
-    turn: turnCuesOf(turns).find(({ question }) => question === main)?.turn,
-    otherTurns: otherCuesOf(run).map((cue) => ({ ...cue, embedding: vectors.get(cue.question)! })),
+    turn: cues.find(({ question }) => question === main)?.turn,
+    otherTurns: others.map((cue) => ({ ...cue, embedding: vectors.get(cue.question)! })),
   };
 }
 

@@ -88,18 +88,14 @@ export interface TurnCue {
 
 export function turnCuesOf(turns: StoredTurn[]): TurnCue[] {
   const requests = requestsOf(turns);
-  const outline: Outline = [];
-  let done = 0;
-  const doneAfter = withCountedSteps(turns).map(({ outline: own = [] }) => {
-    outline.push(...own);
-    return own.length > 0 ? (done = pathOf(outline).length) : done;
-  });
+  const outlines = withCountedSteps(turns).map(({ outline = [] }) => outline);
+  const doneBy = (turn: number) => pathOf(outlines.slice(0, turn).flat()).length;
   const wanted = cueRequestsOf(turns, requests);
   return [...new Set(requests)].flatMap((question) => {
     if (question === undefined || !wanted.has(question)) return [];
-    const first = requests.indexOf(question);
-    const stops = doneAfter.slice(first, requests.lastIndexOf(question) + 1);
-    return { question, turn: [doneAfter[first - 1] ?? 0, stops.at(-1)!, ...new Set(stops)] };
+    const [first, last] = [requests.indexOf(question), requests.lastIndexOf(question)];
+    const stops = Array.from({ length: last + 1 - first }, (_, at) => doneBy(first + at + 1));
+    return { question, turn: [doneBy(first), stops.at(-1)!, ...new Set(stops)] };
   });
 }
 

@@ -46,8 +46,7 @@ function toLinks(outline: Outline, keepsReturns: boolean): Link[] {
     const current = keepsReturns ? new Map<string, Link>() : repeatable;
     for (const call of calls.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1))) {
       const key = keyOf(call);
-      const link = current.get(key) ??
-        repeatable.get(key) ?? { ...call, arguments: new Set(), calls: 0 };
+      const link = current.get(key) ?? repeatable.get(key) ?? newLink(call);
       if (link.calls++ === 0) links.push(link);
       for (const name of call.arguments) link.arguments.add(name);
       current.set(key, link);
@@ -55,6 +54,10 @@ function toLinks(outline: Outline, keepsReturns: boolean): Link[] {
     repeatable = current;
   }
   return links;
+}
+
+function newLink({ tool, stepName }: Step): Link {
+  return { tool, stepName, arguments: new Set(), calls: 0 };
 }
 
 function newId(name: string, taken: Set<string>): string {
