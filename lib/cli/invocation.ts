@@ -6,7 +6,7 @@ import { MnemosyneServices } from '../module/services.js';
 import { checkOptions } from '../module/settings.js';
 import type { SchemaStatus } from '../postgres/migrator/status.js';
 import { connect } from './connect.js';
-import { EXIT } from './failure.js';
+import { EXIT, exitCodeOf, toFailure } from './failure.js';
 import { Terminal } from './terminal.js';
 import { loadUserModule } from './user-module.js';
 
@@ -31,6 +31,13 @@ export class Invocation {
   ) {
     this.terminal = new Terminal(flags, signal);
     this.call = { signal };
+  }
+
+  /** Gives the result of work that went on past some bad input, which `error` names. */
+  conclude(value: unknown, lines: string[], error: Error | undefined): void {
+    const failure = error && toFailure(error, this.call.signal);
+    this.terminal.result(value, lines, failure);
+    if (failure) this.exitCode = exitCodeOf(failure);
   }
 
   async dataSource(): Promise<DataSource> {

@@ -19,10 +19,12 @@ export class Terminal {
     return this.flags().json === true;
   }
 
-  result(value: unknown, lines: string[]): void {
+  /** With an `error`, only a part of the work was done. */
+  result(value: unknown, lines: string[], error?: Failure): void {
     this.clearProgress();
-    const text = this.json ? JSON.stringify({ ok: true, value }) : lines.join('\n');
+    const text = this.json ? JSON.stringify({ ok: !error, value, error }) : lines.join('\n');
     process.stdout.write(`${text}\n`);
+    if (error && !this.json) this.failure(error);
   }
 
   failure(error: Failure): void {

@@ -28,6 +28,9 @@ interface Options {
   tally?: LogTally;
 }
 
+/** Learning a scope's rules takes as long as storing dozens of runs, and thins out their facts. */
+const RUNS_BETWEEN_RULES = 2_000;
+
 type Placed = Admitted & { place: string };
 
 /** Learns conversations a batch at a time, with their texts embedded together. */
@@ -37,6 +40,8 @@ export class LogLearner {
   partlyErased = 0;
   private readonly tally: LogTally;
   private readonly job: Job;
+  /** By scope, the runs that its rules have not been learned from. */
+  private readonly newRuns = new Map<string, number>();
 
   constructor(
     private readonly context: AgentContext,
@@ -58,7 +63,14 @@ export class LogLearner {
       this.options.inOrder ?? pathOf(outlineOf(turns)).map(keyOf),
     ]);
     await allInOrder(lanes.map((lane) => this.store(lane, vectors)));
-    for (const scope of new Set(admitted.map((run) => run.scope))) {
+    await this.learnRules(RUNS_BETWEEN_RULES);
+  }
+
+  /** Call it after the last batch. */
+  async learnRules(leastNewRuns = 1): Promise<void> {
+    for (const [scope, runs] of this.newRuns) {
+      if (runs < leastNewRuns) continue;
+      this.newRuns.delete(scope);
       await this.context.rules.learn(this.job, scope);
     }
   }
@@ -89,6 +101,7 @@ export class LogLearner {
       const report = await stored.catch(blockedOr(run.place));
       if (report.status === 'stored' && !report.repeated) {
         this.learned++;
+        this.newRuns.set(run.scope, (this.newRuns.get(run.scope) ?? 0) + 1);
         if (run.erasedTurns > 0) this.partlyErased++;
       } else {
         this.tally.skip(skipOf(report));

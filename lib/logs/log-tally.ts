@@ -1,7 +1,10 @@
+import { MnemosyneException } from '../model/result.js';
 import { isPossibleToolName } from '../transcript/formats/tool-definitions.js';
 import type { LoggedConversation } from './logged-conversation.js';
 
 const MOST_NAMES = 10;
+/** If this many are refused before one is read, the fault is the file's. */
+const MOST_REFUSED_AT_START = 100;
 
 /** How many conversations were skipped, for each reason. */
 export interface Skipped {
@@ -42,6 +45,24 @@ export class LogTally {
     ...{ incomplete: 0, unfinished: 0, noVerdict: 0 },
   };
   readonly leftOutCalls: LeftOutCalls[] = [];
+  private readonly problems: string[] = [];
+  private refused = 0;
+  private hasReadAny = false;
+
+  /** Names the conversations that could not be read, if there were any. */
+  get refusal(): MnemosyneException | undefined {
+    if (this.refused === 0) return undefined;
+    const among = this.refused > MOST_NAMES ? ', among them' : '';
+    return this.errorWith(`${this.refused} of the conversations could not be read${among}`);
+  }
+
+  refuse({ message }: Error): void {
+    if (++this.refused <= MOST_NAMES) this.problems.push(message);
+    if (this.hasReadAny || this.refused < MOST_REFUSED_AT_START) return;
+    throw this.errorWith(
+      `stopped, since the first ${this.refused} conversations could not be read`,
+    );
+  }
 
   skip(reason: Skip, conversations = 1): void {
     this.skipped[reason] += conversations;
@@ -49,6 +70,7 @@ export class LogTally {
 
   noteCalls(conversation: Omit<LoggedConversation, 'success'>): void {
     const { place, turns, tools, unweightedCalls } = conversation;
+    this.hasReadAny = true;
     if (unweightedCalls > 0) this.leftOutFor('zeroWeight', place).calls += unweightedCalls;
     for (const { tool } of turns.flatMap(({ steps }) => steps.flat())) {
       if (Object.hasOwn(tools, tool)) continue;
@@ -58,6 +80,10 @@ export class LogTally {
       const isNew = isPossible && !leftOut.tools.includes(tool);
       if (isNew && leftOut.tools.length < MOST_NAMES) leftOut.tools.push(tool);
     }
+  }
+
+  private errorWith(heading: string): MnemosyneException {
+    return new MnemosyneException('Validation', [`${heading}:`, ...this.problems].join('\n  '));
   }
 
   private leftOutFor(cause: LeftOutCalls['cause'], place: string): LeftOutCalls {

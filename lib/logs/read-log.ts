@@ -1,4 +1,5 @@
 import type { Evaluation } from '../model/execution.js';
+import { MnemosyneException } from '../model/result.js';
 import { toolsCalledIn } from '../transcript/formats/tool-definitions.js';
 import type { DeclaredTools, ToolSchemas } from '../transcript/transcript.js';
 import { readConversation } from './conversation-record.js';
@@ -24,11 +25,11 @@ export interface LogOptions {
   subjectPerLine?: boolean;
   /** For the conversations that have no `success`. */
   verdicts?: Verdicts | 'assume-success';
-  /** Counts what is left out. */
+  /** Counts what is left out, and names what is refused. */
   tally?: LogTally;
 }
 
-/** Reads each conversation of a file, whatever its form. */
+/** Reads each conversation of a file, whatever its form. One that is refused does not end it. */
 export async function* readConversations(source: AsyncIterable<Buffer>, options: LogOptions) {
   const complete = (found: FoundConversation) => {
     const tools = options.tools ?? found.tools;
@@ -43,26 +44,37 @@ export async function* readConversations(source: AsyncIterable<Buffer>, options:
   };
   const { areSpans, records } = await openRecords(source);
   const skipTools = options.tools !== undefined;
-  if (areSpans) for await (const found of readTraces(records)) yield complete(found);
-  else for await (const record of records) yield complete(readConversation(record, { skipTools }));
+  function* unlessRefused(read: () => FoundConversation) {
+    try {
+      yield complete(read());
+    } catch (error) {
+      if (!(error instanceof MnemosyneException)) throw error;
+      options.tally?.refuse(error);
+    }
+  }
+  if (areSpans) {
+    for await (const read of readTraces(records)) yield* unlessRefused(read);
+  } else {
+    for await (const it of records) yield* unlessRefused(() => readConversation(it, { skipTools }));
+  }
 }
 
 function verdictOn(
   { flaw, success, place, digest }: FoundConversation,
   { verdicts }: LogOptions,
-): Pick<LoggedConversation, 'success' | 'evaluation'> | Skip {
+): Pick<LoggedConversation, 'success' | 'evaluation'> | Skip | Error {
   if (flaw) return flaw === 'incomplete_history' ? 'incomplete' : 'unfinished';
   if (success !== undefined) return { success };
   if (verdicts === 'assume-success') return { success: true };
   if (!verdicts) {
     const remedy = 'add --judge to ask the evaluator, or --assume-success';
-    throw badRecord(place, `has no verdict in "success": ${remedy}`);
+    return badRecord(place, `has no verdict in "success": ${remedy}`);
   }
   const evaluation = verdicts.get(digest) ?? 'noVerdict';
   return typeof evaluation === 'string' ? evaluation : { success: evaluation.success, evaluation };
 }
 
-/** Reads a log's conversations in batches. Those before a bad one come before its error. */
+/** Reads a log's conversations in batches. Those before a fault in the file come before its error. */
 export async function* readLog(source: AsyncIterable<Buffer>, options: LogOptions) {
   const batch: LoggedConversation[] = [];
   let characters = 0;
@@ -71,6 +83,10 @@ export async function* readLog(source: AsyncIterable<Buffer>, options: LogOption
       const verdict = verdictOn(conversation, options);
       if (typeof verdict === 'string') {
         options.tally?.skip(verdict);
+        continue;
+      }
+      if (verdict instanceof Error) {
+        options.tally?.refuse(verdict);
         continue;
       }
       options.tally?.noteCalls(conversation);

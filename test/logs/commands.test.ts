@@ -44,6 +44,21 @@ describeOnServer('the commands that read a log', () => {
     expect(await proceduresIn(app, 'acme')).toMatchObject([{ runs: 15, successes: 15 }]);
   });
 
+  it('refuse the whole conversation of a span that was cut off, and read the others', async () => {
+    const traces = (id) => FIXTURES['otlp-genai-ai-sdk'].replace(/chat-1|(?<="traceId":")/g, id);
+    const cutOff = traces('c').replace(/("gen_ai.input.messages".*?"stringValue":")\[/, '$1');
+    const log = cutOff + traces('a') + traces('b').replaceAll('kettle', 'toaster');
+    const stderr = expect.stringMatching(/1 of the conversations .*\n {2}span \d+: input: is not/);
+    expect(await run('learn acme log --assume-success', log)).toMatchObject({
+      ...{ code: 2, stdout: 'Learned 2 conversations.\n', stderr },
+    });
+    const tried = await run('backtest log --assume-success --on-server --folds 2 --json', log);
+    expect(tried.code).toBe(2);
+    expect(JSON.parse(tried.stdout)).toMatchObject({
+      ...{ ok: false, value: { conversations: 2 }, error: { message: stderr } },
+    });
+  });
+
   it('say what they leave out, and why', async () => {
     const wrong = request('refund');
     const log = [

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { gunzipSync } from 'node:zlib';
 import { markFailures } from '../../lib/agent/steps/outline.js';
+import { LogTally } from '../../lib/logs/log-tally.js';
 import { readConversations } from '../../lib/logs/read-log.js';
 import { OLD } from '../operations/support.js';
 
@@ -34,11 +35,15 @@ export const toLines = (lines) => lines.map((line) => `${JSON.stringify(line)}\n
 
 /** Reads a log's text, or its records as JSON Lines, in pieces that cut characters in two. */
 export async function read(log, pieceBytes = 999) {
+  const tally = new LogTally();
   const bytes = Buffer.from(Array.isArray(log) ? toLines(log) : log);
   const pieces = Array.from({ length: Math.ceil(bytes.length / pieceBytes) }, (_, index) =>
     bytes.subarray(index * pieceBytes, (index + 1) * pieceBytes),
   );
-  return Readable.from(readConversations(Readable.from(pieces), {})).toArray();
+  const conversations = readConversations(Readable.from(pieces), { tally });
+  const found = await Readable.from(conversations).toArray();
+  if (tally.refusal) throw tally.refusal;
+  return found;
 }
 
 /** A conversation in short: `question: [parallel calls] [failed!] [refused?]`, a line for each turn. */

@@ -172,18 +172,40 @@ describeOnServer('learn', () => {
   });
 
   it.each([
-    ['{"messages": [MARKER', 'line 3: is not a JSON object'],
     [refund({ success: 'MARKER' }), 'line 3: success: must be true or false'],
     [refund({ messages: [{ role: 'MARKER' }] }), 'line 3: messages[0].role: must be'],
     [refund({ subject_id: 'MARKER' }), 'line 3: subject_id: must be spelt subjectId'],
     [refund({ endedAt: '03/01/2026' }), 'line 3: endedAt: must be a time such as'],
-  ])('stops at a bad line, names it, and keeps those before it (%#)', async (bad, message) => {
+  ])('names a bad line, fails, and learns the others (%#)', async (bad, message) => {
     const line = typeof bad === 'string' ? bad : JSON.stringify(bad);
-    const log = `${toLines([refund()])}\n${line}\n${toLines([refund()])}`;
+    const log = `${toLines([refund()])}\n${line}\n${toLines([declined()])}`;
     const { code, stderr } = await run(app.url, 'learn acme log.jsonl', log);
     expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(message) });
     expect(stderr).not.toContain('MARKER');
-    expect(await runs()).toHaveLength(1);
+    expect(await runs()).toHaveLength(2);
+  });
+
+  it('stops at a line that is not JSON, and keeps those before it', async () => {
+    const log = `${toLines([refund()])}{"messages": [MARKER\n${toLines([declined()])}`;
+    const { code, stderr } = await run(app.url, 'learn acme log.jsonl', log);
+    expect([code, (await runs()).length]).toEqual([2, 1]);
+    expect(stderr).toContain('line 2: is not a JSON object');
+    expect(stderr).not.toContain('MARKER');
+  });
+
+  it('gives what it learned beside the first ten of the bad lines', async () => {
+    const log = [refund(), ...Array(150).fill(refund({ success: 1 })), declined()];
+    const { code, stdout } = await run(app.url, 'learn acme log.jsonl --json', log);
+    const { ok, value, error } = JSON.parse(stdout);
+    expect([code, ok, value.learned, error.code]).toEqual([2, false, 2, 'Validation']);
+    expect(error.message).toMatch(/^150 of the conversations .*(\n {2}line \d+: .*){10}$/);
+  });
+
+  it('stops at a file whose first hundred lines are all bad', async () => {
+    const log = [...Array(100).fill(refund({ success: 1 })), refund()];
+    const { code, stderr } = await run(app.url, 'learn acme log.jsonl', log);
+    expect([code, await runs()]).toEqual([2, []]);
+    expect(stderr).toContain('stopped, since the first 100 conversations');
   });
 
   it('stores no plain text beside encoded payloads unless it is told to', async () => {

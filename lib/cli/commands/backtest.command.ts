@@ -46,7 +46,8 @@ async function openLog(file: string, options: LogOptions, folds: number, signal:
   }, folds);
   const { tasks } = log.size;
   if (tasks >= folds) return log;
-  throw invalid(`${file} has ${count(tasks, 'task')}, too few for ${folds} folds`);
+  const tooFew = `${file} has ${count(tasks, 'task')}, too few for ${folds} folds`;
+  throw options.tally?.refusal ?? invalid(tooFew);
 }
 
 export function addBacktest(program: Command, cli: Invocation): void {
@@ -112,11 +113,12 @@ export function addBacktest(program: Command, cli: Invocation): void {
           });
         const report = await onScratch(run);
         const { skipped, leftOutCalls } = tally;
-        cli.terminal.result({ ...report, skipped, leftOutCalls }, [
+        const lines = [
           ...report.shown.flatMap(describeShown),
           ...describeTally(tally),
           ...describeBacktest(report),
-        ]);
+        ];
+        cli.conclude({ ...report, skipped, leftOutCalls }, lines, tally.refusal);
       },
     );
 }

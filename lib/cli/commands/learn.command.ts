@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { codeOf } from '../../agent/agent.monitor.js';
 import { createAgentCore, requireEmbedder } from '../../logs/agent-core.js';
 import { LogLearner } from '../../logs/log-learner.js';
 import { LogTally } from '../../logs/log-tally.js';
@@ -52,14 +53,22 @@ export function addLearn(program: Command, cli: Invocation): void {
       const tally = new LogTally();
       const learner = new LogLearner(context, { ...options, tally });
       let read = 0;
-      for await (const batch of readLog(source, { ...options, tally })) {
-        await learner.learn(batch.map((conversation) => ({ ...conversation, scope })));
-        cli.terminal.progress('learning', count((read += batch.length), 'conversation'));
+      try {
+        for await (const batch of readLog(source, { ...options, tally })) {
+          await learner.learn(batch.map((conversation) => ({ ...conversation, scope })));
+          cli.terminal.progress('learning', count((read += batch.length), 'conversation'));
+        }
+      } catch (error) {
+        // What came before a fault in the file is kept, so its rules are due.
+        if (codeOf(error) === 'Validation') await learner.learnRules();
+        throw error;
       }
+      await learner.learnRules();
       const { learned, partlyErased } = learner;
-      cli.terminal.result(
+      cli.conclude(
         { learned, ...tally.skipped, partlyErased, leftOutCalls: tally.leftOutCalls },
         describe(learner, tally),
+        tally.refusal,
       );
 
       await services.indexer.finish(signal);

@@ -102,6 +102,7 @@ export async function backtest(
       unwrap(await context.memory.apply({ scope, folder }, { signal }));
   }
   await forEachBatch('learning', (batch) => trial.learn(batch));
+  await trial.learner.learnRules();
   await trial.loadLessons();
   await forEachBatch('replaying', (batch) => trial.replay(batch));
   const byFold = trial.folds.map(({ scorecard: { figures }, prefetch }) => ({
@@ -140,10 +141,10 @@ class Trial {
   readonly prefetch = new PrefetchTally();
   readonly folds: Fold[];
   readonly shown: ShownConversation[] = [];
+  readonly learner: LogLearner;
   private readonly mostShown: number;
   private readonly lookUpTools: readonly string[];
   private readonly prefetchTrial: PrefetchTrial;
-  private readonly learner: LogLearner;
   private readonly signal: AbortSignal;
 
   constructor(

@@ -10,14 +10,17 @@ import { inOrder, joinSpans } from './join-spans.js';
 import { readSpan } from './span.js';
 import type { Span } from './span.js';
 
-/** Reads spans in any order as conversations. A trace that names no conversation is one by itself. */
+/**
+ * Takes spans in any order, and gives a function for each conversation, which reads or refuses it. A
+ * trace that names no conversation is one by itself.
+ */
 export async function* readTraces(records: AsyncIterable<LogRecord>) {
   let isEmpty = true;
   for await (const { values, characters } of groupByKey(byConversation(byTrace(records)))) {
     const spans = inOrder(values);
-    if (!spans.some(({ model }) => model)) continue;
+    if (!spans.some(({ model, problem }) => model ?? problem)) continue;
     isEmpty = false;
-    yield toFound(spans, characters);
+    yield () => toFound(spans, characters);
   }
   if (isEmpty) {
     const problem =
@@ -27,8 +30,8 @@ export async function* readTraces(records: AsyncIterable<LogRecord>) {
 }
 
 async function* byTrace(records: AsyncIterable<LogRecord>): AsyncGenerator<Keyed<Span>> {
-  for await (const { place, value } of records) {
-    const span = readAt(place, () => readSpan(value));
+  for await (const record of records) {
+    const span = readSpan(record);
     yield { key: span.traceId, value: span };
   }
 }
@@ -42,12 +45,16 @@ async function* byConversation(spans: AsyncIterable<Keyed<Span>>): AsyncGenerato
     const userId = outermostFirst.find((span) => span.userId)?.userId;
     const key = JSON.stringify(conversationId ? [conversationId, userId] : traceId);
     const own = agentSpansOf(trace);
-    if (!own.some(({ model }) => model) && trace.some(({ lacksMessages }) => lacksMessages)) {
-      const problem = 'its model spans have no messages: let the instrumentation record content';
-      throw badRecord(placeOf(own[0] ?? trace[0]!), problem);
-    }
-    for (const span of own) yield { key, value: { ...span, userId } };
+    const unreadable = trace.find(({ problem }) => problem) ?? spanWithoutMessages(trace, own);
+    for (const span of unreadable ? [unreadable] : own) yield { key, value: { ...span, userId } };
   }
+}
+
+function spanWithoutMessages(trace: Span[], own: Span[]): Span | undefined {
+  const span = trace.find(({ lacksMessages }) => lacksMessages);
+  if (!span || own.some(({ model }) => model)) return undefined;
+  const problem = 'its model spans have no messages: let the instrumentation record content';
+  return { ...span, problem: `${placeOf(span)}: ${problem}` };
 }
 
 /**
@@ -73,6 +80,8 @@ function agentSpansOf(trace: Span[]): Span[] {
 const placeOf = ({ traceId }: Span) => `trace ${traceId.replace(/[^\w+/=]/g, '').slice(0, 32)}`;
 
 function toFound(spans: Span[], characters: number): FoundConversation {
+  const problem = spans.find((span) => span.problem)?.problem;
+  if (problem) throw new MnemosyneException('Validation', problem);
   const calls = spans.flatMap(({ model }) => model ?? []);
   const first = spans.find(({ model }) => model)!;
   const place = placeOf(first);

@@ -7,6 +7,8 @@ import { messageList, systemText } from '../../transcript/formats/messages.js';
 import { anything, callId, callInput, fromJsonText } from '../../transcript/formats/shapes.js';
 import { declaredTools } from '../../transcript/formats/tool-definitions.js';
 import type { DeclaredTools } from '../../transcript/transcript.js';
+import { readAt } from '../read-records.js';
+import type { LogRecord } from '../read-records.js';
 import { isModelSpan, modelAttributesOf, ownerOf, toolCallOf } from './conventions.js';
 import { otlpSpan } from './otlp.js';
 import type { OtlpSpan } from './otlp.js';
@@ -35,6 +37,8 @@ export interface Span extends Pick<
   /** It is a model's span, but its instrumentation recorded no messages. */
   lacksMessages?: boolean;
   toolRun?: ToolRun;
+  /** Why its conversation cannot be read, with the span's place. */
+  problem?: string;
 }
 
 const name = z.preprocess((it) => (typeof it === 'number' ? String(it) : it), identifier);
@@ -83,15 +87,26 @@ function modelCallOf({ attributes, lacksAttributes }: OtlpSpan): ModelCall | und
   return whole[0] && check(modelCall, whole[0]);
 }
 
-export function readSpan(value: unknown): Span {
-  const span = check(otlpSpan, value);
-  const { attributes, error, lacksAttributes: _, ...position } = span;
-  const common = { ...position, ...check(owner, ownerOf(attributes)) };
+function contentOf(span: OtlpSpan): Pick<Span, 'toolRun' | 'model' | 'lacksMessages'> {
+  const { attributes, error, failed } = span;
   const call = toolCallOf(attributes);
   if (call) {
-    const output = span.failed ? (error ?? call.output) : call.output;
-    return { ...common, toolRun: check(toolRun, { ...call, output }) };
+    const output = failed ? (error ?? call.output) : call.output;
+    return { toolRun: check(toolRun, { ...call, output }) };
   }
   const model = modelCallOf(span);
-  return { ...common, model, lacksMessages: !model && !span.failed && isModelSpan(attributes) };
+  return { model, lacksMessages: !model && !failed && isModelSpan(attributes) };
+}
+
+/** Throws only if it cannot tell whose conversation the span is of. */
+export function readSpan({ place, value }: LogRecord): Span {
+  const span = readAt(place, () => check(otlpSpan, value));
+  const { attributes, error: _, lacksAttributes: __, ...position } = span;
+  const common = { ...position, ...readAt(place, () => check(owner, ownerOf(attributes))) };
+  try {
+    return { ...common, ...readAt(place, () => contentOf(span)) };
+  } catch (error) {
+    if (!(error instanceof MnemosyneException)) throw error;
+    return { ...common, problem: error.message };
+  }
 }
