@@ -55,11 +55,14 @@ export async function remember(client: Client, holdMs = 0) {
   const { embedding: _, ...capture } = someCapture(client);
   const requireReview = client.chance(0.2);
   let at: Date | undefined;
-  const receipt = await client.call((options) => {
-    const remembering = client.app.memory.remember(capture, { ...options, requireReview });
-    at = new Date();
-    return remembering;
-  }, holdMs);
+  const receipt = await client.call(
+    (options) => {
+      const remembering = client.app.memory.remember(capture, { ...options, requireReview });
+      at = new Date();
+      return remembering;
+    },
+    { holdMs },
+  );
   noteRun(client, receipt, at);
 }
 

@@ -1,13 +1,13 @@
-import type { ChildProcess } from 'node:child_process';
+import type { Worker } from 'node:cluster';
 import type { DataSource } from 'typeorm';
 import type { TestServer } from '../test/support/server.js';
-import { findBrokenState } from './audit.js';
+import type { Audit } from './audit.js';
 import { WORKER_NAME } from './setting.js';
 
 // A long run spaces its kills out, or it would spend its time on starting what was killed.
 const BACKEND_KILLS = { every: 200, atMost: 1_000 };
 const PROCESS_KILLS = { every: 1_100, atMost: 50 };
-const OPERATIONS_PER_INSPECTION = 5_000;
+const INSPECTIONS = { every: 500, atMost: 200 };
 const SERVER_KILLS = 2;
 
 /** Kills backends, workers and the server as the work goes on, and keeps the server's log across restarts. */
@@ -23,6 +23,7 @@ export class Faults {
   constructor(
     private readonly server: TestServer,
     private readonly dataSource: DataSource,
+    private readonly audit: Audit,
     private readonly operations: number,
   ) {}
 
@@ -32,14 +33,15 @@ export class Faults {
   }
 
   /** Call it after each operation, with the worker that did it. */
-  after(done: number, worker: ChildProcess): void {
+  after(done: number, worker: Worker): void {
+    if (done >= this.operations) return;
     const isDue = ({ every, atMost }: typeof PROCESS_KILLS) =>
-      done % Math.max(every, Math.ceil(this.operations / atMost)) === 0 && done < this.operations;
-    if (isDue(PROCESS_KILLS) && worker.kill('SIGKILL')) this.workersKilled++;
+      done % Math.max(every, Math.ceil(this.operations / atMost)) === 0;
+    if (isDue(PROCESS_KILLS) && worker.process.kill('SIGKILL')) this.workersKilled++;
     const between = Math.floor(this.operations / (SERVER_KILLS + 1)) + 1;
     if (done % between === 0) this.queue(() => this.killServer());
     else if (isDue(BACKEND_KILLS)) this.queue(() => this.killBackends());
-    if (done % OPERATIONS_PER_INSPECTION === 0) this.queue(() => this.inspect());
+    if (isDue(INSPECTIONS)) this.queue(() => this.inspect());
   }
 
   settled(): Promise<void> {
@@ -53,7 +55,7 @@ export class Faults {
   }
 
   private async inspect(): Promise<void> {
-    for (const violation of await findBrokenState(this.dataSource)) this.violations.add(violation);
+    for (const violation of await this.audit.inspect()) this.violations.add(violation);
   }
 
   private async killServer(): Promise<void> {

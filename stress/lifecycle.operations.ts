@@ -1,10 +1,10 @@
 import { MnemosyneException, unwrap } from 'nestjs-mnemosyne';
 import type { Result } from 'nestjs-mnemosyne';
-import { someLeaver } from './agent.operations.js';
-import { RIVAL_DEFINITIONS } from './audit.js';
 import { someRun } from './capture.operations.js';
 import type { Client } from './client.js';
-import { ERASED_SUBJECTS, RETENTION_MS, VOLATILE_SCOPE } from './setting.js';
+import { someLeaver } from './conversation.js';
+import { RIVAL_DEFINITIONS } from './invariants.js';
+import { CHILDREN, ERASED_SUBJECTS, RETENTION_MS, VOLATILE_SCOPE } from './setting.js';
 
 /** A stream can only throw its failure. */
 async function streaming<T>(work: () => Promise<T>): Promise<Result<T>> {
@@ -16,10 +16,13 @@ async function streaming<T>(work: () => Promise<T>): Promise<Result<T>> {
   }
 }
 
+/** Only every fourth era prunes the `LEARNING_SCOPE`, or all scopes at once. */
 export async function prune(client: Client) {
+  const mayPruneAny = client.era % 4 === 0;
+  const scope = mayPruneAny ? client.scope : client.pick(CHILDREN);
   const ago = (windows: number) => new Date(Date.now() - windows * RETENTION_MS);
   const policy = {
-    ...(client.chance(0.7) && { scope: client.scope }),
+    ...((!mayPruneAny || client.chance(0.2)) && { scope }),
     leftoversEndedBefore: ago(1),
     executionsEndedBefore: ago(client.pick([1, 3])),
     cuesCreatedBefore: ago(client.pick([1, 3])),

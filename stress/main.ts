@@ -4,14 +4,18 @@ import { parseArgs } from 'node:util';
 import { unwrap } from 'nestjs-mnemosyne';
 import { startPooler } from '../test/support/pooler.js';
 import { TestServer } from '../test/support/server.js';
-import { findViolations, installAudit, WAITING_RUNS } from './audit.js';
+import { startApp } from './app.js';
+import type { App } from './app.js';
+import { Audit } from './audit.js';
 import { Faults } from './faults.js';
-import { CLIENTS_PER_PROCESS, connectApp, LEASE_MS, PARENT, PROCESSES, SCOPES } from './setting.js';
-import type { App, LedgerEntry, Report } from './setting.js';
+import { WAITING_RUNS } from './invariants.js';
+import { writeFirstPlaybook } from './playbook.operations.js';
+import { CLIENTS_PER_PROCESS, EVENTS, LEASE_MS, PARENT, PROCESSES, SCOPES } from './setting.js';
+import { Tally } from './tally.js';
 import { upgradeUnderLoad } from './upgrade.js';
 import { runWorkers } from './workers.js';
 
-const USAGE = `Usage: npm run stress -- [--operations 5000] [--seed 1] [--max-seconds N] [--from DIR]
+const USAGE = `Usage: npm run stress -- [--operations 5000] [--seed 1] [--max-seconds N] [--codec] [--from DIR]
 MNEMOSYNE_TEST_PG_BIN must name a folder of PostgreSQL's programs, with pgvector installed.`;
 const PROGRESS_OPERATIONS = 20_000;
 const CLIENTS = PROCESSES * CLIENTS_PER_PROCESS;
@@ -19,7 +23,13 @@ const CLIENTS = PROCESSES * CLIENTS_PER_PROCESS;
 function readArguments() {
   const text = { type: 'string' } as const;
   const { values } = parseArgs({
-    options: { operations: text, seed: text, 'max-seconds': text, from: text },
+    options: {
+      operations: text,
+      seed: text,
+      'max-seconds': text,
+      from: text,
+      codec: { type: 'boolean' },
+    },
   });
   const operations = Number(values.operations ?? 5_000);
   const seed = Number(values.seed ?? 1);
@@ -28,18 +38,25 @@ function readArguments() {
     (n) => Number.isSafeInteger(n) && n >= 0,
   );
   if (valid && process.env.MNEMOSYNE_TEST_PG_BIN)
-    return { operations, seed, maxSeconds, checkout: values.from && resolve(values.from) };
+    return {
+      ...values,
+      operations,
+      seed,
+      maxSeconds,
+      checkout: values.from && resolve(values.from),
+    };
   console.error(`${USAGE}\nEach value is a whole number, and --operations is at least ${CLIENTS}.`);
   process.exit(2);
 }
 
-const { operations, seed, maxSeconds, checkout } = readArguments();
+const { operations, seed, maxSeconds, checkout, codec } = readArguments();
 
 /** Removes the copies that killed workers left, and gives this replica time to finish their runs. */
 async function tidyUp({ dataSource, store }: App) {
   const copies = await dataSource.query(
     `SELECT scope FROM mnemosyne.reasonlets UNION SELECT scope FROM mnemosyne.executions
-     UNION SELECT scope FROM mnemosyne.lessons EXCEPT SELECT unnest($1::text[])`,
+     UNION SELECT scope FROM mnemosyne.lessons UNION SELECT scope FROM mnemosyne.rules
+     EXCEPT SELECT unnest($1::text[])`,
     [[...SCOPES, PARENT]],
   );
   for (const copy of copies) unwrap(await store.eraseScope(copy));
@@ -48,57 +65,62 @@ async function tidyUp({ dataSource, store }: App) {
   }
 }
 
-function tally(names: string[]): string[] {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return [...counts].sort(([, a], [, b]) => b - a).map(([name, count]) => `${name} (${count})`);
-}
-
 async function stress(server: TestServer): Promise<string[]> {
-  const app = await connectApp(server.url, 'stress');
+  const app = await startApp('stress', { url: server.url, codec });
   const { dataSource, migrator } = app;
   // Smaller than its clients' pool, so that statements wait in it.
   const pooler = process.env.MNEMOSYNE_TEST_PGBOUNCER
     ? await startPooler(server.url, undefined, { poolSize: CLIENTS_PER_PROCESS / 2 })
     : undefined;
   try {
-    const ledger: LedgerEntry[] = [];
-    const problems: string[] = [];
+    const audit = new Audit(dataSource);
+    const [answers, events, problems] = [new Tally(), new Tally(), new Tally()];
+    const work = { operations, seed, codec, folder: server.folder };
     if (checkout) {
-      problems.push(...(await upgradeUnderLoad(app, { checkout, url: server.url, seed }, ledger)));
+      problems.add(await upgradeUnderLoad(app, { ...work, checkout, url: server.url }, audit));
     } else {
       unwrap(await migrator.migrate());
-      await installAudit(dataSource);
+      await audit.install();
     }
-    const faults = new Faults(server, dataSource, operations);
-    const reports: Report[] = [];
+    if (codec) await audit.requireCodec();
+    await writeFirstPlaybook(app);
+
+    const faults = new Faults(server, dataSource, audit, operations);
     const began = performance.now();
+    const seconds = () => Math.round((performance.now() - began) / 1000);
+    let done = 0;
     const unfinished = await runWorkers(
       { direct: server.url, pooled: pooler?.url ?? server.url },
-      { operations, seed },
+      work,
       (message, worker) => {
-        if (!('answers' in message)) return ledger.push(message);
-        faults.after(reports.push(message), worker);
-        if (reports.length % PROGRESS_OPERATIONS === 0)
-          console.log(`done        ${reports.length}`);
+        if (!('answers' in message)) return audit.ledger.push(message);
+        answers.add(message.answers);
+        events.add(message.events);
+        if (message.problem) problems.add([message.problem]);
+        faults.after(++done, worker);
+        if (done % PROGRESS_OPERATIONS === 0)
+          console.log(`done        ${done} in ${seconds()} s  ${problems}`.trimEnd());
       },
       AbortSignal.timeout(maxSeconds * 1000),
     );
-    const seconds = Math.round((performance.now() - began) / 1000);
+    console.log(
+      `operations  ${done} in ${seconds()} s, by ${CLIENTS} clients in ${PROCESSES} processes, seed ${seed}`,
+    );
     await faults.settled();
     await tidyUp(app);
 
     const { backendsKilled, workersKilled, serverKills, deadlocks } = faults;
-    console.log(`operations  ${reports.length} in ${seconds} s, by ${CLIENTS} clients in ${PROCESSES} processes, seed ${seed}
-answers     ${tally(reports.flatMap(({ answers }) => answers)).join(', ')}
-ledger      ${tally(ledger.map(({ kind }) => kind)).join(', ')}
+    console.log(`answers     ${answers}
+events      ${events}
+ledger      ${new Tally().add(audit.ledger.map(({ kind }) => kind))}
 faults      ${backendsKilled} backends killed, kill -9 of ${workersKilled} workers and ${serverKills} times of the server
 deadlocks   ${deadlocks.length}`);
 
     return [
-      ...tally([...problems, ...unfinished, ...reports.flatMap(({ problem }) => problem ?? [])]),
+      ...problems.add(unfinished).entries,
+      ...EVENTS.flatMap((event) => (events.countOf(event) > 0 ? [] : `never happened: ${event}`)),
       ...faults.violations,
-      ...(await findViolations(dataSource, ledger)),
+      ...(await audit.conclude()),
       ...deadlocks.slice(0, 3),
     ];
   } finally {

@@ -1,26 +1,15 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { NestFactory } from '@nestjs/core';
-import {
-  MnemosyneMigrator,
-  MnemosyneModule,
-  ReasonletExecutions,
-  ReasonletMemory,
-  ReasonletStore,
-} from 'nestjs-mnemosyne';
-import type { Evaluator } from 'nestjs-mnemosyne';
-import { AgentMemory, AgentMemoryModule } from 'nestjs-mnemosyne/agent';
-import type pg from 'pg';
-import { DataSource } from 'typeorm';
-import { DIMENSIONS, wordEmbedder } from '../test/support/fixtures.js';
-
 export const PROCESSES = 4;
 export const CLIENTS_PER_PROCESS = 8;
 export const WORKER_NAME = 'stress worker';
+/** Names that clients share, such as those of people and tasks, last for one era. */
+export const OPERATIONS_PER_ERA = 800;
 
 /** The only scope that is erased whole. */
 export const VOLATILE_SCOPE = 'acme%';
-export const SCOPES = ['acme', 'Acme', VOLATILE_SCOPE];
-/** It passes its playbook to all of them but `Acme`. */
+/** It inherits nothing, and is pruned seldom enough to learn rules from its own runs. */
+export const LEARNING_SCOPE = 'Acme';
+export const SCOPES = ['acme', LEARNING_SCOPE, VOLATILE_SCOPE];
+/** It passes its playbook to the `CHILDREN`. */
 export const PARENT = 'company';
 export const CHILDREN = ['acme', VOLATILE_SCOPE];
 export const parentOf = (scope: string) => (CHILDREN.includes(scope) ? PARENT : undefined);
@@ -28,19 +17,53 @@ export const ERASED_SUBJECTS = ['ada', 'bo'];
 export const SUBJECTS = [...ERASED_SUBJECTS, 'cy', 'di', undefined];
 /** How the ids begin of agents' users who may be erased. */
 export const LEAVER = 'leaver';
-/** A word that only one turn of one conversation has. */
+/** A word that only one turn of one conversation has, or only one person. */
 export const MARKER = 'zq[a-p]{12}';
 export const LEASE_MS = 1_000;
 
 /** No prune takes anything younger. */
 export const RETENTION_MS = 3_000;
 
+export const LOOK_UPS = ['get_account', 'get_order'];
+/** It is in force in every scope throughout: the `CHILDREN` inherit it, and the other has its own. */
+export const WRITTEN_CHECK = { tool: 'wire_money', needs: 'verify_owner', argument: 'orderId' };
+/** Only MCP clients call it. */
+export const REMOTE_TOOL = 'page_courier';
+
+/** A run in which one of these never happened has not tested it, and fails. */
+export const EVENTS = [
+  'prefetched by a learned rule',
+  'prefetched by an inherited rule',
+  'held by a learned check',
+  'held by a written check',
+  'MCP advice',
+  'MCP report',
+  'MCP verdict',
+  'apply',
+  'apply refused midway',
+  'pull',
+  'inherited procedure',
+  'instructions shown',
+] as const;
+
+export type Event = (typeof EVENTS)[number];
+
 /**
  * What the store has acknowledged, and the `words` that it was given. `at` is when an erase was first
  * sent, or a capture last.
  */
 export interface LedgerEntry {
-  kind: 'execution' | 'verdict' | 'step' | 'end' | 'erase' | 'host row' | 'words' | 'turn' | 'call';
+  kind:
+    | 'execution'
+    | 'verdict'
+    | 'step'
+    | 'end'
+    | 'erase'
+    | 'host row'
+    | 'words'
+    | 'turn'
+    | 'call'
+    | 'own calls';
   subject?: string;
   scope: string;
   id?: string;
@@ -53,71 +76,27 @@ export interface LedgerEntry {
 export interface Report {
   /** `ok` or an error's code for each try of each call, and what became of agents' runs. */
   answers: string[];
+  events: Event[];
   problem?: string;
 }
 
-export interface Assignment {
-  url: string;
-  /** Whether its calls go through `withTenant`, each in a transaction of the host's. */
-  byTenant: boolean;
-  holdout: number;
-  seed: number;
-  firstClient: number;
-  operations: number;
-  /** By the processes that it replaces. */
-  done: number;
+/** What a worker is told once it is ready, and whenever that changes. */
+export interface Progress {
+  era: number;
+  isOver: boolean;
 }
 
-/** Judges agents' runs by their answer, and words its lessons from their request. */
-const evaluator: Evaluator = async ({ question = '', answer }) => {
-  if (answer === undefined) return undefined;
-  await delay(100 * Math.random());
-  return { success: answer.startsWith('Done'), lesson: `Ask twice about ${question.slice(0, 80)}` };
-};
+export interface AppSettings {
+  url: string;
+  codec?: boolean;
+  /** Whether its calls go through `withTenant`, each in a transaction of the host's. */
+  byTenant?: boolean;
+  holdout?: number;
+}
 
-export type App = Awaited<ReturnType<typeof connectApp>>;
-
-export async function connectApp(
-  url: string,
-  applicationName: string,
-  { byTenant = false, holdout = 0 } = {},
-) {
-  const poolSize = CLIENTS_PER_PROCESS;
-  const dataSource = new DataSource({ type: 'postgres', url, applicationName, poolSize });
-  // A worker that replaces a killed one may start while the server is down.
-  while (!dataSource.isInitialized) await dataSource.initialize().catch(() => delay(100));
-  // A backend that is killed as it connects fails before TypeORM listens, and that ends the process.
-  const { master } = dataSource.driver as unknown as { master: pg.Pool };
-  master.on('connect', (client) => {
-    const ignore = () => undefined;
-    client.on('error', ignore);
-    setImmediate(() => client.off('error', ignore));
-  });
-  const mnemosyne = MnemosyneModule.forRoot({
-    dimensions: DIMENSIONS,
-    dataSource,
-    embedder: wordEmbedder(),
-    evaluator,
-    parentScope: parentOf,
-    ...(byTenant && {
-      withTenant: (_, work) => dataSource.transaction(work),
-      scopes: () => [...SCOPES, PARENT],
-    }),
-  });
-  const agents = AgentMemoryModule.register({
-    success: 'evaluator',
-    holdout,
-    queue: { leaseMs: LEASE_MS },
-  });
-  const module = { module: class StressModule {}, imports: [mnemosyne, agents] };
-  const context = await NestFactory.createApplicationContext(module, { logger: false });
-  return {
-    dataSource,
-    close: () => context.close().then(() => dataSource.destroy()),
-    agent: context.get(AgentMemory),
-    store: context.get(ReasonletStore),
-    memory: context.get(ReasonletMemory),
-    executions: context.get(ReasonletExecutions),
-    migrator: context.get(MnemosyneMigrator),
-  };
+export interface Assignment extends AppSettings {
+  seed: number;
+  firstClient: number;
+  /** For its files, which a killed worker cannot remove. */
+  folder: string;
 }

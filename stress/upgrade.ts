@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { unwrap } from 'nestjs-mnemosyne';
 import { DIMENSIONS } from '../test/support/fixtures.js';
-import { installAudit } from './audit.js';
-import type { App, LedgerEntry } from './setting.js';
+import type { App } from './app.js';
+import type { Audit } from './audit.js';
 import { OUT_OF_TIME, runWorkers } from './workers.js';
+import type { Work } from './workers.js';
 
 const OPERATIONS_BEFORE = 5_000;
 /** How long the old instances get to write after the upgrade, if they can. */
@@ -23,24 +24,26 @@ const WRITTEN = `
  */
 export async function upgradeUnderLoad(
   { dataSource, migrator }: App,
-  { checkout, url, seed }: { checkout: string; url: string; seed: number },
-  ledger: LedgerEntry[],
+  { url, checkout, ...work }: Work & { url: string; checkout: string },
+  audit: Audit,
 ): Promise<string[]> {
   const { version, bin } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
   const migrate = [join(checkout, bin.mnemosyne), 'migrate', '--dimensions', `${DIMENSIONS}`];
   const env = { ...process.env, DATABASE_URL: url };
   execFileSync(process.execPath, migrate, { env, stdio: 'pipe' });
-  await installAudit(dataSource);
+  await audit.install();
 
   const problems: string[] = [];
   const stop = new AbortController();
   let done = 0;
   let isRunning = true;
+  // The workers of 0.2.0 count their own operations, from `done` on.
+  const endless = { ...work, operations: Number.MAX_SAFE_INTEGER, done: 0 };
   const workers = runWorkers(
     { direct: url, pooled: url },
-    { operations: Number.MAX_SAFE_INTEGER, seed, checkout, firstClient: FIRST_CLIENT },
+    { ...endless, checkout, firstClient: FIRST_CLIENT },
     (message) => {
-      if (!('answers' in message)) return ledger.push(message);
+      if (!('answers' in message)) return audit.ledger.push(message);
       done++;
       if (message.problem) problems.push(message.problem);
     },

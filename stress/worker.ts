@@ -1,12 +1,16 @@
 import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import * as agents from './agent.operations.js';
+import { startApp } from './app.js';
 import * as captures from './capture.operations.js';
 import { Client, RecentIds } from './client.js';
 import * as executions from './execution.operations.js';
 import * as lifecycle from './lifecycle.operations.js';
+import * as mcp from './mcp.operations.js';
 import * as playbooks from './playbook.operations.js';
-import { CLIENTS_PER_PROCESS, connectApp, SCOPES, WORKER_NAME } from './setting.js';
-import type { Assignment } from './setting.js';
+import * as rules from './rule.operations.js';
+import { CHILDREN, CLIENTS_PER_PROCESS, WORKER_NAME } from './setting.js';
+import type { Assignment, Progress } from './setting.js';
 
 /** Each operation, and its weight. */
 const MIX: [(client: Client) => Promise<unknown>, string, number][] = [
@@ -30,7 +34,12 @@ const MIX: [(client: Client) => Promise<unknown>, string, number][] = [
   [agents.finishTask, 'finishTask', 50],
   [agents.learn, 'learn', 25],
   [agents.reviewLesson, 'reviewLesson', 10],
-  [playbooks.changeParent, 'changeParent', 15],
+  [rules.serveRefund, 'serveRefund', 70],
+  [rules.toggleCheck, 'toggleCheck', 10],
+  [rules.reviewRule, 'reviewRule', 10],
+  [mcp.runOverMcp, 'runOverMcp', 30],
+  [playbooks.changeParent, 'changeParent', 20],
+  [playbooks.copyPlaybook, 'copyPlaybook', 6],
   [playbooks.recallInherited, 'recallInherited', 30],
   [lifecycle.prune, 'prune', 20],
   [lifecycle.eraseSubject, 'eraseSubject', 20],
@@ -44,25 +53,25 @@ const DRAWS = MIX.flatMap((entry) => Array<typeof entry>(entry[2]).fill(entry));
 const send = (message: unknown) => new Promise((sent) => process.send!(message, sent));
 
 const assignment = JSON.parse(process.argv[2]!) as Assignment;
-const { url, seed, firstClient, operations, done } = assignment;
-const app = await connectApp(url, WORKER_NAME, assignment);
-const reasonlets = new RecentIds();
+const app = await startApp(WORKER_NAME, assignment);
+// A process that has never read the parent has no playbook to fall back on in an outage.
+const inheritance = { scope: CHILDREN[0]!, inherited: true };
+for (let read; !read?.ok || read.value.rules.length === 0; await delay(50)) {
+  read = await app.store.readPlaybook(inheritance);
+}
+
+let progress: Progress;
+process.on('message', (latest: Progress) => (progress = latest));
 process.once('disconnect', () => process.exit());
 await Promise.all([once(process, 'message'), send('ready')]);
 
-let begun = done;
+const reasonlets = new RecentIds();
 await Promise.all(
   Array.from({ length: CLIENTS_PER_PROCESS }, async (_, offset) => {
-    const client = new Client(
-      app,
-      reasonlets,
-      firstClient + offset,
-      seed,
-      done / CLIENTS_PER_PROCESS,
-    );
-    while (begun++ < operations) {
+    const client = new Client(app, reasonlets, assignment.firstClient + offset, assignment);
+    while (!progress.isOver) {
       const [work, name] = client.pick(DRAWS);
-      await send(await client.perform(name, client.pick(SCOPES), work));
+      await send(await client.perform(name, progress.era, work));
     }
   }),
 );

@@ -1,14 +1,20 @@
-import { fork } from 'node:child_process';
-import type { ChildProcess } from 'node:child_process';
+import cluster from 'node:cluster';
+import type { Worker } from 'node:cluster';
+import { addAbortListener } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { CLIENTS_PER_PROCESS, PROCESSES } from './setting.js';
-import type { Assignment, LedgerEntry, Report } from './setting.js';
+import { CLIENTS_PER_PROCESS, OPERATIONS_PER_ERA, PROCESSES } from './setting.js';
+import type { Assignment, LedgerEntry, Progress, Report } from './setting.js';
 
 const HOLDOUT = 0.3;
 const THIS_CHECKOUT = fileURLToPath(new URL('..', import.meta.url));
 export const OUT_OF_TIME = 'a worker ran out of time';
 
-interface Work extends Pick<Assignment, 'operations' | 'seed'> {
+// Under the default, a connection that was on its way to a killed worker would hang.
+cluster.schedulingPolicy = cluster.SCHED_NONE;
+
+export interface Work extends Pick<Assignment, 'seed' | 'codec' | 'folder'> {
+  /** Of all workers together. Those under way by then are finished too. */
+  operations: number;
   /** Whose workers and library to run. */
   checkout?: string;
   firstClient?: number;
@@ -17,54 +23,59 @@ interface Work extends Pick<Assignment, 'operations' | 'seed'> {
 /** Runs the workers to their end, and gives a problem for each that did not get there. */
 export async function runWorkers(
   urls: { direct: string; pooled: string },
-  { operations, seed, checkout = THIS_CHECKOUT, firstClient = 0 }: Work,
-  onMessage: (message: Report | LedgerEntry, worker: ChildProcess) => void,
+  { checkout = THIS_CHECKOUT, firstClient = 0, ...work }: Work,
+  onMessage: (message: Report | LedgerEntry, worker: Worker) => void,
   signal: AbortSignal,
 ) {
+  const working = new Set<Worker>();
   let clients = firstClient;
-  function start(index: number, done: number) {
+  let done = 0;
+
+  function start(index: number) {
     const assignment: Assignment = {
+      ...work,
       url: index === 0 ? urls.pooled : urls.direct,
       byTenant: index === 1,
       holdout: index % 2 === 0 ? HOLDOUT : 0,
-      seed,
       firstClient: (clients += CLIENTS_PER_PROCESS),
-      operations: Math.ceil((operations - index) / PROCESSES),
-      done,
     };
-    const worker = fork('stress/worker.ts', [JSON.stringify(assignment)], {
-      cwd: checkout,
-      signal,
-      killSignal: 'SIGKILL',
-    });
-    // Running out of time is an error of the worker's, and then it closes as well.
-    worker.on('error', () => undefined);
-    const exit = new Promise<number | null>((closed) => worker.once('close', closed));
+    const args = [JSON.stringify(assignment)];
+    cluster.setupPrimary({ exec: 'stress/worker.ts', args, cwd: checkout });
+    // A message to a worker that has just been killed is an error.
+    const worker = cluster.fork().on('error', () => undefined);
+    const timeLimit = addAbortListener(signal, () => worker.process.kill('SIGKILL'));
+    const exit = new Promise<number | null>((closed) => worker.process.once('close', closed));
+    void exit.then(() => timeLimit[Symbol.dispose]());
     const connected = new Promise((said) => worker.once('message', said));
     return { worker, exit, ready: Promise.race([connected, exit]) };
   }
 
+  /** One count for all keeps a slow process in the others' era, and lets all end together. */
+  function tell(worker: Worker): void {
+    const era = Math.floor(done / OPERATIONS_PER_ERA);
+    worker.send({ era, isOver: done >= work.operations } satisfies Progress);
+  }
+
   /** Replaces the worker each time that a fault kills it. */
-  async function supervise(
-    started: ReturnType<typeof start>,
-    index: number,
-    done = 0,
-  ): Promise<string[]> {
+  async function supervise(started: ReturnType<typeof start>, index: number): Promise<string[]> {
     const { worker, exit, ready } = started;
     await ready;
     worker.on('message', (message: Report | LedgerEntry) => {
-      if ('answers' in message) done++;
       onMessage(message, worker);
+      if (!('answers' in message)) return;
+      if (++done % OPERATIONS_PER_ERA === 0 || done === work.operations) working.forEach(tell);
     });
-    worker.send('go', () => undefined);
+    working.add(worker);
+    tell(worker);
     const code = await exit;
+    working.delete(worker);
     if (signal.aborted) return [OUT_OF_TIME];
-    if (worker.killed) return supervise(start(index, done), index, done);
+    if (worker.process.killed) return supervise(start(index), index);
     return code === 0 ? [] : ['a worker crashed'];
   }
 
-  const first = Array.from({ length: PROCESSES }, (_, index) => start(index, 0));
+  const first = Array.from({ length: PROCESSES }, (_, index) => start(index));
   // Faults wait until every worker has connected.
   await Promise.all(first.map(({ ready }) => ready));
-  return (await Promise.all(first.map((started, index) => supervise(started, index)))).flat();
+  return (await Promise.all(first.map(supervise))).flat();
 }
