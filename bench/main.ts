@@ -1,16 +1,12 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { timeCli } from './suites/cli.js';
 import { compareConversations } from './suites/conversation.js';
-import { timeExtremes } from './suites/extremes.js';
-import { timeImpact } from './suites/impact.js';
-import { timeInterfaces } from './suites/interfaces.js';
+import { timeInterfaces } from './suites/interfaces/index.js';
 import { timeParent } from './suites/parent.js';
 import { compareDistinct, comparePeers, compareTop } from './suites/peers.js';
 import { compareRecall } from './suites/recall.js';
 import { checkScale } from './suites/scale.js';
-import { timeSupervision } from './suites/supervision.js';
 import { drawChart } from './support/chart.js';
 import type { Panel } from './support/chart.js';
 import { clusteredVectors, realSentences } from './support/data-sets.js';
@@ -72,12 +68,8 @@ const SUITES: Record<string, () => Promise<void>> = {
   search: () => onEachDataSet(compareTop, flags.chart),
   distinct: () => onEachDataSet(compareDistinct),
   recall,
-  impact: timeImpact,
-  extremes: timeExtremes,
   parent: () => timeParent(sizes),
-  interfaces: () => timeInterfaces(sizes),
-  cli: () => timeCli(sizes),
-  supervision: timeSupervision,
+  interfaces: timeInterfaces,
   scale: () => checkScale(Number(flags.cues)),
 };
 
@@ -96,7 +88,7 @@ For peers, search, distinct and recall, and each may be repeated:
   --data FILE     real sentences: labelled JSON Lines, with NAME.minilm.i16 beside it
 
   --size N        replaces the usual sizes: a scope's vectors in those four, the tenants in parent, and the conversations
-                  of each file in conversation (once), and in interfaces and cli (twice)
+                  of each file in conversation
   --chart FILE    for peers and search: writes the search times as SVG
   --cues N        for scale (default 1000000)`;
 

@@ -36,6 +36,7 @@ export async function mnemosyneMemory(stage: Stage): Promise<Memories> {
         .map((each) => ({ ...each, tools, scope: scopeOf(fold) })),
     ).flat(),
   );
+  await learner.learnRules();
   await dataSource.destroy();
   await database.pool.query('VACUUM ANALYZE');
 

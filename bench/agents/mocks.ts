@@ -3,8 +3,6 @@ import { AIMessage, ToolMessage } from '@langchain/core/messages';
 import type { BaseMessage } from '@langchain/core/messages';
 import { simulateReadableStream } from 'ai';
 import type { MockLanguageModelV3 } from 'ai/test';
-import * as z from 'zod';
-import { TOOLS } from '../support/conversations.js';
 
 /** A message's text, a call, or the result of the call with the id `resultOf`. */
 export interface PromptPart {
@@ -19,26 +17,6 @@ export interface Reply {
 
 /** What a mock model does, in any framework. */
 export type Script = (prompt: PromptPart[]) => Reply | Promise<Reply>;
-
-export const toolInput = z.object({ id: z.string() });
-
-let firstPrompt: PromptPart[] = [];
-let answers = 0;
-
-/** At once calls one tool, and then gives an answer that it has not given before. */
-const callOneTool: Script = (prompt) => {
-  if (prompt.some(({ resultOf }) => resultOf)) {
-    return { calls: [], answer: `Your request is done, under reference${answers++}.` };
-  }
-  firstPrompt = prompt;
-  return { calls: [{ id: 'call', name: TOOLS[0]!, args: { id: '1' } }], answer: '' };
-};
-
-/** Throws unless the first model call of the latest turn was told this. */
-export function requireShown(text: string, agent: string): void {
-  if (!firstPrompt.some((part) => part.text.includes(text)))
-    throw new Error(`${agent} recalled nothing.`);
-}
 
 type AiSdkModel = Omit<MockLanguageModelV3, 'doGenerateCalls' | 'doStreamCalls'>;
 type CallOptions = Parameters<AiSdkModel['doGenerate']>[0];
@@ -59,7 +37,7 @@ function aiSdkParts({ content }: CallOptions['prompt'][number]): PromptPart[] {
 }
 
 /** Unlike the SDK's own mock, it keeps no copy of each call. */
-export function aiSdkModel(script = callOneTool): AiSdkModel {
+export function aiSdkModel(script: Script): AiSdkModel {
   async function doGenerate({ prompt }: CallOptions) {
     const { calls, answer } = await script(prompt.flatMap(aiSdkParts));
     const toolCalls = calls.map(({ id, name, args }) => ({
@@ -111,7 +89,7 @@ function langChainParts(message: BaseMessage): PromptPart[] {
 export class LangChainModel extends BaseChatModel {
   private readonly script: Script;
 
-  constructor({ script = callOneTool }) {
+  constructor({ script }: { script: Script }) {
     super({});
     this.script = script;
   }

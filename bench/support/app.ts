@@ -46,7 +46,7 @@ export async function startMnemosyne(options: MnemosyneOptions) {
   return { ...services, dataSource, database, close };
 }
 
-export const RUN = { outcome: { success: true }, provenance: { source: 'bench' } };
+const RUN = { outcome: { success: true }, provenance: { source: 'bench' } };
 
 /** Each row is a Reasonlet, or with `topic` a cue of its topic's Reasonlet. */
 export function captureOf(row: Row, by: Grouping = 'key') {

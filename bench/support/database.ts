@@ -46,7 +46,3 @@ export async function bytesOnDisk({ pool }: BenchDatabase, pattern = '%'): Promi
   );
   return Number(rows[0].sum);
 }
-
-export async function countRows({ pool }: BenchDatabase, table: string): Promise<number> {
-  return (await pool.query(`SELECT count(*)::int FROM ${table}`)).rows[0].count;
-}

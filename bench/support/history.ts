@@ -1,29 +1,7 @@
-import type { BenchDatabase } from './database.js';
-
-// A million calls would take longer than everything that is measured, so history is written in SQL.
-
-/** Adds finished runs of a Reasonlet, a second apart and long ago, for 1,000 subjects in turn. */
-export async function addRuns(
-  { pool }: BenchDatabase,
-  scope: string,
-  reasonletId: string,
-  runs: number,
-) {
-  await pool.query(
-    `WITH counted AS (
-       UPDATE mnemosyne.metrics SET runs = runs + $3, successes = successes + $3
-       WHERE (scope, reasonlet_id) = ($1, $2)
-     )
-     INSERT INTO mnemosyne.executions
-       (scope, id, reasonlet_id, started_at, ended_at, agent_success, source, subject_id)
-     SELECT $1, gen_random_uuid(), $2, at, at, true, 'bench', 'subject-' || n % 1000
-     FROM generate_series(1, $3::integer) n,
-          LATERAL (SELECT timestamptz '2020-01-01' + n * interval '1 second' AS at) run`,
-    [scope, reasonletId, runs],
-  );
-}
-
-/** Adds a year of runs by 200,000 subjects under a holdout of 0.1, in which memory gains ten points. */
+/**
+ * Adds a year of runs by 200,000 subjects under a holdout of 0.1, in which memory gains ten points.
+ * It writes SQL, since as many calls would take longer than everything that is measured.
+ */
 export async function addDrawnRuns(
   pool: { query(sql: string, values: unknown[]): Promise<unknown> },
   scope: string,
