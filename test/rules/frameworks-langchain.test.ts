@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { describe, expect, it, jest } from '@jest/globals';
 import { RunnableLambda } from '@langchain/core/runnables';
 import { Command, interrupt, MemorySaver } from '@langchain/langgraph';
@@ -9,6 +10,7 @@ import {
   tool,
   toolCallLimitMiddleware,
 } from 'langchain';
+import { withinPrefetchLimit } from 'nestjs-mnemosyne/agent';
 import { memoryMiddleware, withMemory } from 'nestjs-mnemosyne/langchain';
 import * as z from 'zod';
 import { gate } from '../agent/agent-app.js';
@@ -124,6 +126,14 @@ describe('prefetch', () => {
     const messages = [{ role: 'user', content: `${ASKED} A-1002` }];
     const { results } = await ask((await setUp())(), { messages });
     expect(results).toEqual(['find_order', 'find_order', 'complain']);
+  });
+
+  it("follows the graph's signal with no listener, since Node warns of many", async () => {
+    const controller = new AbortController();
+    const call = withinPrefetchLimit(controller.signal, () => gate().opened);
+    expect(getEventListeners(controller.signal, 'abort')).toEqual([]);
+    controller.abort(new Error('stopped'));
+    await expect(call).rejects.toThrow('stopped');
   });
 
   it('keeps the limit of what calls the agent', async () => {

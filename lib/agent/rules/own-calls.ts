@@ -45,7 +45,9 @@ export function withinPrefetchLimit<T>(
   signal: AbortSignal | undefined,
   call: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  return withDeadline({ signal, timeoutMs: PREFETCH_TIMEOUT_MS }, 'result', call);
+  // A round's calls share the framework's signal, and Node warns of a leak at its eleventh listener.
+  const own = signal && AbortSignal.any([signal]);
+  return withDeadline({ signal: own, timeoutMs: PREFETCH_TIMEOUT_MS }, 'result', call);
 }
 
 /** Bedrock's packages nest a model's own settings. */
