@@ -47,6 +47,7 @@ export { MnemosyneMigrator } from './postgres/migrator/mnemosyne.migrator.js';
 export { PostgresReasonletStore } from './postgres/postgres-reasonlet.store.js';
 export type { Finding } from './postgres/migrator/diagnose/finding.js';
 export type { DriftedCounters } from './postgres/migrator/drift.js';
+export type { DistributionReport } from './postgres/migrator/distribute.js';
 export type { MigrationReport } from './postgres/migrator/migrate.js';
 export type { RebuildInput, RebuildProgress } from './postgres/migrator/rebuild/rebuild-index.js';
 export type {

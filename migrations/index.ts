@@ -16,6 +16,7 @@ import { OpenRuns0015 } from './0015-open-runs.js';
 import { Rules0016 } from './0016-rules.js';
 import { Playbook0017 } from './0017-playbook.js';
 import { Edits0018 } from './0018-edits.js';
+import { PlainForeignKeys0019 } from './0019-plain-foreign-keys.js';
 
 /** In order. A migration's position, from 1, is the schema number that it leads to. */
 export const MIGRATIONS = [
@@ -37,6 +38,7 @@ export const MIGRATIONS = [
   Rules0016,
   Playbook0017,
   Edits0018,
+  PlainForeignKeys0019,
 ];
 
 /** The schema that this release works with. */

@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '../module/version.js';
 import { addApply } from './commands/apply.command.js';
 import { addBacktest } from './commands/backtest.command.js';
+import { addDistribute } from './commands/distribute.command.js';
 import { addDoctor } from './commands/doctor.command.js';
 import { addErase } from './commands/erase.command.js';
 import { addExport } from './commands/export.command.js';
@@ -32,6 +33,7 @@ const COMMANDS = [
   addImport,
   addReindex,
   addReembed,
+  addDistribute,
 ];
 
 const EPILOGUE = `

@@ -68,7 +68,7 @@ export { routines as abandonedRuns } from './retention/abandoned-runs.js';
 export { routines as pruneCues } from './retention/prune-cues.js';
 export { routines as pruneExecutions } from './retention/prune-executions.js';
 export { routines as pruneReasonlets } from './retention/prune-reasonlets.js';
-export { routines as prune } from './retention/prune.js';
+export { routines as prune } from './retention/prune-routines.js';
 export { routines as forgetRules } from './rules/forget.js';
 export { routines as learnRules } from './rules/learn.js';
 export { routines as readRules } from './rules/read.js';

@@ -23,9 +23,9 @@ BEGIN
       FROM totals WHERE start IS NOT NULL ORDER BY start), ARRAY(
       SELECT json_build_array(json_build_array(json_build_array(r.id, r.name, r.intent, r.version, r.graph, r.recent_steps, r.parent_id, r.lineage_id, r.status, r.definition_key, CASE WHEN r.definition_key IS NOT NULL AND r.status = 'active' THEN (
         SELECT instructions FROM mnemosyne.definitions
-        WHERE (scope, key) = (r.scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), (
+        WHERE (scope, key) = (_scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), (
         SELECT json_build_array(m.runs, m.successes, m.judged_runs, m.judged_successes, date_part('epoch', m.last_executed_at) * 1000, date_part('epoch', m.last_success_at) * 1000) FROM mnemosyne.metrics m
-        WHERE (m.scope, m.reasonlet_id) = (r.scope, r.id))), t.runs, t.successes)
+        WHERE (m.scope, m.reasonlet_id) = (_scope, r.id))), t.runs, t.successes)
       FROM lineages t JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, t.id)
       ORDER BY t.retired, t.runs - t.successes DESC, t.runs, r.id LIMIT 5)));
 END $$

@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.add_lesson(_version integer, _dimensions integer, _model text, _scope text, _lesson jsonb, _replaces jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.add_lesson(_version integer, _dimensions integer, _model text, _scope text, _lesson jsonb, _replaces jsonb, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   lesson mnemosyne.lessons := jsonb_populate_record(NULL::mnemosyne.lessons, _lesson);
   replaced mnemosyne.lessons;

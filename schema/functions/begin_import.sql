@@ -1,15 +1,12 @@
 CREATE OR REPLACE FUNCTION mnemosyne.begin_import(_version integer, _dimensions integer, _model text, _scope text, _file_model text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
-  pinned text := coalesce(_model, _file_model);
+  pinned text := (SELECT value FROM mnemosyne.settings WHERE key = 'model');
 BEGIN
   -- One import at a time, so that the second finds the first one's records and skips them. It
   -- waits without the scope's lock, which the first may need alone to carry an erase.
   PERFORM pg_advisory_xact_lock(hashtextextended('mnemosyne import ' || _scope, 0));
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
-  INSERT INTO mnemosyne.settings (key, value)
-  SELECT 'model', pinned WHERE pinned IS NOT NULL ON CONFLICT DO NOTHING;
-  SELECT value INTO pinned FROM mnemosyne.settings WHERE key = 'model';
   IF pinned <> _file_model THEN
     RAISE EXCEPTION 'the export holds vectors of "%", but the database holds vectors of "%"', _file_model, pinned USING ERRCODE = 'MN001';
   ELSIF _file_model IS NULL AND EXISTS (SELECT FROM mnemosyne.settings WHERE key = 'model_required')
@@ -17,7 +14,7 @@ BEGIN
     RAISE EXCEPTION 'the export names no model, and the database has moved to vectors of "%"', pinned USING ERRCODE = 'MN001';
   END IF;
   RETURN to_json(
-    current_setting('transaction_isolation') IN ('repeatable read', 'serializable') OR mnemosyne.marker_keys(_scope) <> '{}'
+    current_setting('transaction_isolation') IN ('repeatable read', 'serializable') OR mnemosyne.marker_keys(_scope COLLATE "C") <> '{}'
     OR EXISTS (SELECT FROM mnemosyne.erasure_markers WHERE expires_at IS NULL));
 END $$
 SET search_path = pg_catalog, public, pg_temp

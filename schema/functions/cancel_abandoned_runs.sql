@@ -4,21 +4,19 @@ DECLARE
   cancelled integer := 0;
 BEGIN
   FOR run IN
-    SELECT o.scope, o.execution_id, coalesce(o.due_at, o.saved_at) AS ended_at
+    SELECT o.execution_id, coalesce(o.due_at, o.saved_at) AS ended_at
     FROM mnemosyne.open_runs o
-    WHERE o.scope BETWEEN coalesce(_scope, '')
-                      AND coalesce(_scope, (SELECT max(scope) FROM mnemosyne.open_runs))
-      AND
-        coalesce(o.due_at, o.saved_at) < _cutoff
-        AND coalesce(o.due_at, o.saved_at + interval '24 hours') < statement_timestamp()
-      AND (SELECT true FROM mnemosyne.executions WHERE (scope, id) = (o.scope, o.execution_id)
+    WHERE o.scope = _scope AND
+      coalesce(o.due_at, o.saved_at) < _cutoff
+      AND coalesce(o.due_at, o.saved_at + interval '24 hours') < statement_timestamp()
+      AND (SELECT true FROM mnemosyne.executions WHERE (scope, id) = (_scope, o.execution_id)
            FOR NO KEY UPDATE SKIP LOCKED)
     LIMIT _size FOR UPDATE SKIP LOCKED
   LOOP
-    DELETE FROM mnemosyne.open_runs WHERE (scope, execution_id) = (run.scope, run.execution_id);
+    DELETE FROM mnemosyne.open_runs WHERE (scope, execution_id) = (_scope, run.execution_id);
     UPDATE mnemosyne.executions
     SET status = 'cancelled', ended_at = run.ended_at, human_success = NULL
-    WHERE (scope, id) = (run.scope, run.execution_id);
+    WHERE (scope, id) = (_scope, run.execution_id);
     cancelled := cancelled + 1;
   END LOOP;
   RETURN cancelled;

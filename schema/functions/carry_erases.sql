@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.carry_erases(_version integer, _dimensions integer, _model text, _scope text, _times text[]) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.carry_erases(_version integer, _dimensions integer, _model text, _scope text, _times text[], _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   new_times timestamptz[] := _times::timestamptz[];
   person record;

@@ -2,6 +2,9 @@ CREATE OR REPLACE FUNCTION mnemosyne.check_ready(_version integer, _dimensions i
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, _model IS NULL);
 BEGIN
+  IF _generation IS NULL THEN
+    RETURN '{"mnemosyne_unpinned": true}';
+  END IF;
   RETURN NULL;
 END $$
 SET search_path = pg_catalog, public, pg_temp

@@ -7,9 +7,9 @@ DECLARE
 BEGIN
   FOR due IN
     SELECT scope, execution_id, saved_at FROM mnemosyne.open_runs o
-    WHERE due_at <= statement_timestamp() AND (_scope IS NULL OR scope = _scope)
+    WHERE scope COLLATE "POSIX" = ANY (ARRAY[_scope]) AND due_at <= statement_timestamp()
       AND _source = (
-        SELECT source FROM mnemosyne.executions WHERE (scope, id) = (o.scope, o.execution_id))
+        SELECT source FROM mnemosyne.executions WHERE (scope, id) = (_scope, o.execution_id))
     ORDER BY due_at LIMIT _limit FOR NO KEY UPDATE SKIP LOCKED
   LOOP
     UPDATE mnemosyne.open_runs SET due_at = until

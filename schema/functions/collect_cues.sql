@@ -5,7 +5,7 @@ BEGIN
   FOR other IN
     SELECT id FROM mnemosyne.reasonlets r
     WHERE (lineage_id, scope) = (_lineage_id, _scope) AND status::text IN ('superseded', 'retired')
-      AND EXISTS (SELECT FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0)
+      AND EXISTS (SELECT FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (_scope, r.id) OFFSET 0)
   LOOP
     PERFORM mnemosyne.hand_over_cues(_scope, other, _id),
             mnemosyne.sync_cue_visibility(_scope, other);

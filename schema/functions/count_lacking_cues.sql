@@ -3,6 +3,7 @@ DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
 BEGIN
   RETURN to_json(
+    -- Counts all scopes.
     (SELECT count(*) FROM mnemosyne.cues)
       - (SELECT count(*) FROM mnemosyne.cue_sketches WHERE generation = _target));
 END $$

@@ -2,6 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.count_stale_vectors(_version integer, _dime
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
 BEGIN
+  -- Counts all scopes.
   RETURN (
     SELECT to_json(count(*)) FROM mnemosyne.cue_sketches
     WHERE generation <> ALL (ARRAY[_generation, coalesce(

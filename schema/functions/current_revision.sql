@@ -9,6 +9,6 @@ BEGIN
           SELECT id FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (r.lineage_id, _scope)))
         ORDER BY id)))
     FROM mnemosyne.definitions d
-    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, d.reasonlet_id)
     WHERE (d.scope, d.key) = (_scope, _key));
 END $$;

@@ -1,4 +1,6 @@
 CREATE OR REPLACE FUNCTION mnemosyne.decide_on_lesson(_lesson mnemosyne.lessons, _status text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  decided timestamptz := clock_timestamp();
 BEGIN
   IF _status = 'active' AND (
     SELECT count(*) >= 20 FROM mnemosyne.lessons
@@ -13,6 +15,6 @@ BEGIN
   ) THEN
     RAISE EXCEPTION 'the scope has 100 lessons that people wrote: retire one first' USING ERRCODE = 'MN003';
   END IF;
-  UPDATE mnemosyne.lessons SET status = _status, decided_at = clock_timestamp()
+  UPDATE mnemosyne.lessons SET status = _status, decided_at = decided
   WHERE (scope, id) = (_lesson.scope, _lesson.id) AND (status <> _status OR decided_at IS NULL);
 END $$;

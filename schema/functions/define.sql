@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.define(_version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _overrules boolean, _edit jsonb, _reasonlet jsonb, _instructions text, _questions text[], _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.define(_version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _overrules boolean, _edit jsonb, _reasonlet jsonb, _instructions text, _questions text[], _embeddings vector[], _sketches bit[], _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, true);
   written mnemosyne.reasonlets := mnemosyne.to_reasonlet_row(_scope, _reasonlet);
   earlier mnemosyne.definitions;
@@ -11,6 +13,9 @@ DECLARE
   cue mnemosyne.cues;
   cues mnemosyne.cues[];
 BEGIN
+  IF _generation IS NULL THEN
+    RETURN '{"mnemosyne_unpinned": true}';
+  END IF;
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   PERFORM mnemosyne.lock_all_lineages(_scope);
   SELECT * INTO earlier FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key);

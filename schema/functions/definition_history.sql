@@ -3,12 +3,12 @@ DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   history json;
 BEGIN
-  SELECT json_build_array(mnemosyne.definition_etag(_scope, _key), mnemosyne.current_revision(_scope, _key), (
+  SELECT json_build_array(mnemosyne.definition_etag(_scope COLLATE "C", _key), mnemosyne.current_revision(_scope COLLATE "C", _key), (
     SELECT graph FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, (
       SELECT CASE WHEN written.status = 'active' THEN written.id ELSE (
         SELECT id FROM mnemosyne.reasonlets
-        WHERE (lineage_id, scope) = (written.lineage_id, d.scope) AND status::text = 'active' LIMIT 1) END
-      FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (d.scope, d.reasonlet_id)))), coalesce(d.revisions, '[]')) INTO history
+        WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND status::text = 'active' LIMIT 1) END
+      FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (_scope, d.reasonlet_id)))), coalesce(d.revisions, '[]')) INTO history
   FROM mnemosyne.definitions d WHERE (d.scope, d.key) = (_scope, _key);
   IF NOT FOUND THEN
     RAISE EXCEPTION 'key: no such definition in this scope' USING ERRCODE = 'MN002';

@@ -7,6 +7,7 @@ DECLARE
   deleted integer := 0;
 BEGIN
   PERFORM mnemosyne.lock_reembed();
+  -- Reads all scopes.
   FOR stale IN
     SELECT scope, reasonlet_id, generation, cue_id FROM mnemosyne.cue_vectors
     WHERE (scope, reasonlet_id, generation, cue_id)

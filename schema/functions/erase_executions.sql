@@ -11,11 +11,19 @@ BEGIN
   WHERE (subject_id, scope) = (_subject_id, _scope) AND key_digest IS NOT NULL AND record IS NULL
   ON CONFLICT DO NOTHING;
 
+  PERFORM mnemosyne.detach_children(_scope COLLATE "C", VARIADIC ARRAY(
+    SELECT id FROM mnemosyne.executions WHERE (subject_id, scope) = (_subject_id, _scope)));
+
   -- Runs that are among the recent verdicts are counted out singly, the rest together.
   FOR alike IN
     WITH gone AS (
       DELETE FROM mnemosyne.executions e WHERE (subject_id, scope) = (_subject_id, _scope)
-      RETURNING reasonlet_id, run_number, mnemosyne.verdict_letter(e) AS letter
+      RETURNING reasonlet_id, run_number,
+        CASE coalesce(e.human_success, e.evaluator_success)
+          WHEN true THEN 'S'
+          WHEN false THEN 'F'
+          ELSE CASE e.agent_success WHEN true THEN 's' WHEN false THEN 'f' ELSE '-' END
+        END AS letter
     ), numbered AS (
       SELECT reasonlet_id, letter, (
         SELECT gone.run_number FROM mnemosyne.metrics m

@@ -29,6 +29,7 @@ BEGIN
     PERFORM mnemosyne.pass_to_successor(r, true);
     UPDATE mnemosyne.executions SET reasonlet_id = NULL, run_number = NULL
     WHERE (reasonlet_id, scope) = (_id, _scope);
+    UPDATE mnemosyne.reasonlets SET parent_id = NULL WHERE (parent_id, scope) = (_id, _scope);
     DELETE FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _id);
   END IF;
   RETURN 1;

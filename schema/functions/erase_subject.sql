@@ -1,13 +1,13 @@
-CREATE OR REPLACE FUNCTION mnemosyne.erase_subject(_version integer, _dimensions integer, _model text, _scope text, _subject_id text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.erase_subject(_version integer, _dimensions integer, _model text, _scope text, _subject_id text, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
-  taken record;
+  report json;
 BEGIN
-  PERFORM pg_advisory_xact_lock(mnemosyne.scope_lock_key(_scope));
-  PERFORM mnemosyne.require_read_committed();
-  taken := mnemosyne.erase_subject_rows(_scope, _subject_id);
-  PERFORM mnemosyne.mark_erased(_scope, _subject_id);
-  RETURN json_build_array(taken.reasonlets, taken.executions);
+  SELECT * INTO report FROM mnemosyne.remove_subject(_version, _dimensions, _model, _scope, _subject_id, _lock_timeout);
+  PERFORM mnemosyne.drop_old_markers();
+  RETURN report;
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

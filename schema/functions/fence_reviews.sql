@@ -6,7 +6,7 @@ BEGIN
   IF NOT FOUND THEN
     RETURN true;
   END IF;
-  UPDATE mnemosyne.reasonlets SET authored = authored WHERE ctid = (
+  UPDATE mnemosyne.reasonlets SET authored = authored WHERE scope COLLATE "POSIX" = ANY (ARRAY[_scope]) AND ctid = (
     SELECT ctid FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _reasonlet_id)
     FOR NO KEY UPDATE SKIP LOCKED);
   RETURN FOUND;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.fetch_export(_version integer, _dimensions integer, _model text, _cursor text) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.fetch_export(_version integer, _dimensions integer, _model text, _cursor text, _scope text) RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   records refcursor := _cursor;

@@ -4,6 +4,9 @@ DECLARE
   size integer;
   nearest record;
 BEGIN
+  IF _generation IS NULL THEN
+    RETURN '{"mnemosyne_unpinned": true}';
+  END IF;
   FOREACH size IN ARRAY ARRAY[_limit, 4 * _limit] LOOP
     nearest := mnemosyne.read_candidates(
       _scope, _generation, _embedding, _sketch, _intent, size, _min_similarity,
@@ -12,8 +15,8 @@ BEGIN
     EXIT WHEN NOT nearest.crowded;
   END LOOP;
   RETURN json_build_array(nearest.lineages, CASE WHEN _for_advice
-    THEN mnemosyne.lesson_candidates(_scope, _available_tools) ELSE '[]' END, CASE WHEN _for_advice THEN mnemosyne.rules_in_force(_scope, _prefetch) ELSE '[]' END, CASE WHEN _inherited_keys <> '{}'
-    THEN mnemosyne.standings_of(_scope, _inherited_keys, _graph_digests) ELSE '[]' END, json_build_array(ARRAY(
+    THEN mnemosyne.lesson_candidates(_scope COLLATE "C", _available_tools) ELSE '[]' END, CASE WHEN _for_advice THEN mnemosyne.rules_in_force(_scope COLLATE "C", _prefetch) ELSE '[]' END, CASE WHEN _inherited_keys <> '{}'
+    THEN mnemosyne.standings_of(_scope COLLATE "C", _inherited_keys, _graph_digests) ELSE '[]' END, json_build_array(ARRAY(
     SELECT id FROM mnemosyne.rules
     WHERE _inherits_rules AND (scope, status) = (_scope, 'retired') AND decided_at IS NOT NULL), ARRAY(
     SELECT id FROM mnemosyne.rules

@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.find_erases(_version integer, _dimensions integer, _model text, _scope text, _subject_ids text[]) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.find_erases(_version integer, _dimensions integer, _model text, _scope text, _subject_ids text[], _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));

@@ -1,10 +1,15 @@
-CREATE OR REPLACE FUNCTION mnemosyne.finish_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _ending jsonb, _reasonlet jsonb, _steps jsonb, _phrasing jsonb, _embedding vector, _sketch bit, _lessons jsonb, _revision text, _run jsonb, _facts jsonb, _trusted boolean, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.finish_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _ending jsonb, _reasonlet jsonb, _steps jsonb, _phrasing jsonb, _embedding vector, _sketch bit, _lessons jsonb, _revision text, _run jsonb, _facts jsonb, _trusted boolean, _age_ms float8, _began_at_ms float8, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, _embedding IS NOT NULL);
   _began_at timestamptz := coalesce(
     to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
   ended json;
 BEGIN
+  IF _generation IS NULL THEN
+    RETURN '{"mnemosyne_unpinned": true}';
+  END IF;
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   IF _run IS NULL THEN
     PERFORM mnemosyne.require_execution(_scope, _execution_id);

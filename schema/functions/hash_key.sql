@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.hash_key(_version integer, _dimensions integer, _model text, _scope text, _new_key text, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.hash_key(_version integer, _dimensions integer, _model text, _scope text, _new_key text, _age_ms float8, _began_at_ms float8, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   _began_at timestamptz := coalesce(
     to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');

@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.import_records(_version integer, _dimensions integer, _model text, _scope text, _type text, _rows jsonb, _embeddings vector[], _sketches bit[], _merging boolean) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.import_records(_version integer, _dimensions integer, _model text, _scope text, _type text, _rows jsonb, _embeddings vector[], _sketches bit[], _merging boolean, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   are_stored boolean := false;
   held json[] := '{}';

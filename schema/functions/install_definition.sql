@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.install_definition(_scope text, _key text, 
 DECLARE
   lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
 BEGIN
-  PERFORM mnemosyne.add_revision(_scope, _key, mnemosyne.current_revision(_scope, _key))
+  PERFORM mnemosyne.add_revision(_scope COLLATE "C", _key, mnemosyne.current_revision(_scope COLLATE "C", _key))
   FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key) AND digest <> _digest;
 
   -- If the graph was learned first, it now stops being the data of whoever supplied it.

@@ -11,7 +11,7 @@ BEGIN
     WHERE scope = _scope AND isfinite(started_at) AND (wanted IS NULL OR status = wanted)
       AND (_idle_since IS NULL OR (status = 'active' AND _idle_since > (
         SELECT updated_at FROM mnemosyne.positions
-        WHERE (scope, execution_id) = (e.scope, e.id))))
+        WHERE (scope, execution_id) = (_scope, e.id))))
       AND (_cursor IS NULL OR (started_at, id) <
         (mnemosyne.cursor_time(_cursor), mnemosyne.cursor_id(_cursor)))
     ORDER BY started_at DESC, id DESC LIMIT _limit + 1));

@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.list_procedures(_version integer, _dimensio
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   wanted mnemosyne.reasonlet_status := _status;
-  patterns text[] := ARRAY(SELECT lower(unnest(_patterns)));
+  patterns text[] := ARRAY(SELECT lower(unnest(_patterns) COLLATE "default"));
   cursor_key bigint := split_part(_cursor, '_', 1);
 BEGIN
   RETURN array_to_json(ARRAY(
@@ -31,11 +31,11 @@ BEGIN
     SELECT json_build_array(concat(sort_key, '_', id), (
       SELECT json_build_array(json_build_array(json_build_array(r.id, r.name, r.intent, r.version, r.graph, r.recent_steps, r.parent_id, r.lineage_id, r.status, r.definition_key, CASE WHEN r.definition_key IS NOT NULL AND r.status = 'active' THEN (
         SELECT instructions FROM mnemosyne.definitions
-        WHERE (scope, key) = (r.scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), (
+        WHERE (scope, key) = (_scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), (
         SELECT json_build_array(m.runs, m.successes, m.judged_runs, m.judged_successes, date_part('epoch', m.last_executed_at) * 1000, date_part('epoch', m.last_success_at) * 1000) FROM mnemosyne.metrics m
-        WHERE (m.scope, m.reasonlet_id) = (r.scope, r.id))), (
+        WHERE (m.scope, m.reasonlet_id) = (_scope, r.id))), (
         SELECT count(*) FROM mnemosyne.reasonlets
-        WHERE (lineage_id, scope) = (r.lineage_id, r.scope)))
+        WHERE (lineage_id, scope) = (r.lineage_id, _scope)))
       FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, page.id)))
     FROM page ORDER BY sort_key DESC, id DESC));
 END $$

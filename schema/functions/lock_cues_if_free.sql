@@ -20,8 +20,8 @@ BEGIN
           SELECT count(*) FROM (
             SELECT FROM
               mnemosyne.cue_sketches
-              WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id) AND true FOR UPDATE SKIP LOCKED) free)
+              WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, v.reasonlet_id, v.generation, v.cue_id) AND true FOR UPDATE SKIP LOCKED) free)
         FROM
           mnemosyne.cue_sketches
-          WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id))) FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id) = (_scope, _id)) IS NOT FALSE;
+          WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, v.reasonlet_id, v.generation, v.cue_id))) FROM mnemosyne.cue_vectors v WHERE (scope, reasonlet_id) = (_scope, _id)) IS NOT FALSE;
 END $$;

@@ -2,7 +2,9 @@ CREATE OR REPLACE FUNCTION mnemosyne.merge_reasonlet(_scope text, _item jsonb) R
 DECLARE
   held_id uuid := _item ->> 'id';
   theirs mnemosyne.metrics := jsonb_populate_record(NULL::mnemosyne.metrics, _item);
-  in_file bigint[] := mnemosyne.counters_by_verdict(theirs);
+  in_file bigint[] := ARRAY[
+    theirs.judged_successes, theirs.judged_runs - theirs.judged_successes, theirs.successes - theirs.judged_successes,
+    theirs.runs - theirs.judged_runs - theirs.successes + theirs.judged_successes];
   stored bigint[];
   counted bigint[];
   raised bigint[];
@@ -26,7 +28,9 @@ BEGIN
     AND _item ->> 'status' <> 'retired';
 
   PERFORM mnemosyne.merge_origins(_scope, _item);
-  SELECT mnemosyne.counters_by_verdict(m) INTO counted FROM mnemosyne.metrics m
+  SELECT ARRAY[
+    m.judged_successes, m.judged_runs - m.judged_successes, m.successes - m.judged_successes,
+    m.runs - m.judged_runs - m.successes + m.judged_successes] INTO counted FROM mnemosyne.metrics m
   WHERE (scope, reasonlet_id) = (_scope, held_id);
   stored := mnemosyne.stored_by_verdict(_scope, held_id);
 

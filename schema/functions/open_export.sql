@@ -11,46 +11,46 @@ BEGIN
         mnemosyne.all_runs_by_origin(t.runs_by_origin, t.origin, t.last_run_number),
         jsonb_build_object('earlier', t.last_run_number)), '{}'), 'recentVerdicts', t.recent_verdicts, 'recentRunNumbers', t.recent_run_numbers, 'hasSurplusRuns', t.has_surplus_runs, 'lastRunSubject', t.last_run_subject, 'lastSuccessSubject', t.last_success_subject, 'runBySeveral', t.run_by_several, 'usedUntil', t.used_until) FROM (SELECT * FROM mnemosyne.reasonlets r, LATERAL (
             SELECT origin, runs, successes, judged_runs, judged_successes, last_executed_at, last_success_at, last_run_number, runs_by_origin, recent_verdicts, recent_run_numbers, has_surplus_runs, last_run_subject, last_success_subject, run_by_several, used_until FROM mnemosyne.metrics
-            WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0
+            WHERE (scope, reasonlet_id) = (_scope, r.id) OFFSET 0
           ) m WHERE r.scope = _scope ORDER BY r.version, r.id) t
       UNION ALL
       SELECT json_build_object('type', 'definition', 'key', t.key, 'reasonletId', t.reasonlet_id, 'digest', t.digest, 'decidedAt', t.decided_at, 'instructions', t.instructions, 'edited', t.edited, 'applied', t.applied) FROM (SELECT * FROM mnemosyne.definitions WHERE scope = _scope) t
       UNION ALL
       SELECT json_build_object('type', 'cue', 'reasonletId', t.reasonlet_id, 'executionId', t.execution_id, 'createdAt', t.created_at, 'subjectId', t.subject_id, 'question', t.question, 'intent', t.intent, 'definitionKey', t.definition_key, 'turn', t.turn, 'provisional', t.provisional, 'redundancy', t.redundancy, 'embedding', (
         SELECT embedding::text FROM mnemosyne.cue_vectors
-        WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))) FROM (SELECT * FROM mnemosyne.cues WHERE scope = _scope ORDER BY reasonlet_id, id) t
+        WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, t.reasonlet_id, _generation, t.id))) FROM (SELECT * FROM mnemosyne.cues WHERE scope = _scope ORDER BY reasonlet_id, id) t
       UNION ALL
       SELECT json_build_object('type', 'execution', 'id', t.id, 'reasonletId', t.reasonlet_id, 'parentExecutionId', t.parent_execution_id, 'status', t.status, 'startedAt', t.started_at, 'endedAt', t.ended_at, 'runNumber', t.run_number, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'agentSuccess', t.agent_success, 'durationMs', t.duration_ms, 'score', t.score, 'evaluatorSuccess', t.evaluator_success, 'evaluatorScore', t.evaluator_score, 'humanSuccess', t.human_success, 'utility', t.utility, 'correctness', t.correctness, 'reusability', t.reusability, 'comment', t.comment, 'question', t.question, 'metadata', t.metadata, 'result', t.result, 'failure', t.failure, 'keyDigest', t.key_digest, 'requestDigest', t.request_digest, 'receipt', t.receipt, 'resumable', t.resumable, 'hasLeftovers', t.has_leftovers, 'childrenPruned', t.children_pruned, 'record', t.record) FROM (SELECT * FROM mnemosyne.executions e WHERE e.scope = _scope AND isfinite(e.started_at) ORDER BY started_at, id) t
       UNION ALL
       SELECT json_build_object('type', 'input', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'ordinal', t.ordinal, 'createdAt', t.created_at, 'input', t.input) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id)
+          SELECT * FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, e.id)
           ORDER BY ordinal OFFSET 0
         ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) t
       UNION ALL
       SELECT json_build_object('type', 'position', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'nextOrdinal', t.next_ordinal, 'updatedAt', t.updated_at, 'position', t.position) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)
+          SELECT * FROM mnemosyne.positions WHERE (scope, execution_id) = (_scope, e.id)
           ORDER BY execution_id OFFSET 0
         ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) t
       UNION ALL
       SELECT json_build_object('type', 'openRun', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'dueAt', t.due_at, 'ending', t.ending) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.open_runs WHERE (scope, execution_id) = (e.scope, e.id)
+          SELECT * FROM mnemosyne.open_runs WHERE (scope, execution_id) = (_scope, e.id)
           ORDER BY execution_id OFFSET 0
         ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) t
       UNION ALL
       SELECT json_build_object('type', 'turn', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'id', t.id, 'ordinal', t.ordinal, 'runsUntil', t.runs_until, 'content', t.content) FROM (SELECT turn.*, (
           SELECT saved_at FROM mnemosyne.open_runs
-          WHERE (scope, execution_id) = (turn.scope, turn.execution_id))
+          WHERE (scope, execution_id) = (_scope, turn.execution_id))
         FROM (
           SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-            SELECT * FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id)
+            SELECT * FROM mnemosyne.turns WHERE (scope, execution_id) = (_scope, e.id)
             ORDER BY ordinal OFFSET 0
           ) own WHERE e.scope = _scope AND isfinite(e.started_at) AND e.has_leftovers) turn) t
       UNION ALL
       SELECT json_build_object('type', 'runFacts', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'endedAt', t.ended_at, 'trusted', t.trusted, 'facts', t.facts) FROM (SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id) OFFSET 0
+          SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (_scope, e.id) OFFSET 0
         ) own WHERE e.scope = _scope AND isfinite(e.started_at)) t
       UNION ALL
       SELECT json_build_object('type', 'spentKey', 'keyDigest', t.key_digest) FROM (SELECT * FROM mnemosyne.spent_keys WHERE scope = _scope) t
@@ -67,39 +67,39 @@ BEGIN
       UNION ALL
       SELECT json_build_object('type', 'cue', 'reasonletId', t.reasonlet_id, 'executionId', t.execution_id, 'createdAt', t.created_at, 'subjectId', t.subject_id, 'question', t.question, 'intent', t.intent, 'definitionKey', t.definition_key, 'turn', t.turn, 'provisional', t.provisional, 'embedding', (
         SELECT embedding::text FROM mnemosyne.cue_vectors
-        WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))) FROM (SELECT * FROM mnemosyne.cues WHERE (subject_id, scope) = (_subject_id, _scope)) t
+        WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, t.reasonlet_id, _generation, t.id))) FROM (SELECT * FROM mnemosyne.cues WHERE (subject_id, scope) = (_subject_id, _scope)) t
       UNION ALL
       SELECT json_build_object('type', 'execution', 'id', t.id, 'reasonletId', t.reasonlet_id, 'parentExecutionId', t.parent_execution_id, 'status', t.status, 'startedAt', t.started_at, 'endedAt', t.ended_at, 'source', t.source, 'runId', t.run_id, 'subjectId', t.subject_id, 'tags', t.tags, 'agentSuccess', t.agent_success, 'durationMs', t.duration_ms, 'score', t.score, 'evaluatorSuccess', t.evaluator_success, 'evaluatorScore', t.evaluator_score, 'humanSuccess', t.human_success, 'utility', t.utility, 'correctness', t.correctness, 'reusability', t.reusability, 'comment', t.comment, 'question', t.question, 'metadata', t.metadata, 'result', t.result, 'failure', t.failure, 'keyDigest', t.key_digest, 'requestDigest', t.request_digest, 'receipt', t.receipt, 'resumable', t.resumable, 'hasLeftovers', t.has_leftovers, 'childrenPruned', t.children_pruned, 'record', t.record) FROM (SELECT * FROM mnemosyne.executions e WHERE (e.subject_id, e.scope) = (_subject_id, _scope) ORDER BY started_at, id) t
       UNION ALL
       SELECT json_build_object('type', 'input', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'ordinal', t.ordinal, 'createdAt', t.created_at, 'input', t.input) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id)
+          SELECT * FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, e.id)
           ORDER BY ordinal OFFSET 0
         ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) t
       UNION ALL
       SELECT json_build_object('type', 'position', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'nextOrdinal', t.next_ordinal, 'updatedAt', t.updated_at, 'position', t.position) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)
+          SELECT * FROM mnemosyne.positions WHERE (scope, execution_id) = (_scope, e.id)
           ORDER BY execution_id OFFSET 0
         ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) t
       UNION ALL
       SELECT json_build_object('type', 'openRun', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'dueAt', t.due_at, 'ending', t.ending) FROM (
         SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.open_runs WHERE (scope, execution_id) = (e.scope, e.id)
+          SELECT * FROM mnemosyne.open_runs WHERE (scope, execution_id) = (_scope, e.id)
           ORDER BY execution_id OFFSET 0
         ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) t
       UNION ALL
       SELECT json_build_object('type', 'turn', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'savedAt', t.saved_at, 'id', t.id, 'ordinal', t.ordinal, 'runsUntil', t.runs_until, 'content', t.content) FROM (SELECT turn.*, (
           SELECT saved_at FROM mnemosyne.open_runs
-          WHERE (scope, execution_id) = (turn.scope, turn.execution_id))
+          WHERE (scope, execution_id) = (_scope, turn.execution_id))
         FROM (
           SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-            SELECT * FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id)
+            SELECT * FROM mnemosyne.turns WHERE (scope, execution_id) = (_scope, e.id)
             ORDER BY ordinal OFFSET 0
           ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope) AND e.has_leftovers) turn) t
       UNION ALL
       SELECT json_build_object('type', 'runFacts', 'executionId', t.execution_id, 'subjectId', t.subject_id, 'endedAt', t.ended_at, 'trusted', t.trusted, 'facts', t.facts) FROM (SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-          SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id) OFFSET 0
+          SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (_scope, e.id) OFFSET 0
         ) own WHERE (e.subject_id, e.scope) = (_subject_id, _scope)) t
       UNION ALL
       SELECT json_build_object('type', 'lessonReport', 'digest', t.digest, 'subjectId', t.subject_id, 'seenAt', t.seen_at, 'trusted', t.trusted, 'argumentsBucket', t.arguments_bucket, 'metAt', t.met_at, 'executionId', t.execution_id, 'succeeded', t.succeeded, 'nextStep', t.next_step, 'encodedDigest', t.encoded_digest) FROM (SELECT digest, seen_at, trusted, arguments_bucket, met_at, execution_id, succeeded, next_step, encoded_digest, nullif(subject_id, '') AS subject_id

@@ -7,7 +7,7 @@ BEGIN
   END IF;
 
   SELECT r.id INTO successor FROM mnemosyne.definitions d
-  JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+  JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_leaving.scope, d.reasonlet_id)
   WHERE (d.scope, d.key) = (_leaving.scope, _leaving.definition_key)
     AND _leaving.status = 'active' AND r.status = 'superseded';
   IF FOUND THEN

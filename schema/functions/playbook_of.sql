@@ -12,8 +12,8 @@ BEGIN
       WHERE (r.scope, r.id) = (_scope, (
         SELECT CASE WHEN written.status = 'active' THEN written.id ELSE (
           SELECT id FROM mnemosyne.reasonlets
-          WHERE (lineage_id, scope) = (written.lineage_id, d.scope) AND status::text = 'active' LIMIT 1) END
-        FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (d.scope, d.reasonlet_id)))
+          WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND status::text = 'active' LIMIT 1) END
+        FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (_scope, d.reasonlet_id)))
         AND (written.scope, written.id) = (_scope, d.reasonlet_id)
         AND (r.impersonal OR written.status <> 'retired')))
     FROM mnemosyne.definitions d WHERE d.scope = _scope ORDER BY d.key), ARRAY(

@@ -3,7 +3,7 @@ DECLARE
   moved integer;
 BEGIN
   UPDATE mnemosyne.cue_sketches SET tier = 'indexed'
-  WHERE ctid = ANY (ARRAY(
+  WHERE scope COLLATE "POSIX" = ANY (ARRAY[_scope]) AND ctid = ANY (ARRAY(
     SELECT ctid FROM mnemosyne.cue_sketches
     WHERE (scope, generation) = (_scope, _generation) AND tier = 'scanned' AND NOT dormant
     ORDER BY sketch LIMIT _count FOR NO KEY UPDATE SKIP LOCKED));

@@ -45,10 +45,7 @@ BEGIN
     after := NULL;
   END LOOP;
 
-  IF room > 0 THEN
-    PERFORM mnemosyne.drop_old_markers();
-  END IF;
-  RETURN json_build_array(json_build_array(json_build_array(taken_by_kind[2], positions, inputs), taken_by_kind[3], taken_by_kind[4], taken_by_kind[5], taken_by_kind[6]), stopped_at);
+  RETURN json_build_array(json_build_array(json_build_array(taken_by_kind[2], positions, inputs), taken_by_kind[3], taken_by_kind[4], taken_by_kind[5], taken_by_kind[6]), room, stopped_at);
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

@@ -3,14 +3,12 @@ DECLARE
   locked tid[];
 BEGIN
   SELECT coalesce(array_agg(r.ctid), '{}'), count(*),
-         (array_agg(jsonb_build_array(r.scope, r.execution_id)))[count(*)]
+         (array_agg(jsonb_build_array(r.execution_id)))[count(*)]
   INTO locked, taken, resume_after
   FROM (
-    SELECT r.ctid, r.scope, r.execution_id FROM mnemosyne.run_facts r
-    WHERE
-      (r.scope, r.execution_id) > (coalesce(resume_after ->> 0, _scope, ''), coalesce(resume_after ->> 1, '00000000-0000-0000-0000-000000000000')::uuid)
-      AND r.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.run_facts)) AND r.ended_at < _cutoff
-    ORDER BY r.scope, r.execution_id LIMIT _size FOR UPDATE SKIP LOCKED
+    SELECT r.ctid, r.execution_id FROM mnemosyne.run_facts r
+    WHERE r.scope = _scope AND (r.execution_id) > (coalesce(resume_after ->> 0, '00000000-0000-0000-0000-000000000000')::uuid) AND r.ended_at < _cutoff
+    ORDER BY r.execution_id LIMIT _size FOR UPDATE SKIP LOCKED
   ) r;
-  DELETE FROM mnemosyne.run_facts WHERE ctid = ANY (locked);
+  DELETE FROM mnemosyne.run_facts WHERE scope COLLATE "POSIX" = ANY (ARRAY[_scope]) AND ctid = ANY (locked);
 END $$;

@@ -2,6 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.put_in_force(_scope text, _id uuid, _key te
 DECLARE
   lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
   outgoing uuid[];
+  decided timestamptz;
 BEGIN
   -- Goes round again because a capture that it waited for may have added a version.
   LOOP
@@ -18,6 +19,7 @@ BEGIN
   END LOOP;
 
   PERFORM mnemosyne.collect_cues(_scope, lineage, _id);
-  UPDATE mnemosyne.definitions SET decided_at = clock_timestamp(), applied = nullif(applied, 'withdrawn')
+  decided := clock_timestamp();
+  UPDATE mnemosyne.definitions SET decided_at = decided, applied = nullif(applied, 'withdrawn')
   WHERE (scope, key) = (_scope, _key);
 END $$;

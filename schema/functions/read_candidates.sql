@@ -6,7 +6,7 @@ BEGIN
            WHEN octet_length(c.question) <= 2000 THEN c.question::json
            ELSE to_json(left(c.question::json #>> '{}', 2000)) END, c.subject_id, c.turn) AS json
     FROM (
-      SELECT * FROM mnemosyne.nearest_cues(_scope, _generation, _sketch, _intent, _size)
+      SELECT * FROM mnemosyne.nearest_cues(_scope COLLATE "C", _generation, _sketch, _intent, _size)
       ORDER BY distance, cue_id LIMIT _size
     ) near, LATERAL (
       SELECT subject_id, question, turn FROM mnemosyne.cues
@@ -34,21 +34,21 @@ BEGIN
               coalesce(sum(lineage.near), 0) < _size / 2
               OR max(similarity) - min(similarity) < 0.001
               OR CASE WHEN count(subject_id) = _size AND min(subject_id) = max(subject_id)
-                      THEN mnemosyne.has_other_subjects(_scope, min(subject_id)) END)
+                      THEN mnemosyne.has_other_subjects(_scope COLLATE "C", min(subject_id)) END)
      FROM cue) IS TRUE
   INTO lineages, crowded
   FROM lineage, LATERAL (
     SELECT ARRAY(
       SELECT json_build_array(json_build_array(json_build_array(r.id, r.name, r.intent, r.version, r.graph, r.recent_steps, r.parent_id, r.lineage_id, r.status, r.definition_key, CASE WHEN r.definition_key IS NOT NULL AND r.status = 'active' THEN (
         SELECT instructions FROM mnemosyne.definitions
-        WHERE (scope, key) = (r.scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), json_build_array(counters.runs, counters.successes, counters.judged_runs, counters.judged_successes, date_part('epoch', counters.last_executed_at) * 1000, date_part('epoch', counters.last_success_at) * 1000)), r.authored, counters.recent_verdicts, NOT counters.run_by_several AND counters.last_run_subject IS NOT NULL, counters.has_surplus_runs,
+        WHERE (scope, key) = (_scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), json_build_array(counters.runs, counters.successes, counters.judged_runs, counters.judged_successes, date_part('epoch', counters.last_executed_at) * 1000, date_part('epoch', counters.last_success_at) * 1000)), r.authored, counters.recent_verdicts, NOT counters.run_by_several AND counters.last_run_subject IS NOT NULL, counters.has_surplus_runs,
         CASE WHEN r.parent_id IS NOT NULL THEN (
           SELECT json_build_array(json_build_array(p.runs, p.successes, p.judged_runs, p.judged_successes, date_part('epoch', p.last_executed_at) * 1000, date_part('epoch', p.last_success_at) * 1000), p.recent_verdicts)
-          FROM mnemosyne.metrics p WHERE (p.scope, p.reasonlet_id) = (r.scope, r.parent_id)) END)
+          FROM mnemosyne.metrics p WHERE (p.scope, p.reasonlet_id) = (_scope, r.parent_id)) END)
       FROM unnest(CASE WHEN (
         SELECT version > 0 FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (lineage.id, _scope)
         ORDER BY version DESC LIMIT 1
-      ) THEN mnemosyne.competing_versions(_scope, lineage.id, lineage.holders) ELSE lineage.holders END) version_id,
+      ) THEN mnemosyne.competing_versions(_scope COLLATE "C", lineage.id, lineage.holders) ELSE lineage.holders END) version_id,
       LATERAL (
         SELECT * FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, version_id) OFFSET 0
       ) r, LATERAL (

@@ -3,13 +3,16 @@ DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, true);
   revision text;
 BEGIN
+  IF _generation IS NULL THEN
+    RETURN '{"mnemosyne_unpinned": true}';
+  END IF;
   revision := concat_ws(' ', _generation,
     (SELECT sum(hashtextextended(d.digest, 0) # timestamp_hash_extended(d.decided_at AT TIME ZONE 'UTC', 0)
                 # coalesce(uuid_hash_extended((
                   SELECT CASE WHEN written.status = 'active' THEN written.id ELSE (
                     SELECT id FROM mnemosyne.reasonlets
-                    WHERE (lineage_id, scope) = (written.lineage_id, d.scope) AND status::text = 'active' LIMIT 1) END
-                  FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (d.scope, d.reasonlet_id)), 0), 0))
+                    WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND status::text = 'active' LIMIT 1) END
+                  FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (_scope, d.reasonlet_id)), 0), 0))
      FROM mnemosyne.definitions d WHERE scope = _scope),
     (SELECT sum(uuid_hash_extended(id, 0)) FROM mnemosyne.lessons
      WHERE (scope, origin, status) = (_scope, 'person', 'active')),

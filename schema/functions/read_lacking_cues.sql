@@ -4,6 +4,7 @@ DECLARE
   after mnemosyne.cue_vectors := jsonb_populate_record(NULL::mnemosyne.cue_vectors, _after);
 BEGIN
   PERFORM mnemosyne.require_reembed_target(_target, _generation);
+  -- Reads all scopes.
   RETURN array_to_json(ARRAY(
     SELECT json_build_array(json_build_array(scope, reasonlet_id, id::text), subject_id, question)
     FROM mnemosyne.cues c

@@ -6,7 +6,7 @@ BEGIN
     SELECT json_build_array(f.execution_id, e.subject_id, e.effective_success, f.trusted, f.facts)
     FROM mnemosyne.run_facts f, LATERAL (
       SELECT subject_id, effective_success FROM mnemosyne.executions
-      WHERE (scope, id) = (f.scope, f.execution_id) OFFSET 0) e
+      WHERE (scope, id) = (_scope, f.execution_id) OFFSET 0) e
     WHERE f.scope = _scope ORDER BY f.ended_at DESC LIMIT 10000), ARRAY(
     SELECT terms::json FROM mnemosyne.rules WHERE scope = _scope AND terms IS NOT NULL), ARRAY(
     SELECT spec::json FROM mnemosyne.rules WHERE (scope, applied) = (_scope, 'learned') AND decided_at IS NULL));

@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION mnemosyne.read_rules(_version integer, _dimensions in
 DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
 BEGIN
-  RETURN json_build_array(mnemosyne.rules_in_force(_scope, _prefetch), json_build_array(ARRAY(
+  RETURN json_build_array(mnemosyne.rules_in_force(_scope COLLATE "C", _prefetch), json_build_array(ARRAY(
     SELECT id FROM mnemosyne.rules
     WHERE _inherits_rules AND (scope, status) = (_scope, 'retired') AND decided_at IS NOT NULL), ARRAY(
     SELECT id FROM mnemosyne.rules

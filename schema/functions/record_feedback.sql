@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.record_feedback(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _worked boolean, _utility float8, _correctness float8, _reusability float8, _comment text, _expected jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.record_feedback(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _worked boolean, _utility float8, _correctness float8, _reusability float8, _comment text, _expected jsonb, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));

@@ -3,9 +3,9 @@ BEGIN
   UPDATE mnemosyne.cues c SET redundancy = coalesce((
     SELECT -min(earlier.embedding <#> (
       SELECT embedding FROM mnemosyne.cue_vectors
-      WHERE (scope, reasonlet_id, generation, cue_id) = (c.scope, c.reasonlet_id, _generation, c.id)))
+      WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, c.reasonlet_id, _generation, c.id)))
     FROM mnemosyne.cue_vectors earlier
-    WHERE (scope, reasonlet_id, generation) = (c.scope, c.reasonlet_id, _generation)
+    WHERE (scope, reasonlet_id, generation) = (_scope, c.reasonlet_id, _generation)
       AND cue_id < c.id AND intent IS NOT DISTINCT FROM c.intent), -1)
   WHERE (scope, reasonlet_id, id) = (_scope, _reasonlet_id, _cue_id) AND definition_key IS NULL;
 END $$;

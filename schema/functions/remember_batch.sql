@@ -5,6 +5,9 @@ DECLARE
     to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
   receipts json[];
 BEGIN
+  IF _generation IS NULL THEN
+    RETURN '{"mnemosyne_unpinned": true}';
+  END IF;
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   receipts := mnemosyne.remember_first_runs(
     _scope, _captures, _generation, _embeddings, _sketches, _began_at);

@@ -1,7 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.rename_lineage(_version integer, _dimensions integer, _model text, _scope text, _reasonlet_id uuid, _name text, _expected jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.rename_lineage(_version integer, _dimensions integer, _model text, _scope text, _reasonlet_id uuid, _name text, _expected jsonb, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   reasonlet mnemosyne.reasonlets;
+  renamed timestamptz;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   reasonlet := mnemosyne.lock_reasonlet(_scope, _reasonlet_id);
@@ -13,7 +16,8 @@ BEGIN
     RAISE EXCEPTION 'the name has changed since it was read' USING ERRCODE = 'MN007';
   END IF;
 
-  UPDATE mnemosyne.reasonlets SET name = _name, renamed_at = clock_timestamp()
+  renamed := clock_timestamp();
+  UPDATE mnemosyne.reasonlets SET name = _name, renamed_at = renamed
   WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) AND status <> 'retired';
   RETURN NULL;
 END $$

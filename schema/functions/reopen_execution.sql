@@ -1,7 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.reopen_execution(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.reopen_execution(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   run mnemosyne.executions;
+  reopened timestamptz;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   run := mnemosyne.lock_execution(_scope, _execution_id);
@@ -13,8 +16,9 @@ BEGIN
     RAISE EXCEPTION 'the run cannot be reopened: its children were pruned' USING ERRCODE = 'MN003';
   END IF;
 
+  reopened := clock_timestamp();
   -- The rows themselves are asked, since an operator may have deleted them by hand.
-  UPDATE mnemosyne.positions SET updated_at = clock_timestamp()
+  UPDATE mnemosyne.positions SET updated_at = reopened
   WHERE (scope, execution_id) = (_scope, _execution_id) AND (next_ordinal = 0 OR EXISTS (
     SELECT FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, _execution_id)));
   IF NOT FOUND THEN

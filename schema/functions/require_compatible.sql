@@ -20,11 +20,8 @@ BEGIN
 
   IF pinned IS NULL AND _model IS NOT NULL AND _uses_vectors
      AND NOT current_setting('transaction_read_only')::boolean THEN
-    INSERT INTO mnemosyne.settings AS s (key, value) VALUES ('model', _model)
-    ON CONFLICT (key) DO UPDATE SET value = s.value
-    RETURNING value INTO pinned;
-  END IF;
-  IF pinned <> _model THEN
+    RETURN NULL;
+  ELSIF pinned <> _model THEN
     RAISE EXCEPTION 'this instance embeds with "%", but the database holds vectors of "%": correct the option, or move the database with reembed', _model, pinned USING ERRCODE = 'MN006';
   ELSIF _model IS NULL AND _uses_vectors AND settings ? 'model_required' THEN
     RAISE EXCEPTION 'the database has moved to vectors of "%": set the embedder option, which names the model', pinned USING ERRCODE = 'MN006';

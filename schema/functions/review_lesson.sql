@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.review_lesson(_version integer, _dimensions integer, _model text, _scope text, _lesson_id uuid, _status text, _expected jsonb) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.review_lesson(_version integer, _dimensions integer, _model text, _scope text, _lesson_id uuid, _status text, _expected jsonb, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   lesson mnemosyne.lessons;
 BEGIN

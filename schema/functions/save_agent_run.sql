@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.save_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _revision text, _run jsonb, _ending text, _due_in_ms float8, _turn_ids text[], _changed_turns jsonb, _lessons jsonb, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.save_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _revision text, _run jsonb, _ending text, _due_in_ms float8, _turn_ids text[], _changed_turns jsonb, _lessons jsonb, _age_ms float8, _began_at_ms float8, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   _began_at timestamptz := coalesce(
     to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
@@ -7,7 +9,7 @@ DECLARE
   saved timestamptz := clock_timestamp();
   due timestamptz := clock_timestamp() + _due_in_ms * interval '1 millisecond';
   gains_subject boolean := false;
-  revision text;
+  stored mnemosyne.open_runs;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
   PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
@@ -35,10 +37,10 @@ BEGIN
   INSERT INTO mnemosyne.open_runs AS o (scope, execution_id, saved_at, due_at, ending)
   VALUES (_scope, _execution_id, saved, due, _ending)
   ON CONFLICT (scope, execution_id) DO UPDATE SET
-    saved_at = greatest(saved, o.saved_at + interval '1 microsecond'),
+    saved_at = greatest(saved, (o.saved_at AT TIME ZONE 'UTC' + interval '1 microsecond') AT TIME ZONE 'UTC'),
     due_at = coalesce(due, CASE WHEN _ending IS NOT NULL THEN o.due_at END),
     ending = _ending
-  RETURNING extract(epoch FROM o.saved_at)::text INTO revision;
+  RETURNING o.saved_at INTO stored.saved_at;
 
   DELETE FROM mnemosyne.turns
   WHERE (scope, execution_id) = (_scope, _execution_id) AND id <> ALL (_turn_ids);
@@ -56,7 +58,7 @@ BEGIN
   IF gains_subject THEN
     PERFORM mnemosyne.claim_lesson_reports(run);
   END IF;
-  RETURN to_json(revision);
+  RETURN to_json(extract(epoch FROM stored.saved_at)::text);
 END $$
 SET search_path = pg_catalog, public, pg_temp
 SET plan_cache_mode = force_generic_plan

@@ -1,10 +1,11 @@
 CREATE OR REPLACE FUNCTION mnemosyne.scrub_reasonlet(_metrics mnemosyne.metrics, _subject_id text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+  scrubbed timestamptz := clock_timestamp();
   oldest record;
 BEGIN
   UPDATE mnemosyne.metrics
   SET used_until = greatest(used_until, least(
-    date_trunc('day', last_executed_at, 'UTC') + interval '24 hours', clock_timestamp()))
+    (date_trunc('day', last_executed_at, 'UTC') AT TIME ZONE 'UTC' + interval '24 hours') AT TIME ZONE 'UTC', scrubbed))
   WHERE (scope, reasonlet_id, last_run_subject)
       = (_metrics.scope, _metrics.reasonlet_id, _subject_id);
   PERFORM mnemosyne.rewind_times(

@@ -3,6 +3,9 @@ DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, true);
   nearest record;
 BEGIN
+  IF _generation IS NULL THEN
+    RETURN '{"mnemosyne_unpinned": true}';
+  END IF;
   IF EXISTS (SELECT FROM mnemosyne.cues WHERE scope = _scope OFFSET 256) THEN
     nearest := mnemosyne.nearest_reasonlets(_scope, _generation, _embedding, _sketch, _intent, _limit);
   ELSE
@@ -22,9 +25,9 @@ BEGIN
   RETURN json_build_array(nearest.similarities, ARRAY(
     SELECT (SELECT json_build_array(json_build_array(r.id, r.name, r.intent, r.version, r.graph, r.recent_steps, r.parent_id, r.lineage_id, r.status, r.definition_key, CASE WHEN r.definition_key IS NOT NULL AND r.status = 'active' THEN (
       SELECT instructions FROM mnemosyne.definitions
-      WHERE (scope, key) = (r.scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), (
+      WHERE (scope, key) = (_scope, r.definition_key)) END, r.inherited, date_part('epoch', r.created_at) * 1000), (
       SELECT json_build_array(m.runs, m.successes, m.judged_runs, m.judged_successes, date_part('epoch', m.last_executed_at) * 1000, date_part('epoch', m.last_success_at) * 1000) FROM mnemosyne.metrics m
-      WHERE (m.scope, m.reasonlet_id) = (r.scope, r.id))) FROM mnemosyne.reasonlets r
+      WHERE (m.scope, m.reasonlet_id) = (_scope, r.id))) FROM mnemosyne.reasonlets r
             WHERE (r.scope, r.id) = (_scope, hit))
     FROM unnest(nearest.ids) hit));
 END $$

@@ -6,7 +6,7 @@ DECLARE
 BEGIN
   FOR defined IN
     SELECT d.key, r.id FROM mnemosyne.reasonlets r
-    JOIN mnemosyne.definitions d ON (d.reasonlet_id, d.scope) = (r.id, r.scope)
+    JOIN mnemosyne.definitions d ON (d.reasonlet_id, d.scope) = (r.id, _scope)
     WHERE r.scope = _scope AND r.id = ANY (_members) ORDER BY r.version, d.key
   LOOP
     IF previous IS NULL THEN
@@ -36,8 +36,9 @@ BEGIN
       INSERT INTO mnemosyne.metrics (scope, reasonlet_id) VALUES (_scope, copy);
       UPDATE mnemosyne.definitions SET reasonlet_id = copy
       WHERE (scope, key) = (_scope, defined.key);
-      UPDATE mnemosyne.cues SET reasonlet_id = copy
-      WHERE (scope, reasonlet_id, definition_key) = (_scope, defined.id, defined.key);
+      PERFORM mnemosyne.move_cues(_scope COLLATE "C", defined.id, copy, ARRAY(
+        SELECT id FROM mnemosyne.cues
+        WHERE (scope, reasonlet_id, definition_key) = (_scope, defined.id, defined.key)));
     END IF;
     previous := defined.id;
   END LOOP;

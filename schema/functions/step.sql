@@ -1,7 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.step(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _ordinal integer, _input text, _position text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.step(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _ordinal integer, _input text, _position text, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   run mnemosyne.executions;
+  stepped_at timestamptz;
   expected integer;
 BEGIN
   PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
@@ -10,15 +13,13 @@ BEGIN
     RETURN json_build_array(json_build_array(false, run.status), NULL);
   END IF;
 
-  WITH advanced AS (
-    UPDATE mnemosyne.positions
-    SET next_ordinal = next_ordinal + 1, position = _position, updated_at = clock_timestamp()
-    WHERE (scope, execution_id, next_ordinal) = (_scope, _execution_id, _ordinal)
-    RETURNING updated_at
-  )
-  INSERT INTO mnemosyne.inputs (scope, execution_id, ordinal, created_at, input)
-  SELECT _scope, _execution_id, _ordinal, updated_at, _input FROM advanced;
+  stepped_at := clock_timestamp();
+  UPDATE mnemosyne.positions
+  SET next_ordinal = next_ordinal + 1, position = _position, updated_at = stepped_at
+  WHERE (scope, execution_id, next_ordinal) = (_scope, _execution_id, _ordinal);
   IF FOUND THEN
+    INSERT INTO mnemosyne.inputs (scope, execution_id, ordinal, created_at, input)
+    VALUES (_scope, _execution_id, _ordinal, stepped_at, _input);
     RETURN json_build_array(json_build_array(true, run.status), NULL);
   END IF;
 

@@ -3,6 +3,9 @@ DECLARE
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   cue mnemosyne.cue_vectors;
   status mnemosyne.reasonlet_status;
+  held record;
+  is_dormant boolean;
+  new_tier mnemosyne.search_tier;
   stored integer := 0;
 BEGIN
   PERFORM mnemosyne.lock_reembed();
@@ -13,23 +16,22 @@ BEGIN
     CONTINUE WHEN status IS NULL;
     CONTINUE WHEN NOT mnemosyne.fence_reviews(cue.scope, cue.reasonlet_id);
 
-    WITH stored_vector AS (
-      INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
-      SELECT scope, reasonlet_id, id, _target, intent, _embeddings[i] FROM mnemosyne.cues
-      WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id)
-      ON CONFLICT DO NOTHING
-      RETURNING scope, reasonlet_id, cue_id, generation, intent
-    )
+    SELECT intent, provisional INTO held FROM mnemosyne.cues
+    WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id);
+    INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
+    VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, _embeddings[i])
+    ON CONFLICT DO NOTHING;
+    CONTINUE WHEN NOT FOUND;
+
+    is_dormant := (held.provisional AND mnemosyne.has_never_worked(cue.scope, cue.reasonlet_id));
+    new_tier :=
+      CASE WHEN status <> 'active' THEN 'hidden'
+           WHEN NOT is_dormant AND mnemosyne.is_large_scope(cue.scope, _generation) THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier;
     INSERT INTO mnemosyne.cue_sketches (
       scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
-    SELECT scope, reasonlet_id, cue_id, generation, intent, _sketches[i], dormant,
-           CASE WHEN status <> 'active' THEN 'hidden'
-                WHEN NOT dormant AND mnemosyne.is_large_scope(scope, _generation) THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier
-    FROM stored_vector, LATERAL (
-      SELECT (provisional AND mnemosyne.has_never_worked(scope, reasonlet_id)) AS dormant FROM mnemosyne.cues
-      WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id) OFFSET 0
-    ) held;
-    stored := stored + FOUND::integer;
+    VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, _sketches[i],
+            is_dormant, new_tier);
+    stored := stored + 1;
   END LOOP;
   RETURN to_json(stored);
 END $$

@@ -3,6 +3,11 @@ BEGIN
   RETURN (
     SELECT ARRAY[count(*) FILTER (WHERE letter = 'S'), count(*) FILTER (WHERE letter = 'F'),
                  count(*) FILTER (WHERE letter = 's'), count(*) FILTER (WHERE letter = 'f')]
-    FROM mnemosyne.executions e, mnemosyne.verdict_letter(e) letter
+    FROM mnemosyne.executions e, LATERAL (SELECT
+      CASE coalesce(e.human_success, e.evaluator_success)
+        WHEN true THEN 'S'
+        WHEN false THEN 'F'
+        ELSE CASE e.agent_success WHEN true THEN 's' WHEN false THEN 'f' ELSE '-' END
+      END AS letter) verdict
     WHERE (reasonlet_id, scope) = (_reasonlet_id, _scope));
 END $$;

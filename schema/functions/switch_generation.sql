@@ -6,6 +6,7 @@ BEGIN
   IF _target = _generation THEN
     RETURN 'true';
   ELSIF
+    -- Counts all scopes.
     (SELECT count(*) FROM mnemosyne.cues)
       - (SELECT count(*) FROM mnemosyne.cue_sketches WHERE generation = _target) > 0 THEN
     PERFORM mnemosyne.write_setting('cues_paused_until', (extract(epoch FROM clock_timestamp()) + _pause_ms / 1000)::text);

@@ -5,7 +5,7 @@ DECLARE
 BEGIN
   -- The lock keeps a reembed from adding a sketch meanwhile.
   FOR cue IN
-    SELECT id, (provisional AND mnemosyne.has_never_worked(scope, reasonlet_id)) AS dormant
+    SELECT id, (provisional IS TRUE AND mnemosyne.has_never_worked(scope, reasonlet_id)) AS dormant
     FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id) FOR NO KEY UPDATE
   LOOP
     FOR stored IN

@@ -1,5 +1,7 @@
-CREATE OR REPLACE FUNCTION mnemosyne.unlearn_task(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _since timestamptz) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.unlearn_task(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _since timestamptz, _lock_timeout text) RETURNS json LANGUAGE plpgsql VOLATILE AS $$
 DECLARE
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;
   _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, false);
   run mnemosyne.executions;
 BEGIN

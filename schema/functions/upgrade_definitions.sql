@@ -2,13 +2,14 @@ CREATE OR REPLACE FUNCTION mnemosyne.upgrade_definitions(_scope text) RETURNS vo
 DECLARE
   current_generation integer := (SELECT value FROM mnemosyne.settings WHERE key = 'generation');
   lineage record;
+  cue record;
   members uuid[];
   in_force uuid[];
   changed uuid[] := '{}';
 BEGIN
   FOR lineage IN
     SELECT r.lineage_id AS id, array_agg(d.key) AS keys FROM mnemosyne.definitions d
-    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, d.reasonlet_id)
     WHERE d.scope = _scope AND r.definition_key IS NULL GROUP BY r.lineage_id
   LOOP
     members := ARRAY(
@@ -16,26 +17,32 @@ BEGIN
     PERFORM mnemosyne.separate_keys(_scope, members);
     in_force := ARRAY(
       SELECT r.id FROM mnemosyne.definitions d
-      JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+      JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, d.reasonlet_id)
       WHERE d.scope = _scope AND d.key = ANY (lineage.keys) AND r.status = 'active');
 
     -- A learned question goes to the definition whose own questions are nearest.
-    UPDATE mnemosyne.cues c SET reasonlet_id = coalesce((
-      SELECT written.reasonlet_id FROM mnemosyne.cues written
-      JOIN mnemosyne.cue_vectors v ON (v.scope, v.reasonlet_id, v.generation, v.cue_id)
-        = (written.scope, written.reasonlet_id, current_generation, written.id)
-      WHERE written.scope = _scope AND written.reasonlet_id = ANY (in_force)
-        AND written.definition_key IS NOT NULL
-      ORDER BY v.embedding <#> (
-        SELECT embedding FROM mnemosyne.cue_vectors
-        WHERE (scope, reasonlet_id, generation, cue_id)
-            = (c.scope, c.reasonlet_id, current_generation, c.id))
-      LIMIT 1), in_force[1], c.reasonlet_id)
-    WHERE scope = _scope AND definition_key IS NULL AND NOT provisional
-      AND reasonlet_id = ANY (ARRAY(
-        SELECT id FROM mnemosyne.reasonlets r
-        WHERE scope = _scope AND id = ANY (members)
-          AND (status = 'active' OR mnemosyne.was_defined(r))));
+    FOR cue IN
+      SELECT c.id, c.reasonlet_id, coalesce((
+        SELECT written.reasonlet_id FROM mnemosyne.cues written
+        JOIN mnemosyne.cue_vectors v ON (v.scope, v.reasonlet_id, v.generation, v.cue_id)
+          = (_scope, written.reasonlet_id, current_generation, written.id)
+        WHERE written.scope = _scope AND written.reasonlet_id = ANY (in_force)
+          AND written.definition_key IS NOT NULL
+        ORDER BY v.embedding <#> (
+          SELECT embedding FROM mnemosyne.cue_vectors
+          WHERE (scope, reasonlet_id, generation, cue_id)
+              = (_scope, c.reasonlet_id, current_generation, c.id))
+        LIMIT 1), in_force[1], c.reasonlet_id) AS nearest
+      FROM mnemosyne.cues c
+      WHERE scope = _scope AND definition_key IS NULL AND NOT provisional
+        AND reasonlet_id = ANY (ARRAY(
+          SELECT id FROM mnemosyne.reasonlets r
+          WHERE scope = _scope AND id = ANY (members)
+            AND (status = 'active' OR (
+impersonal AND source IS NULL AND created_at <> date_trunc('day', created_at, 'UTC')))))
+    LOOP
+      PERFORM mnemosyne.move_cues(_scope, cue.reasonlet_id, cue.nearest, ARRAY[cue.id]);
+    END LOOP;
 
     UPDATE mnemosyne.reasonlets SET status = 'pending_review'
     WHERE scope = _scope AND id = ANY (members) AND status = 'active' AND id <> ALL (in_force);
@@ -45,7 +52,8 @@ BEGIN
   -- Earlier definitions, also those that their key left behind in another lineage.
   WITH superseded AS (
     UPDATE mnemosyne.reasonlets r SET status = 'superseded', authored = true
-    WHERE scope = _scope AND NOT authored AND status <> 'retired' AND mnemosyne.was_defined(r)
+    WHERE scope = _scope AND NOT authored AND status <> 'retired' AND (
+impersonal AND source IS NULL AND created_at <> date_trunc('day', created_at, 'UTC'))
     RETURNING id
   )
   SELECT changed || array_agg(id) INTO changed FROM superseded;
@@ -53,8 +61,8 @@ BEGIN
   UPDATE mnemosyne.cue_sketches s
   SET tier = CASE WHEN r.status = 'active' THEN 'scanned' ELSE 'hidden' END::mnemosyne.search_tier
   FROM mnemosyne.reasonlets r
-  JOIN mnemosyne.cue_vectors v ON (v.scope, v.reasonlet_id) = (r.scope, r.id)
+  JOIN mnemosyne.cue_vectors v ON (v.scope, v.reasonlet_id) = (_scope, r.id)
   WHERE r.scope = _scope AND r.id = ANY (changed)
-    AND (s.scope, s.generation, s.cue_id) = (v.scope, v.generation, v.cue_id)
+    AND (s.scope, s.generation, s.cue_id) = (_scope, v.generation, v.cue_id)
     AND (s.tier = 'hidden') = (r.status = 'active');
 END $$;

@@ -6,18 +6,16 @@ DECLARE
   changed text;
 BEGIN
   changed := set_config('hnsw.ef_search', least(_size, 1000)::text, true);
-  changed := set_config('hnsw.iterative_scan', 'relaxed_order', true);
+  changed := set_config(
+    'hnsw.iterative_scan', CASE WHEN _counts_others THEN 'off' ELSE 'relaxed_order' END, true);
 
-  SELECT array_agg(reasonlet_id) FILTER (WHERE wanted), array_agg(cue_id) FILTER (WHERE wanted),
-         array_agg(sketch) FILTER (WHERE wanted),
-         CASE WHEN count(*) = _size THEN max(sketch <~> _sketch) END
+  SELECT array_agg(reasonlet_id), array_agg(cue_id), array_agg(sketch),
+         CASE WHEN _counts_others OR count(*) = _size THEN coalesce(max(sketch <~> _sketch), 0) END
   INTO reasonlet_ids, cue_ids, sketches, farthest
   FROM (
-    SELECT * FROM (
-      SELECT reasonlet_id, cue_id, sketch,
-             (scope, generation) = (_scope, _generation) AND (_intent IS NULL OR intent = _intent) AS wanted
-      FROM mnemosyne.cue_sketches WHERE tier = 'indexed') indexed
-    WHERE wanted OR _counts_others ORDER BY sketch <~> _sketch LIMIT _size
+    SELECT reasonlet_id, cue_id, sketch FROM mnemosyne.cue_sketches
+    WHERE tier = 'indexed' AND (scope, generation) = (_scope, _generation) AND (_intent IS NULL OR intent = _intent)
+    ORDER BY sketch <~> _sketch LIMIT _size
   ) passed;
 
   changed := set_config('hnsw.ef_search', ef_search, true);

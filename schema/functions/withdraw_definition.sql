@@ -4,8 +4,8 @@ DECLARE
     SELECT (
       SELECT CASE WHEN written.status = 'active' THEN written.id ELSE (
         SELECT id FROM mnemosyne.reasonlets
-        WHERE (lineage_id, scope) = (written.lineage_id, d.scope) AND status::text = 'active' LIMIT 1) END
-      FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (d.scope, d.reasonlet_id)) FROM mnemosyne.definitions d WHERE (scope, key) = (_scope, _key));
+        WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND status::text = 'active' LIMIT 1) END
+      FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (_scope, d.reasonlet_id)) FROM mnemosyne.definitions d WHERE (scope, key) = (_scope, _key));
 BEGIN
   IF in_force IS NOT NULL THEN
     PERFORM mnemosyne.lock_reasonlet(_scope, in_force), mnemosyne.lock_metrics(_scope, in_force);

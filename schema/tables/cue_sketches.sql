@@ -8,7 +8,7 @@ CREATE TABLE mnemosyne.cue_sketches (
   intent text COLLATE "C",
   dormant boolean NOT NULL DEFAULT false,
   CONSTRAINT cue_sketches_pkey PRIMARY KEY (scope, generation, cue_id) INCLUDE (reasonlet_id, tier, sketch, intent),
-  CONSTRAINT cue_sketches_scope_reasonlet_id_generation_cue_id_fkey FOREIGN KEY (scope, reasonlet_id, generation, cue_id) REFERENCES mnemosyne.cue_vectors(scope, reasonlet_id, generation, cue_id) ON UPDATE CASCADE ON DELETE CASCADE
+  CONSTRAINT cue_sketches_scope_reasonlet_id_generation_cue_id_fkey FOREIGN KEY (scope, reasonlet_id, generation, cue_id) REFERENCES mnemosyne.cue_vectors(scope, reasonlet_id, generation, cue_id) ON DELETE CASCADE
 ) WITH (autovacuum_vacuum_insert_scale_factor=0.02, autovacuum_vacuum_scale_factor=0.05);
 
 CREATE INDEX cue_sketches_hnsw ON mnemosyne.cue_sketches USING hnsw (sketch bit_hamming_ops) WITH (m='16', ef_construction='64') WHERE (tier = 'indexed'::mnemosyne.search_tier);

@@ -48,7 +48,7 @@ CREATE TABLE mnemosyne.executions (
   prefetched_calls smallint,
   held_calls smallint,
   CONSTRAINT executions_pkey PRIMARY KEY (scope, id),
-  CONSTRAINT executions_scope_parent_execution_id_fkey FOREIGN KEY (scope, parent_execution_id) REFERENCES mnemosyne.executions(scope, id) ON DELETE SET NULL (parent_execution_id),
+  CONSTRAINT executions_scope_parent_execution_id_fkey FOREIGN KEY (scope, parent_execution_id) REFERENCES mnemosyne.executions(scope, id),
   CONSTRAINT executions_scope_reasonlet_id_fkey FOREIGN KEY (scope, reasonlet_id) REFERENCES mnemosyne.reasonlets(scope, id)
 );
 

@@ -24,7 +24,7 @@ CREATE TABLE mnemosyne.reasonlets (
   CONSTRAINT reasonlets_graph_digest_check CHECK ((graph_digest IS NOT NULL)),
   CONSTRAINT reasonlets_lineage_id_check CHECK ((lineage_id IS NOT NULL)),
   CONSTRAINT reasonlets_pkey PRIMARY KEY (scope, id),
-  CONSTRAINT reasonlets_scope_parent_id_fkey FOREIGN KEY (scope, parent_id) REFERENCES mnemosyne.reasonlets(scope, id) ON DELETE SET NULL (parent_id)
+  CONSTRAINT reasonlets_scope_parent_id_fkey FOREIGN KEY (scope, parent_id) REFERENCES mnemosyne.reasonlets(scope, id)
 );
 
 CREATE INDEX reasonlets_by_age ON mnemosyne.reasonlets USING btree (scope, created_at, id) WHERE isfinite(created_at);

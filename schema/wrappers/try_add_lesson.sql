@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_add_lesson(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _lesson jsonb, _replaces jsonb) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_add_lesson(_version integer, _dimensions integer, _model text, _scope text, _lesson jsonb, _replaces jsonb, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.add_lesson(_version, _dimensions, _model, _scope, _lesson, _replaces);
+  answer := mnemosyne.add_lesson(_version, _dimensions, _model, _scope, _lesson, _replaces, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

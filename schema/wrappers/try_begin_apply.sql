@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_begin_apply(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _keys text[], _graph_digests text[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_begin_apply(_version integer, _dimensions integer, _model text, _scope text, _keys text[], _graph_digests text[], _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.begin_apply(_version, _dimensions, _model, _scope, _keys, _graph_digests);
+  answer := mnemosyne.begin_apply(_version, _dimensions, _model, _scope, _keys, _graph_digests, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_begin_reembed(_lock_timeout text, _version integer, _dimensions integer, _model text, _new_model text, _new_dimensions integer) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_begin_reembed(_version integer, _dimensions integer, _model text, _new_model text, _new_dimensions integer) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.begin_reembed(_version, _dimensions, _model, _new_model, _new_dimensions);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

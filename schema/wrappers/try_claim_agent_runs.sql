@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_claim_agent_runs(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _source text, _lease_ms float8, _limit integer) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_claim_agent_runs(_version integer, _dimensions integer, _model text, _scope text, _source text, _lease_ms float8, _limit integer) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.claim_agent_runs(_version, _dimensions, _model, _scope, _source, _lease_ms, _limit);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_copy_inherited_procedure(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _reasonlet jsonb, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_copy_inherited_procedure(_version integer, _dimensions integer, _model text, _scope text, _reasonlet jsonb, _age_ms float8, _began_at_ms float8, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.copy_inherited_procedure(_version, _dimensions, _model, _scope, _reasonlet, _age_ms, _began_at_ms);
+  answer := mnemosyne.copy_inherited_procedure(_version, _dimensions, _model, _scope, _reasonlet, _age_ms, _began_at_ms, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_copy_inherited_rule(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _rule_id uuid, _spec jsonb) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_copy_inherited_rule(_version integer, _dimensions integer, _model text, _scope text, _rule_id uuid, _spec jsonb, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.copy_inherited_rule(_version, _dimensions, _model, _scope, _rule_id, _spec);
+  answer := mnemosyne.copy_inherited_rule(_version, _dimensions, _model, _scope, _rule_id, _spec, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_count_due(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _leftovers_ended_before timestamptz, _executions_ended_before timestamptz, _cues_created_before timestamptz, _reasonlets_unused_since timestamptz) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_count_due(_version integer, _dimensions integer, _model text, _scope text, _leftovers_ended_before timestamptz, _executions_ended_before timestamptz, _cues_created_before timestamptz, _reasonlets_unused_since timestamptz) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.count_due(_version, _dimensions, _model, _scope, _leftovers_ended_before, _executions_ended_before, _cues_created_before, _reasonlets_unused_since);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_define(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _overrules boolean, _edit jsonb, _reasonlet jsonb, _instructions text, _questions text[], _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_define(_version integer, _dimensions integer, _model text, _scope text, _key text, _digest text, _adopts uuid, _overrules boolean, _edit jsonb, _reasonlet jsonb, _instructions text, _questions text[], _embeddings vector[], _sketches bit[], _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.define(_version, _dimensions, _model, _scope, _key, _digest, _adopts, _overrules, _edit, _reasonlet, _instructions, _questions, _embeddings, _sketches);
+  answer := mnemosyne.define(_version, _dimensions, _model, _scope, _key, _digest, _adopts, _overrules, _edit, _reasonlet, _instructions, _questions, _embeddings, _sketches, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

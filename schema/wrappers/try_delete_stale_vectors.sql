@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_delete_stale_vectors(_lock_timeout text, _version integer, _dimensions integer, _model text, _after jsonb, _size integer) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_delete_stale_vectors(_version integer, _dimensions integer, _model text, _after jsonb, _size integer) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.delete_stale_vectors(_version, _dimensions, _model, _after, _size);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

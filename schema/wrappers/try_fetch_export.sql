@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_fetch_export(_lock_timeout text, _version integer, _dimensions integer, _model text, _cursor text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_fetch_export(_version integer, _dimensions integer, _model text, _cursor text, _scope text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.fetch_export(_version, _dimensions, _model, _cursor);
+  answer := mnemosyne.fetch_export(_version, _dimensions, _model, _cursor, _scope);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_hash_key(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _new_key text, _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_hash_key(_version integer, _dimensions integer, _model text, _scope text, _new_key text, _age_ms float8, _began_at_ms float8, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.hash_key(_version, _dimensions, _model, _scope, _new_key, _age_ms, _began_at_ms);
+  answer := mnemosyne.hash_key(_version, _dimensions, _model, _scope, _new_key, _age_ms, _began_at_ms, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_import_records(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _type text, _rows jsonb, _embeddings vector[], _sketches bit[], _merging boolean) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_import_records(_version integer, _dimensions integer, _model text, _scope text, _type text, _rows jsonb, _embeddings vector[], _sketches bit[], _merging boolean, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.import_records(_version, _dimensions, _model, _scope, _type, _rows, _embeddings, _sketches, _merging);
+  answer := mnemosyne.import_records(_version, _dimensions, _model, _scope, _type, _rows, _embeddings, _sketches, _merging, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

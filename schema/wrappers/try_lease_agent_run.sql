@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_lease_agent_run(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _turn_id text, _lease_ms float8) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_lease_agent_run(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _turn_id text, _lease_ms float8, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.lease_agent_run(_version, _dimensions, _model, _scope, _execution_id, _turn_id, _lease_ms);
+  answer := mnemosyne.lease_agent_run(_version, _dimensions, _model, _scope, _execution_id, _turn_id, _lease_ms, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

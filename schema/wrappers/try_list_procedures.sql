@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_list_procedures(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _include_never_worked boolean, _limit integer, _cursor text, _status text, _patterns text[], _order_by text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_list_procedures(_version integer, _dimensions integer, _model text, _scope text, _include_never_worked boolean, _limit integer, _cursor text, _status text, _patterns text[], _order_by text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.list_procedures(_version, _dimensions, _model, _scope, _include_never_worked, _limit, _cursor, _status, _patterns, _order_by);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

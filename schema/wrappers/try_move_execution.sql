@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_move_execution(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _reasonlet_id uuid, _position text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_move_execution(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _reasonlet_id uuid, _position text, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.move_execution(_version, _dimensions, _model, _scope, _execution_id, _reasonlet_id, _position);
+  answer := mnemosyne.move_execution(_version, _dimensions, _model, _scope, _execution_id, _reasonlet_id, _position, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

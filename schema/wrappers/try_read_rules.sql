@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_read_rules(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _prefetch text[], _inherits_rules boolean) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_read_rules(_version integer, _dimensions integer, _model text, _scope text, _prefetch text[], _inherits_rules boolean) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.read_rules(_version, _dimensions, _model, _scope, _prefetch, _inherits_rules);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

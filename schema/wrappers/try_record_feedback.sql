@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_record_feedback(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _worked boolean, _utility float8, _correctness float8, _reusability float8, _comment text, _expected jsonb) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_record_feedback(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _worked boolean, _utility float8, _correctness float8, _reusability float8, _comment text, _expected jsonb, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.record_feedback(_version, _dimensions, _model, _scope, _execution_id, _worked, _utility, _correctness, _reusability, _comment, _expected);
+  answer := mnemosyne.record_feedback(_version, _dimensions, _model, _scope, _execution_id, _worked, _utility, _correctness, _reusability, _comment, _expected, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_remember_batch(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _captures jsonb, _embeddings vector[], _sketches bit[], _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_remember_batch(_version integer, _dimensions integer, _model text, _scope text, _captures jsonb, _embeddings vector[], _sketches bit[], _age_ms float8, _began_at_ms float8) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.remember_batch(_version, _dimensions, _model, _scope, _captures, _embeddings, _sketches, _age_ms, _began_at_ms);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_search(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _embedding vector, _sketch bit, _intent text, _limit integer) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_search(_version integer, _dimensions integer, _model text, _scope text, _embedding vector, _sketch bit, _intent text, _limit integer) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.search(_version, _dimensions, _model, _scope, _embedding, _sketch, _intent, _limit);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

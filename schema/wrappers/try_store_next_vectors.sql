@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_store_next_vectors(_lock_timeout text, _version integer, _dimensions integer, _model text, _target integer, _keys jsonb, _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_store_next_vectors(_version integer, _dimensions integer, _model text, _target integer, _keys jsonb, _embeddings vector[], _sketches bit[]) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.store_next_vectors(_version, _dimensions, _model, _target, _keys, _embeddings, _sketches);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

@@ -1,10 +1,9 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_switch_generation(_lock_timeout text, _version integer, _dimensions integer, _model text, _target integer, _pause_ms float8) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_switch_generation(_version integer, _dimensions integer, _model text, _target integer, _pause_ms float8) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
   answer := mnemosyne.switch_generation(_version, _dimensions, _model, _target, _pause_ms);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;

@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_unlearn_task(_lock_timeout text, _version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _since timestamptz) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_unlearn_task(_version integer, _dimensions integer, _model text, _scope text, _execution_id uuid, _since timestamptz, _lock_timeout text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.unlearn_task(_version, _dimensions, _model, _scope, _execution_id, _since);
+  answer := mnemosyne.unlearn_task(_version, _dimensions, _model, _scope, _execution_id, _since, _lock_timeout);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -1,11 +1,13 @@
-// Checks every PL/pgSQL function with plpgsql_check, which conda-forge lacks. It unpacks Debian's or
-// Ubuntu's build into a conda-forge PostgreSQL of the same major version, and changes nothing else.
+// Checks the schema for forms that Citus refuses, and every PL/pgSQL function with plpgsql_check. As
+// conda-forge lacks that, it unpacks Debian's or Ubuntu's build
+// into a conda-forge PostgreSQL of the same major version, and changes nothing else.
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { DataSource } from 'typeorm';
 import { functionDefinitions } from '../../lib/postgres/migrator/functions.js';
 import { TestServer } from '../../test/support/server.js';
+import { findRefusedForms } from './citus-forms.js';
 
 const FINDINGS = `
   SELECT format('schema/%s/%s.sql:%s: %s: %s',
@@ -35,9 +37,15 @@ const SET_UP = `
 const simplified = (tables: string) =>
   tables.replace(/,\n.* FOREIGN KEY .*[^,\n]/g, '').replace(/USING hnsw .*/g, '(scope);');
 
+const readFolder = (folder: string) =>
+  readdirSync(join('schema', folder)).map((file) => ({
+    name: basename(file, '.sql'),
+    text: readFileSync(join('schema', folder, file), 'utf8'),
+  }));
+
 const readSchema = (folder: string) =>
-  readdirSync(join('schema', folder))
-    .map((file) => readFileSync(join('schema', folder, file), 'utf8'))
+  readFolder(folder)
+    .map(({ text }) => text)
     .join('');
 
 const run = (program: string, args: string[], cwd?: string) =>
@@ -79,6 +87,9 @@ async function lint(url: string): Promise<string[]> {
 }
 
 const server = await TestServer.create(install());
-const findings = await lint(server.url).finally(() => server.destroy());
-console.log(findings.join('\n') || 'plpgsql_check found nothing');
+const findings = [
+  ...(await lint(server.url).finally(() => server.destroy())),
+  ...findRefusedForms(readFolder('tables'), functionDefinitions('public')),
+];
+console.log(findings.join('\n') || 'The schema has no fault, and no form that Citus refuses');
 process.exitCode = findings.length === 0 ? 0 : 1;

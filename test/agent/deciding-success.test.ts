@@ -5,6 +5,7 @@ import { AgentMemoryModule } from 'nestjs-mnemosyne/agent';
 import { DIMENSIONS, newScope } from '../support/fixtures.js';
 import { play, proceduresIn, storedText, useReplicas } from './agent-app.js';
 import { until } from '../support/locks.js';
+import { setBack } from '../support/lifecycle.js';
 
 const boot = useReplicas();
 const queue = { retries: 2, retryDelayMs: 1 };
@@ -106,7 +107,7 @@ describe.each([
   it('is deleted after a day without feedback', async () => {
     const { app, scope } = await playUnjudged();
     await app.dataSource.query(
-      `UPDATE mnemosyne.open_runs SET due_at = due_at - interval '1 day',
+      `UPDATE mnemosyne.open_runs SET ${setBack('due_at', "'1 day'")},
          ending = jsonb_set(ending::jsonb, '{at}', '0') WHERE scope = $1`,
       [scope],
     );

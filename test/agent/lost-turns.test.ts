@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { payloadCodec } from '../support/codec.js';
 import { until } from '../support/locks.js';
+import { setBack } from '../support/lifecycle.js';
 import {
   gate,
   intercept,
@@ -128,7 +129,7 @@ it.each([
   if (isLate) {
     await other.agent.finishTask({ ...ticket, outcome });
     await other.dataSource.query(
-      `UPDATE mnemosyne.executions SET ended_at = ended_at - interval '10 s' WHERE scope = $1`,
+      `UPDATE mnemosyne.executions SET ${setBack('ended_at', "'10 s'")} WHERE scope = $1`,
       [ticket.scope],
     );
   }

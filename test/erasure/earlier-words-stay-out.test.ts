@@ -4,6 +4,7 @@ import { cuesIn, outcome, play, QUESTION, storedText, useReplicas } from '../age
 import { chat } from '../agent/chat-logs.js';
 import { useServers } from '../mcp/host.js';
 import { newScope } from '../support/fixtures.js';
+import { setBack } from '../support/lifecycle.js';
 
 const ADDRESS = 'I live at 12 Elm Street';
 const minutesAgo = (minutes) => new Date(Date.now() - minutes * 60_000);
@@ -12,7 +13,7 @@ const minutesAgo = (minutes) => new Date(Date.now() - minutes * 60_000);
 async function eraseAnn({ store, dataSource }, ago = '0', scope = newScope()) {
   unwrap(await store.eraseSubject({ scope, subjectId: 'ann' }));
   await dataSource.query(
-    'UPDATE mnemosyne.erased_subjects SET erased_at = erased_at - $2::interval WHERE scope = $1',
+    `UPDATE mnemosyne.erased_subjects SET ${setBack('erased_at', '$2')} WHERE scope = $1`,
     [scope, ago],
   );
   return { scope, subjectId: 'ann' };

@@ -3,7 +3,7 @@ import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
 import { connect, describeOnServer } from '../support/database.js';
 import { capture, newScope, wordEmbedder } from '../support/fixtures.js';
-import { by, daysAgo, tenant } from '../support/lifecycle.js';
+import { by, daysAgo, tenant, setBack } from '../support/lifecycle.js';
 import { holdOpen, untilBlocked } from '../support/locks.js';
 import { failure } from '../support/results.js';
 
@@ -128,9 +128,9 @@ it.each([
   await acme.erase('ada');
   unwrap(await app.store.eraseScope({ scope: gone.scope }));
   await app.dataSource.query(`
-    UPDATE mnemosyne.erased_subjects SET erased_at = erased_at - interval '25 hours';
+    UPDATE mnemosyne.erased_subjects SET ${setBack('erased_at', "'25 hours'")};
     UPDATE mnemosyne.erasure_markers
-    SET erased_at = erased_at - interval '25 hours', expires_at = expires_at - interval '25 hours'`);
+    SET ${setBack('erased_at', "'25 hours'")}, ${setBack('expires_at', "'25 hours'")}`);
   await act();
 
   expect(await app.dataSource.query('SELECT FROM mnemosyne.erasure_markers')).toEqual([]);

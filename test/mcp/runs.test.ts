@@ -4,6 +4,7 @@ import { proceduresIn, QUESTION, storedText } from '../agent/agent-app.js';
 import { createDatabase, describeOnServer } from '../support/database.js';
 import { DIMENSIONS, graphOf, newScope } from '../support/fixtures.js';
 import { until } from '../support/locks.js';
+import { setBack } from '../support/lifecycle.js';
 import { useServers } from './host.js';
 
 const serve = useServers();
@@ -147,7 +148,7 @@ describe('the record of a run', () => {
     expect(await storedText(server, scope)).not.toContain('kettle');
 
     await server.dataSource.query(
-      `UPDATE mnemosyne.open_runs SET due_at = due_at - interval '1 day'
+      `UPDATE mnemosyne.open_runs SET ${setBack('due_at', "'1 day'")}
        WHERE scope = $1`,
       [scope],
     );

@@ -3,6 +3,7 @@ import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
 import { graphOf } from '../support/fixtures.js';
+import { setBack } from '../support/lifecycle.js';
 import { failure } from '../support/results.js';
 import { asked, FAILED, inNewScope } from './scope.js';
 
@@ -177,8 +178,7 @@ it('reports runs by day and by the verdict that counts, and lists the failed one
   await run(await remember({ graph: graphOf('b'), parentId: flaky.reasonletId }), FAILED);
   await remember({ name: 'never worked', graph: graphOf('never_worked'), ...FAILED });
   const steady = await remember({ graph: graphOf('steady') });
-  const backdate =
-    'UPDATE mnemosyne.executions SET ended_at = ended_at - $2::interval WHERE id = $1';
+  const backdate = `UPDATE mnemosyne.executions SET ${setBack('ended_at', '$2')} WHERE id = $1`;
   await app.dataSource.query(backdate, [(await run(steady, FAILED)).executionId, '72 hours']);
   await app.dataSource.query(backdate, [steady.executionId, '24 hours']);
 

@@ -45,7 +45,10 @@ describeOnServer('a prune beside other transactions', () => {
         const { acme, held } = await twoProcedures();
         const prune = () => acme.prune({ [cutoff]: soon(), batchSize: 1 });
         const holder = await holdOpen(app.dataSource, (manager) =>
-          manager.query(`SELECT FROM mnemosyne.${table} WHERE ${where} FOR KEY SHARE`, [held[key]]),
+          manager.query(
+            `SELECT FROM mnemosyne.${table} WHERE ${where} AND scope = $2 FOR KEY SHARE`,
+            [held[key], acme.scope],
+          ),
         );
         const first = await prune().finally(holder.commit);
         expect([countOf(first), countOf(await prune())]).toEqual(counts);
@@ -91,7 +94,10 @@ describeOnServer('a prune beside other transactions', () => {
       acme.prune({ leftoversEndedBefore: soon(), executionsEndedBefore: daysAgo(1) });
     const id = { above, below, grandparent }[which];
     const holder = await holdOpen(app.dataSource, (manager) =>
-      manager.query(`SELECT FROM mnemosyne.${table} WHERE id = $1 FOR UPDATE`, [id]),
+      manager.query(`SELECT FROM mnemosyne.${table} WHERE (id, scope) = ($1, $2) FOR UPDATE`, [
+        id,
+        acme.scope,
+      ]),
     );
     const first = await prune().finally(holder.commit);
     expect([first.leftovers.executions, first.executions, (await prune()).executions]).toEqual([

@@ -4,6 +4,7 @@ import { TranscriptBuilder } from 'nestjs-mnemosyne/agent';
 import { copyScope, play, QUESTION, stepsOf, TOOLS, useReplicas } from '../agent/agent-app.js';
 import { useServers } from '../mcp/host.js';
 import { newScope } from '../support/fixtures.js';
+import { setBack } from '../support/lifecycle.js';
 import { failure } from '../support/results.js';
 
 const boot = useReplicas();
@@ -171,7 +172,7 @@ describe('a learned check', () => {
     unwrap(await app.store.eraseSubject({ scope: erased, subjectId: '9' }));
     expect(await rulesIn(app, erased)).toEqual([]);
     await app.dataSource.query(
-      `UPDATE mnemosyne.rules SET learned_at = learned_at - interval '1 day' WHERE scope = $1`,
+      `UPDATE mnemosyne.rules SET ${setBack('learned_at', "'1 day'")} WHERE scope = $1`,
       [pruned],
     );
     unwrap(await app.store.prune({ scope: pruned, cuesCreatedBefore: new Date(), batchSize: 2 }));

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { describe, it } from '@jest/globals';
+import { MnemosyneMigrator, unwrap } from 'nestjs-mnemosyne';
 import pg from 'pg';
 import { DataSource } from 'typeorm';
+import { clusterTemplate, nodesOf } from './cluster.js';
 import { createEmbeddedDatabase } from './embedded-database.js';
 
 const { MNEMOSYNE_TEST_DATABASE_URL: testUrl, MNEMOSYNE_TEST_DIRECT_URL: pastPooler } = process.env;
@@ -17,6 +19,25 @@ const skipped = (skip) => (name, body) => skip(`${name} [needs a PostgreSQL serv
 /** For tests that need several connections, roles or the server's own tools. */
 export const describeOnServer = serverUrl ? describe : skipped(describe.skip);
 export const itOnServer = serverUrl ? it : skipped(it.skip);
+
+/** Of a Citus cluster, the coordinator first. Empty for any other server. */
+export const nodeUrls = directServerUrl ? await nodesOf(directServerUrl) : [];
+export const onCitus = nodeUrls.length > 0;
+
+/** For tests that look inside one server: at its locks, plans, statistics or triggers. */
+export const describeOnOneServer = onCitus ? describe.skip : describeOnServer;
+export const itOnOneServer = onCitus ? it.skip : itOnServer;
+
+if (onCitus) {
+  // Whatever a test migrates is then spread over the workers.
+  const { migrate } = MnemosyneMigrator.prototype;
+  MnemosyneMigrator.prototype.migrate = async function (input, options) {
+    const migrated = await migrate.call(this, input, options);
+    const isComplete = migrated.ok && migrated.value.applied.length > 0 && !input?.to;
+    if (isComplete) unwrap(await this.distribute({ shards: 2 }, options));
+    return migrated;
+  };
+}
 
 export async function asAdministrator(statement, url = directServerUrl) {
   const client = new pg.Client(url);
@@ -39,14 +60,19 @@ export async function createDatabase(dataSourceOptions = {}) {
   }
 
   const name = `mnemosyne_test_${randomUUID().replaceAll('-', '')}`;
-  await asAdministrator(`CREATE DATABASE ${name}`);
+  const onEachNode = (statement) =>
+    Promise.all(
+      (onCitus ? nodeUrls : [directServerUrl]).map((node) => asAdministrator(statement, node)),
+    );
+  const template = onCitus ? `TEMPLATE ${await clusterTemplate(nodeUrls)}` : '';
+  await onEachNode(`CREATE DATABASE ${name} ${template}`);
   const [url, directUrl] = [serverUrl, directServerUrl].map(
     (server) => Object.assign(new URL(server), { pathname: `/${name}` }).href,
   );
   const dataSource = await connect(url, dataSourceOptions);
   async function drop() {
     if (dataSource.isInitialized) await dataSource.destroy();
-    await asAdministrator(`DROP DATABASE ${name} WITH (FORCE)`);
+    await onEachNode(`DROP DATABASE ${name} WITH (FORCE)`);
   }
   return { dataSource, url, directUrl, drop };
 }

@@ -27,6 +27,10 @@ export const pruned = (counts = {}) => ({
   ...counts,
 });
 
+/** For an UPDATE. It subtracts in UTC, since Citus refuses a result that depends on the time zone. */
+export const setBack = (column, interval) =>
+  `${column} = (${column} AT TIME ZONE 'UTC' - ${interval}::interval) AT TIME ZONE 'UTC'`;
+
 const TIME_COLUMNS = {
   reasonlets: ['created_at'],
   metrics: ['last_executed_at', 'last_success_at', 'used_until'],
@@ -108,7 +112,7 @@ export function tenant(app, scope = newScope()) {
     /** Moves all that the scope holds into the past. */
     async age(days) {
       for (const [table, columns] of Object.entries(TIME_COLUMNS)) {
-        const earlier = columns.map((column) => `${column} = ${column} - $2::interval`);
+        const earlier = columns.map((column) => setBack(column, '$2'));
         await app.dataSource.query(`UPDATE mnemosyne.${table} SET ${earlier} WHERE scope = $1`, [
           scope,
           `${24 * days} hours`,

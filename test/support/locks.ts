@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { onCitus } from './database.js';
 
 /** For states that nothing signals, such as a wait for a lock or the end of a sweep. */
 export async function until(condition) {
@@ -9,7 +10,7 @@ export async function until(condition) {
 /** The process ids of this database's sessions that are waiting for a lock. */
 export async function blockedBackends(dataSource) {
   const rows = await dataSource.query(`
-    SELECT pid FROM pg_stat_activity
+    SELECT pid FROM ${onCitus ? 'citus_stat_activity' : 'pg_stat_activity'}
     WHERE datname = current_database() AND wait_event_type = 'Lock'`);
   return rows.map(({ pid }) => pid);
 }

@@ -6,6 +6,7 @@ import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import type { Context } from '../context.js';
 import { EXECUTION_REF } from '../executions/read.js';
+import { IN_SCOPE } from '../shared/in-scope.js';
 
 export const fromNow = (ms: string) => sql`clock_timestamp() + ${ms} * interval '1 millisecond'`;
 
@@ -29,7 +30,21 @@ export const leaseRoutine = new Routine({
 
 const dueRun = result.row({ scope: result.text, executionId: result.text, savedAt: result.time });
 
-/** A null scope is every scope. */
+/** The scopes in which runs are due, the longest waiting first. */
+const dueScopesRoutine = new Routine({
+  name: 'list_scopes_with_due_runs',
+  parameters: { source: 'text', limit: 'integer' },
+  returns: result.list(result.text),
+  access: 'read',
+  body: sql`
+    -- Reads all scopes.
+    RETURN array_to_json(ARRAY(
+      SELECT scope FROM mnemosyne.open_runs o
+      WHERE due_at <= statement_timestamp() AND _source = (
+        SELECT source FROM mnemosyne.executions WHERE (scope, id) = (o.scope, o.execution_id))
+      GROUP BY scope ORDER BY min(due_at) LIMIT _limit));`,
+});
+
 const claimRoutine = new Routine({
   name: 'claim_agent_runs',
   parameters: { scope: 'text', source: 'text', leaseMs: 'float8', limit: 'integer' },
@@ -43,9 +58,9 @@ const claimRoutine = new Routine({
   body: sql`
     FOR due IN
       SELECT scope, execution_id, saved_at FROM mnemosyne.open_runs o
-      WHERE due_at <= statement_timestamp() AND (_scope IS NULL OR scope = _scope)
+      WHERE ${IN_SCOPE} AND due_at <= statement_timestamp()
         AND _source = (
-          SELECT source FROM mnemosyne.executions WHERE (scope, id) = (o.scope, o.execution_id))
+          SELECT source FROM mnemosyne.executions WHERE (scope, id) = (_scope, o.execution_id))
       ORDER BY due_at LIMIT _limit FOR NO KEY UPDATE SKIP LOCKED
     LOOP
       UPDATE mnemosyne.open_runs SET due_at = until
@@ -55,7 +70,7 @@ const claimRoutine = new Routine({
     RETURN array_to_json(claimed);`,
 });
 
-export const routines = [leaseRoutine, claimRoutine];
+export const routines = [leaseRoutine, dueScopesRoutine, claimRoutine];
 
 /** A tenant that is down holds up no other. */
 export async function claimDue(
@@ -65,7 +80,8 @@ export async function claimDue(
 ): Promise<DueRun[]> {
   const claimed: DueRun[] = [];
   let failure: Result<never> | undefined;
-  for (const scope of await database.scopes(options)) {
+  const findDue = () => database.call(dueScopesRoutine, { ...query, limit }, options);
+  for (const scope of await database.scopes(options, findDue)) {
     const args = { ...query, scope, limit: limit - claimed.length };
     const due = await attempt(() => database.call(claimRoutine, args, options));
     if (due.ok) claimed.push(...due.value);

@@ -9,6 +9,7 @@ import { EXECUTION_REF } from '../executions/read.js';
 import { RECORD_COLUMNS } from '../impact/record-columns.js';
 import { lessonsArgument } from '../lessons/learn.js';
 import { columnsOf } from '../shared/stored-fields.js';
+import { later } from '../shared/times.js';
 import { fromNow } from './leases.js';
 import { revisionOf, revisionText } from './revision.js';
 import { checkedRecordColumns, runColumns } from './start.js';
@@ -34,7 +35,7 @@ const saveRoutine = new Routine({
     saved timestamptz := clock_timestamp();
     due timestamptz := ${fromNow('_due_in_ms')};
     gains_subject boolean := false;
-    revision text;`,
+    stored mnemosyne.open_runs;`,
   body: sql`
     PERFORM mnemosyne.refuse_if_erased(_scope, run.subject_id, _began_at);
     IF _revision IS NULL THEN
@@ -61,10 +62,10 @@ const saveRoutine = new Routine({
     INSERT INTO mnemosyne.open_runs AS o (scope, execution_id, saved_at, due_at, ending)
     VALUES (_scope, _execution_id, saved, due, _ending)
     ON CONFLICT (scope, execution_id) DO UPDATE SET
-      saved_at = greatest(saved, o.saved_at + interval '1 microsecond'),
+      saved_at = greatest(saved, ${later('o.saved_at', '1 microsecond')}),
       due_at = coalesce(due, CASE WHEN _ending IS NOT NULL THEN o.due_at END),
       ending = _ending
-    RETURNING ${revisionText('o')} INTO revision;
+    RETURNING o.saved_at INTO stored.saved_at;
 
     DELETE FROM mnemosyne.turns
     WHERE (scope, execution_id) = (_scope, _execution_id) AND id <> ALL (_turn_ids);
@@ -82,7 +83,7 @@ const saveRoutine = new Routine({
     IF gains_subject THEN
       PERFORM mnemosyne.claim_lesson_reports(run);
     END IF;
-    RETURN to_json(revision);`,
+    RETURN to_json(${revisionText('stored')});`,
 });
 
 export const discardRoutine = new Routine({
@@ -94,6 +95,7 @@ export const discardRoutine = new Routine({
     IF NOT mnemosyne.lock_agent_run(_scope, _execution_id, _revision) THEN
       RETURN 'false';
     END IF;
+    PERFORM mnemosyne.detach_children(_scope, _execution_id);
     DELETE FROM mnemosyne.executions WHERE (scope, id) = (_scope, _execution_id);
     RETURN 'true';`,
 });

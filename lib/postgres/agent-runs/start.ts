@@ -22,7 +22,12 @@ const startAgentRun = sql`
       RETURN false;
     END IF;
     -- A run that was given up as idle may end after all, and must not count twice.
-    DELETE FROM mnemosyne.executions WHERE (scope, id) = (_scope, run.id) AND status = 'cancelled';
+    PERFORM FROM mnemosyne.executions WHERE (scope, id) = (_scope, run.id) AND status = 'cancelled'
+    FOR UPDATE;
+    IF FOUND THEN
+      PERFORM mnemosyne.detach_children(_scope, run.id);
+      DELETE FROM mnemosyne.executions WHERE (scope, id) = (_scope, run.id);
+    END IF;
     run.status := 'active';
     run.started_at := least(run.started_at, clock_timestamp());
     RETURN mnemosyne.insert_executions(run) = 1;

@@ -110,16 +110,19 @@ export class Database {
   }
 
   /**
-   * The scopes to loop over for work on all of them, or `[undefined]` where one call covers them.
-   * Throws if row-level security would silently hide some.
+   * The scopes to loop over for work on all of them: the host's, or what `find` gives where one
+   * connection sees them all. Throws if row-level security would silently hide some.
    */
-  async scopes(options: CallOptions = {}): Promise<(string | undefined)[]> {
+  async scopes<T>(
+    options: CallOptions | undefined,
+    find: () => T[] | Promise<T[]>,
+  ): Promise<(string | T)[]> {
     if (this.routesByTenant(options)) return listScopes(this.settings.scopes);
-    if (this.managerFor(options)) return [undefined];
+    if (this.managerFor(options)) return find();
     const hidesRows = await this.withSession(options, (session) =>
       session.select(result.boolean, sql`SELECT pg_catalog.to_json(${ROW_SECURITY_APPLIES})`),
     );
-    if (!hidesRows) return [undefined];
+    if (!hidesRows) return find();
     throw new MnemosyneException(
       'Unsupported',
       'row-level security hides the scopes from this role: set withTenant and scopes, ' +

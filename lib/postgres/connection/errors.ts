@@ -13,6 +13,7 @@ export const RAISED_STATES = {
   InvalidState: 'MN003',
   Unavailable: 'MN004',
   Misconfigured: 'MN006',
+  Unsupported: 'MN008',
 } as const;
 
 /** The SQLSTATE of {@link ErasedSince}. Its message holds the two times, and no other number. */
@@ -24,7 +25,8 @@ export const STALE_STATE = 'MN007';
 /** The key under which a routine's wrapper returns the error that it caught. */
 export const FAILURE_KEY = 'mnemosyne_failure';
 
-const CONFLICT = /^(40001|40P01|55P03|23503)$/;
+/** 34000 is an export's cursor that stayed behind, when Citus moved its scope to another worker. */
+const CONFLICT = /^(40001|40P01|55P03|23503|34000)$/;
 const CONNECTION_UNUSABLE = /^(08|57P|25006)/;
 const OVERLOADED = /^(53|57014)/;
 const MISSING_ROUTINE = /^(3F000|42883)$/;

@@ -47,6 +47,11 @@ interface RoutineSpec<P extends Parameters, R = unknown> {
   dated?: boolean;
   /** Its time grows with the data, so it gets the time-out for maintenance. */
   slow?: boolean;
+  /**
+   * Citus runs a routine with a `scope` on that scope's worker, where it can reach nothing else. One
+   * that reads other scopes, or writes a table that they share, must stay where it was called.
+   */
+  beyondScope?: boolean;
   settings?: Record<string, string>;
   declare?: string;
   /** Returns JSON. The model's current generation is in scope as `_generation`. */
@@ -64,6 +69,16 @@ const PLANNER_SETTINGS = {
   jit: 'off',
 };
 
+// Citus chooses a worker as it plans, and refuses a forced generic plan, which knows no scope.
+const CITUS_PLANNER_SETTINGS = { ...PLANNER_SETTINGS, plan_cache_mode: 'auto' };
+
+/** The database that functions are installed in. */
+export interface Target {
+  searchPath: string;
+  /** Citus has spread its tables over workers. */
+  distributed: boolean;
+}
+
 const SCOPE_LOCKS: Partial<Record<RoutineSpec<Parameters>['access'], string>> = {
   write: sql`PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));`,
   erase: sql`PERFORM pg_advisory_xact_lock(mnemosyne.scope_lock_key(_scope));`,
@@ -78,19 +93,34 @@ export interface CallSettings {
 /** The parameters that every routine begins with. */
 const EXPECTATIONS = ['_version integer', '_dimensions integer', '_model text'];
 
+/** Comes first, since even reading the settings may wait. It holds until the transaction ends. */
+const LIMIT_LOCK_WAITS = sql`
+  _lock_limit text := CASE WHEN _lock_timeout IS NOT NULL
+    THEN set_config('lock_timeout', _lock_timeout, true) END;`;
+
+/** What a routine gives, having done nothing, if the model must be pinned first. */
+const UNPINNED_KEY = 'mnemosyne_unpinned';
+const RETURN_IF_UNPINNED = sql`
+  IF _generation IS NULL THEN
+    RETURN '{"${UNPINNED_KEY}": true}';
+  END IF;`;
+
+export function asksForPin(answer: unknown): boolean {
+  return (answer as Record<string, unknown> | null | undefined)?.[UNPINNED_KEY] === true;
+}
+
 /**
- * `try_<name>` calls a routine with a lock time-out, and returns a failure instead of raising it. That leaves the
- * host's transaction usable with no savepoint, which would undo its concurrent statements too.
+ * `try_<name>` returns a routine's failure instead of raising it, and restores the lock time-out. That
+ * leaves the host's transaction usable with no savepoint, which would undo its concurrent statements too.
  */
 const wrapper = (name: string, signature: string, names: string, searchPath: string) => sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.try_${name}(_lock_timeout text, ${signature})
+  CREATE OR REPLACE FUNCTION mnemosyne.try_${name}(${signature})
   RETURNS json LANGUAGE plpgsql AS $$
   DECLARE
     hosts_timeout text := current_setting('lock_timeout');
     answer json;
     context text;
   BEGIN
-    PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
     answer := mnemosyne.${name}(${names});
     PERFORM set_config('lock_timeout', hosts_timeout, true);
     RETURN answer;
@@ -121,63 +151,60 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
    * Whether it can block on a lock and sets no `lock_timeout` itself, so that `LockWaits` applies.
    */
   readonly waitsForLocks: boolean;
+  /** Whether Citus runs it on the worker that holds its scope. */
+  readonly delegated: boolean;
   /** Gives what `isWrapper` reads. */
   readonly wrapperLookup: { text: string; values: string[] };
+  private readonly names: string;
   private readonly parameters: [string, ParameterType][];
   /** Each as `_name type`. */
   private readonly declarations: string[];
-  private readonly names: string;
-  /** From `$2` on. */
   private readonly placeholders: string;
 
   constructor(private readonly spec: RoutineSpec<P, R>) {
-    const { name, access, slow = false, dated = false, settings } = spec;
+    const { name, access, slow = false, dated = false, beyondScope = false, settings } = spec;
     this.name = name;
     this.slow = slow;
     this.dated = dated;
     this.reads = access === 'read';
     this.erases = access === 'erase';
     this.waitsForLocks = access in SCOPE_LOCKS && !settings?.lock_timeout;
+    this.delegated = 'scope' in spec.parameters && !beyondScope;
     this.wrapperLookup = { text: WRAPPER_PARAMETERS, values: [`mnemosyne.try_${name}`] };
     this.parameters = Object.entries(spec.parameters);
-    const own = this.parameters.map(([key, type]) => `_${snakeCase(key)} ${type}`);
-    this.declarations = [...EXPECTATIONS, ...own, ...(dated ? START_PARAMETERS : [])];
+    this.declarations = [
+      ...EXPECTATIONS,
+      ...this.parameters.map(([key, type]) => `_${snakeCase(key)} ${type}`),
+      ...(dated ? START_PARAMETERS : []),
+      ...(this.waitsForLocks ? ['_lock_timeout text'] : []),
+    ];
     this.names = namesIn(this.declarations);
-    this.placeholders = this.declarations
-      .slice(1)
-      .map((_, index) => `$${index + 2}`)
-      .join(', ');
+    this.placeholders = this.declarations.map(placeholder).join(', ');
   }
 
   /** Whether the installed wrapper, of which `wrapperLookup` gave the parameters, takes our arguments. */
   isWrapper(parameters: unknown): boolean {
-    return (
-      typeof parameters === 'string' && namesIn(parameters.split(', ').slice(1)) === this.names
-    );
+    return typeof parameters === 'string' && namesIn(parameters.split(', ')) === this.names;
   }
 
+  /** A bare call on parameters, which is the only form that Citus delegates. */
   invocation(
     expected: Expectations,
     args: Arguments<P>,
     { lockTimeoutMs, start }: CallSettings = {},
     wrapped = false,
   ): { text: string; values: unknown[] } {
-    const { name, placeholders } = this;
     const own = this.parameters.map(([key, type]) => encodeParameter(type, args[key]));
     const values = [ROUTINES_VERSION, expected.dimensions, expected.model ?? null, ...own];
     if (this.dated) values.push(start?.ageMs ?? null, start?.beganAtMs ?? null);
-    const timeout = lockTimeoutMs === undefined ? 'NULL' : `'${lockTimeoutMs}'`;
-    if (wrapped)
-      return { text: `SELECT mnemosyne.try_${name}(${timeout}, $1, ${placeholders})`, values };
+    if (this.waitsForLocks) values.push(lockTimeoutMs ?? null);
+    const name = wrapped ? `try_${this.name}` : this.name;
+    return { text: `SELECT mnemosyne.${name}(${this.placeholders})`, values };
+  }
 
-    if (lockTimeoutMs === undefined) {
-      return { text: `SELECT mnemosyne.${name}($1, ${placeholders})`, values };
-    }
-    // In an argument it runs before the call, at half the cost of a FROM clause. The setting ends
-    // with the transaction, which is this statement's or our own.
-    const limit = `pg_catalog.set_config('lock_timeout', ${timeout}, true)`;
-    const first = `CASE WHEN ${limit} IS NOT NULL THEN $1::integer END`;
-    return { text: `SELECT mnemosyne.${name}(${first}, ${placeholders})`, values };
+  /** A statement for a routine with the same parameters. Citus delegates it only in this form. */
+  callInto(variable: string): string {
+    return sql`SELECT * INTO ${variable} FROM mnemosyne.${this.name}(${this.names});`;
   }
 
   parse(json: unknown): R {
@@ -185,24 +212,37 @@ export class Routine<P extends Parameters = Parameters, R = unknown> {
   }
 
   /** The SQL of the function, and that of its wrapper. */
-  definition(searchPath: string): string {
+  definition({ searchPath, distributed }: Target): string {
     const { name, access, usesVectors = false, settings, declare = '', body } = this.spec;
     const signature = this.declarations.join(', ');
-    const clauses = Object.entries({ search_path: searchPath, ...PLANNER_SETTINGS, ...settings });
+    const planner = distributed ? CITUS_PLANNER_SETTINGS : PLANNER_SETTINGS;
+    const clauses = Object.entries({ search_path: searchPath, ...planner, ...settings });
+    const holdShard = sql`_shard bigint := mnemosyne.require_own_shard(_scope, ${!this.reads});`;
     const routine = sql`
       CREATE OR REPLACE FUNCTION mnemosyne.${name}(${signature})
       RETURNS json LANGUAGE plpgsql ${this.reads ? 'STABLE' : 'VOLATILE'} AS $$
       DECLARE
+        ${this.waitsForLocks ? LIMIT_LOCK_WAITS : ''}
         _generation integer := mnemosyne.require_compatible(_version, _dimensions, _model, ${usesVectors});
+        ${distributed && this.delegated ? holdShard : ''}
         ${this.dated ? START_DECLARATION : ''}
         ${declare}
       BEGIN
-        ${SCOPE_LOCKS[access] ?? ''}
+        ${usesVectors ? RETURN_IF_UNPINNED : ''}
+        ${(this.delegated && SCOPE_LOCKS[access]) || ''}
         ${body}
       END $$
       ${clauses.map(([setting, value]) => `SET ${setting} = ${value}`).join('\n')};`;
     return routine + wrapper(name, signature, this.names, searchPath);
   }
+}
+
+/**
+ * The scope is passed in the collation of its columns, which a routine's other text then has too.
+ * Citus holds each statement of a delegated call to that scope, and takes another collation for another value.
+ */
+function placeholder(declaration: string, index: number): string {
+  return `$${index + 1}${declaration === '_scope text' ? '::pg_catalog.text COLLATE pg_catalog."C"' : ''}`;
 }
 
 function namesIn(declarations: string[]): string {

@@ -4,7 +4,9 @@ import { MnemosyneException } from '../../model/result.js';
 import type { Deadline } from '../../store/deadline.js';
 import { Channel } from './channel.js';
 import { isLockNotAvailable, LockTimeout, MissingRoutine } from './errors.js';
+import { pinRoutine } from './pin-model.js';
 import type { ResultType } from './result.js';
+import { asksForPin } from './routine.js';
 import type { Arguments, CallSettings, Expectations, Parameters, Routine } from './routine.js';
 
 export interface SessionSettings extends Deadline {
@@ -39,6 +41,20 @@ export class Session {
     args: Arguments<P>,
     how: CallSettings = {},
   ): Promise<R> {
+    let answer = await this.send(routine, args, how);
+    if (asksForPin(answer)) {
+      await this.send(pinRoutine, {}, how);
+      answer = await this.send(routine, args, how);
+    }
+    if (!asksForPin(answer)) return routine.parse(answer);
+    throw new MnemosyneException('Conflict', 'the embedding model is being pinned; retry');
+  }
+
+  private async send<P extends Parameters>(
+    routine: Routine<P>,
+    args: Arguments<P>,
+    how: CallSettings,
+  ): Promise<unknown> {
     const { expected, joined, signal, timeoutMs, maintenanceTimeoutMs } = this.settings;
     const deadline = { signal, timeoutMs: routine.slow ? maintenanceTimeoutMs : timeoutMs };
     const wrapped = joined && !this.inOwnTransaction;
@@ -55,7 +71,7 @@ export class Session {
     const { reads } = routine;
     const began = performance.now();
     try {
-      return routine.parse(await this.channel.send({ text, values, wrapped, reads }, deadline));
+      return await this.channel.send({ text, values, wrapped, reads }, deadline);
     } catch (error) {
       // NOWAIT gives the same SQLSTATE, but at once.
       const waited = performance.now() - began >= (how.lockTimeoutMs ?? Infinity);

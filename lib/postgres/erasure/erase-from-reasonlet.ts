@@ -1,5 +1,6 @@
 import type { Graph } from '../../model/graph.js';
 import { sql } from '../connection/routine.js';
+import { later } from '../shared/times.js';
 
 export const ERASED_GRAPH: Graph = { nodes: [{ id: 'erased', type: 'erased' }], edges: [] };
 
@@ -9,11 +10,12 @@ const scrubReasonlet = sql`
     _metrics mnemosyne.metrics, _subject_id text
   ) RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
+    scrubbed timestamptz := clock_timestamp();
     oldest record;
   BEGIN
     UPDATE mnemosyne.metrics
     SET used_until = greatest(used_until, least(
-      date_trunc('day', last_executed_at, 'UTC') + interval '24 hours', clock_timestamp()))
+      ${later(`date_trunc('day', last_executed_at, 'UTC')`, '24 hours')}, scrubbed))
     WHERE (scope, reasonlet_id, last_run_subject)
         = (_metrics.scope, _metrics.reasonlet_id, _subject_id);
     PERFORM mnemosyne.rewind_times(
@@ -68,6 +70,7 @@ const eraseFromReasonlet = sql`
       PERFORM mnemosyne.pass_to_successor(r, true);
       UPDATE mnemosyne.executions SET reasonlet_id = NULL, run_number = NULL
       WHERE (reasonlet_id, scope) = (_id, _scope);
+      UPDATE mnemosyne.reasonlets SET parent_id = NULL WHERE (parent_id, scope) = (_id, _scope);
       DELETE FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _id);
     END IF;
     RETURN 1;

@@ -1,12 +1,16 @@
 import { scopeRef } from '../../store/store.schemas.js';
+import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
 import { calling, operation } from '../operation.js';
 import { eraseReport } from './isolation.js';
 
-const eraseScopeRoutine = new Routine({
-  name: 'erase_scope',
+/** The time is by the clock that dates the scope's captures, which on Citus is its worker's. */
+const emptied = result.row({ report: eraseReport, at: result.text });
+
+const emptyScopeRoutine = new Routine({
+  name: 'empty_scope',
   parameters: { scope: 'text' },
-  returns: eraseReport,
+  returns: emptied,
   access: 'erase',
   slow: true,
   declare: sql`
@@ -26,10 +30,27 @@ const eraseScopeRoutine = new Routine({
     DELETE FROM mnemosyne.rules WHERE scope = _scope;
     DELETE FROM mnemosyne.hash_keys WHERE scope = _scope;
     DELETE FROM mnemosyne.erased_subjects WHERE scope = _scope;
-    PERFORM mnemosyne.mark_erased(_scope, NULL);
-    RETURN ${eraseReport.of({ reasonlets: 'reasonlets', executions: 'executions' })};`,
+    RETURN ${emptied.of({
+      report: eraseReport.of({ reasonlets: 'reasonlets', executions: 'executions' }),
+      at: 'clock_timestamp()',
+    })};`,
 });
 
-export const routines = [eraseScopeRoutine];
+/** The scope's marker is in a table that all scopes share, so only the emptying is delegated. */
+const eraseScopeRoutine = new Routine({
+  name: 'erase_scope',
+  parameters: { scope: 'text' },
+  returns: eraseReport,
+  access: 'erase',
+  slow: true,
+  beyondScope: true,
+  declare: sql`emptied json;`,
+  body: sql`
+    ${emptyScopeRoutine.callInto('emptied')}
+    PERFORM mnemosyne.mark_scope_erased(_scope, (emptied ->> 1)::timestamptz);
+    RETURN emptied -> 0;`,
+});
+
+export const routines = [emptyScopeRoutine, eraseScopeRoutine];
 
 export const eraseScope = operation(scopeRef, calling(eraseScopeRoutine));

@@ -1,8 +1,10 @@
 import { subjectRef } from '../../store/store.schemas.js';
 import { Routine, sql } from '../connection/routine.js';
 import { calling, operation } from '../operation.js';
+import { verdictLetterOf } from '../shared/counters.js';
 import { eraseReport } from './isolation.js';
 import { erasedKey } from './markers.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 /** Deletes the subject's executions, and takes their runs out of the counters. */
 const eraseExecutions = sql`
@@ -21,11 +23,14 @@ const eraseExecutions = sql`
     WHERE (subject_id, scope) = (_subject_id, _scope) AND key_digest IS NOT NULL AND record IS NULL
     ON CONFLICT DO NOTHING;
 
+    PERFORM mnemosyne.detach_children(${PASSED_SCOPE}, VARIADIC ARRAY(
+      SELECT id FROM mnemosyne.executions WHERE (subject_id, scope) = (_subject_id, _scope)));
+
     -- Runs that are among the recent verdicts are counted out singly, the rest together.
     FOR alike IN
       WITH gone AS (
         DELETE FROM mnemosyne.executions e WHERE (subject_id, scope) = (_subject_id, _scope)
-        RETURNING reasonlet_id, run_number, mnemosyne.verdict_letter(e) AS letter
+        RETURNING reasonlet_id, run_number, ${verdictLetterOf('e')} AS letter
       ), numbered AS (
         SELECT reasonlet_id, letter, (
           SELECT gone.run_number FROM mnemosyne.metrics m
@@ -76,8 +81,8 @@ const eraseSubjectRows = sql`
     PERFORM mnemosyne.erase_from_lessons(_scope, _subject_id);
   END $$;`;
 
-const eraseSubjectRoutine = new Routine({
-  name: 'erase_subject',
+const removeSubjectRoutine = new Routine({
+  name: 'remove_subject',
   parameters: { scope: 'text', subjectId: 'text' },
   returns: eraseReport,
   access: 'erase',
@@ -86,10 +91,30 @@ const eraseSubjectRoutine = new Routine({
   body: sql`
     PERFORM mnemosyne.require_read_committed();
     taken := mnemosyne.erase_subject_rows(_scope, _subject_id);
-    PERFORM mnemosyne.mark_erased(_scope, _subject_id);
+    PERFORM mnemosyne.mark_subject_erased(_scope, _subject_id);
     RETURN ${eraseReport.from('taken')};`,
 });
 
-export const routines = [eraseExecutions, eraseSubjectRows, eraseSubjectRoutine];
+/** It also drops old markers, from a table that all scopes share, so only the removal is delegated. */
+const eraseSubjectRoutine = new Routine({
+  name: 'erase_subject',
+  parameters: { scope: 'text', subjectId: 'text' },
+  returns: eraseReport,
+  access: 'erase',
+  slow: true,
+  beyondScope: true,
+  declare: sql`report json;`,
+  body: sql`
+    ${removeSubjectRoutine.callInto('report')}
+    PERFORM mnemosyne.drop_old_markers();
+    RETURN report;`,
+});
+
+export const routines = [
+  removeSubjectRoutine,
+  eraseExecutions,
+  eraseSubjectRows,
+  eraseSubjectRoutine,
+];
 
 export const eraseSubject = operation(subjectRef, calling(eraseSubjectRoutine));

@@ -64,34 +64,57 @@ const subjectErasedAt = sql`
     RETURN latest;
   END $$;`;
 
+/** It looks first, because on Citus any write to this table involves every node. */
 const dropOldMarkers = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.drop_old_markers() RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    old bytea[] := ARRAY(
+      SELECT digest FROM mnemosyne.erasure_markers WHERE expires_at < statement_timestamp());
   BEGIN
-    DELETE FROM mnemosyne.erasure_markers WHERE digest = ANY (ARRAY(
-      SELECT digest FROM mnemosyne.erasure_markers
-      WHERE expires_at < statement_timestamp() FOR UPDATE SKIP LOCKED));
+    IF old <> '{}' THEN
+      old := ARRAY(
+        SELECT digest FROM mnemosyne.erasure_markers
+        WHERE digest = ANY (old) AND expires_at < statement_timestamp() FOR UPDATE SKIP LOCKED);
+      DELETE FROM mnemosyne.erasure_markers WHERE digest = ANY (old);
+    END IF;
   END $$;`;
 
-/** A null subject marks the whole scope. */
-const markErased = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.mark_erased(_scope text, _subject_id text) RETURNS void
-  LANGUAGE plpgsql AS $$
+export const dropOldMarkersRoutine = new Routine({
+  name: 'prune_markers',
+  parameters: {},
+  returns: result.nothing,
+  access: 'maintain',
+  slow: true,
+  body: sql`
+    PERFORM mnemosyne.drop_old_markers();
+    RETURN NULL;`,
+});
+
+/** A capture's start is known only to within a round trip. */
+const OUTWAIT_ROUND_TRIP = sql`
+  -- So that a capture which starts right after the erase is not refused.
+  PERFORM pg_sleep(0.002);`;
+
+const markSubjectErased = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.mark_subject_erased(_scope text, _subject_id text)
+  RETURNS void LANGUAGE plpgsql AS $$
   DECLARE
     own_key text := mnemosyne.marker_key(_scope);
-    erased timestamptz := clock_timestamp();
   BEGIN
-    IF _subject_id IS NULL THEN
-      INSERT INTO mnemosyne.erasure_markers (digest, erased_at, expires_at)
-      VALUES (mnemosyne.marker_digest(_scope, NULL), erased, erased + ${SCOPE_MARKER_LIFETIME})
-      ON CONFLICT (digest) DO UPDATE SET erased_at = excluded.erased_at, expires_at = excluded.expires_at;
-    ELSE
-      INSERT INTO mnemosyne.erased_subjects (scope, key, digest, erased_at)
-      VALUES (_scope, own_key, mnemosyne.marker_digest(own_key, _subject_id), erased)
-      ON CONFLICT (scope, key, digest) DO UPDATE SET erased_at = excluded.erased_at;
-    END IF;
-    -- A capture's start is known only to within a round trip. Waiting keeps one that starts right
-    -- after the erase from being refused.
-    PERFORM pg_sleep(0.002);
+    INSERT INTO mnemosyne.erased_subjects (scope, key, digest, erased_at)
+    VALUES (_scope, own_key, mnemosyne.marker_digest(own_key, _subject_id), clock_timestamp())
+    ON CONFLICT (scope, key, digest) DO UPDATE SET erased_at = excluded.erased_at;
+    ${OUTWAIT_ROUND_TRIP}
+  END $$;`;
+
+const markScopeErased = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.mark_scope_erased(_scope text, _erased_at timestamptz)
+  RETURNS void LANGUAGE plpgsql AS $$
+  BEGIN
+    INSERT INTO mnemosyne.erasure_markers (digest, erased_at, expires_at)
+    VALUES (mnemosyne.marker_digest(_scope, NULL), _erased_at, _erased_at + ${SCOPE_MARKER_LIFETIME})
+    ON CONFLICT (digest) DO UPDATE SET erased_at = excluded.erased_at, expires_at = excluded.expires_at;
+    ${OUTWAIT_ROUND_TRIP}
     PERFORM mnemosyne.drop_old_markers();
   END $$;`;
 
@@ -102,8 +125,10 @@ const failOnHiddenMarker = sql`
   DECLARE
     own_key text := mnemosyne.marker_key(_scope);
   BEGIN
-    INSERT INTO mnemosyne.erasure_markers (digest, erased_at)
-    VALUES (mnemosyne.marker_digest(_scope, NULL), '-infinity') ON CONFLICT DO NOTHING;
+    IF ${SNAPSHOT_IS_FIXED} THEN
+      INSERT INTO mnemosyne.erasure_markers (digest, erased_at)
+      VALUES (mnemosyne.marker_digest(_scope, NULL), '-infinity') ON CONFLICT DO NOTHING;
+    END IF;
     IF _subject_id IS NOT NULL THEN
       INSERT INTO mnemosyne.erased_subjects (scope, key, digest, erased_at)
       VALUES (_scope, own_key, mnemosyne.marker_digest(own_key, _subject_id), '-infinity')
@@ -164,7 +189,9 @@ export const routines = [
   markerKeys,
   subjectErasedAt,
   dropOldMarkers,
-  markErased,
+  dropOldMarkersRoutine,
+  markSubjectErased,
+  markScopeErased,
   failOnHiddenMarker,
   refuseIfErased,
   erasedAtRoutine,

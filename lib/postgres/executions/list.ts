@@ -25,7 +25,7 @@ const listRoutine = new Routine({
       WHERE scope = _scope AND isfinite(started_at) AND (wanted IS NULL OR status = wanted)
         AND (_idle_since IS NULL OR (status = 'active' AND _idle_since > (
           SELECT updated_at FROM mnemosyne.positions
-          WHERE (scope, execution_id) = (e.scope, e.id))))
+          WHERE (scope, execution_id) = (_scope, e.id))))
         AND ${isPastCursor('_cursor', 'started_at', 'id', 'DESC')}
       ORDER BY started_at DESC, id DESC LIMIT _limit + 1));`,
 });

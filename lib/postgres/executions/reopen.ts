@@ -9,7 +9,9 @@ const reopenRoutine = new Routine({
   parameters: EXECUTION_REF,
   returns: transitionResult,
   access: 'write',
-  declare: sql`run mnemosyne.executions;`,
+  declare: sql`
+    run mnemosyne.executions;
+    reopened timestamptz;`,
   body: sql`
     run := mnemosyne.lock_execution(_scope, _execution_id);
     IF run.status = 'active' THEN
@@ -20,8 +22,9 @@ const reopenRoutine = new Routine({
       ${raise('InvalidState', 'the run cannot be reopened: its children were pruned')};
     END IF;
 
+    reopened := clock_timestamp();
     -- The rows themselves are asked, since an operator may have deleted them by hand.
-    UPDATE mnemosyne.positions SET updated_at = clock_timestamp()
+    UPDATE mnemosyne.positions SET updated_at = reopened
     WHERE (scope, execution_id) = (_scope, _execution_id) AND (next_ordinal = 0 OR EXISTS (
       SELECT FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, _execution_id)));
     IF NOT FOUND THEN

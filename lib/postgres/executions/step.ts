@@ -20,6 +20,7 @@ const stepRoutine = new Routine({
   access: 'write',
   declare: sql`
     run mnemosyne.executions;
+    stepped_at timestamptz;
     expected integer;`,
   body: sql`
     run := mnemosyne.lock_execution(_scope, _execution_id);
@@ -27,15 +28,13 @@ const stepRoutine = new Routine({
       RETURN ${stepped.of({ transition: unchanged('run.status'), logged: 'NULL' })};
     END IF;
 
-    WITH advanced AS (
-      UPDATE mnemosyne.positions
-      SET next_ordinal = next_ordinal + 1, position = _position, updated_at = clock_timestamp()
-      WHERE (scope, execution_id, next_ordinal) = (_scope, _execution_id, _ordinal)
-      RETURNING updated_at
-    )
-    INSERT INTO mnemosyne.inputs (scope, execution_id, ordinal, created_at, input)
-    SELECT _scope, _execution_id, _ordinal, updated_at, _input FROM advanced;
+    stepped_at := clock_timestamp();
+    UPDATE mnemosyne.positions
+    SET next_ordinal = next_ordinal + 1, position = _position, updated_at = stepped_at
+    WHERE (scope, execution_id, next_ordinal) = (_scope, _execution_id, _ordinal);
     IF FOUND THEN
+      INSERT INTO mnemosyne.inputs (scope, execution_id, ordinal, created_at, input)
+      VALUES (_scope, _execution_id, _ordinal, stepped_at, _input);
       RETURN ${stepped.of({ transition: changed('run.status'), logged: 'NULL' })};
     END IF;
 

@@ -80,6 +80,7 @@ const impactRoutine = new Routine({
   returns: result.list(totals),
   access: 'read',
   slow: true,
+  beyondScope: true,
   settings: { ...PLAN_EACH_CALL, enable_sort: 'off', work_mem: `'64MB'` },
   body: sql`
     RETURN (
@@ -117,7 +118,8 @@ const impactRoutine = new Routine({
 export const routines = [impactRoutine];
 
 export const impact = operation(impactQuery, async ({ database }, query, options) => {
-  const scopes = query.scope === undefined ? await database.scopes(options) : [query.scope];
+  const scopes =
+    query.scope === undefined ? await database.scopes(options, () => [undefined]) : [query.scope];
   const found: Totals[] = [];
   for (const scope of scopes) {
     found.push(...(await database.call(impactRoutine, { ...query, scope }, options)));

@@ -1,5 +1,5 @@
 import { sql } from '../connection/routine.js';
-import { lockedAll, pruning } from '../retention/batches.js';
+import { LOCKED, lockedAll, pruning } from '../retention/batches.js';
 
 /** Takes the lessons that were worded from a subject's runs, and their part in all others. */
 const eraseFromLessons = sql`
@@ -36,16 +36,14 @@ const pruneReports = pruning({
     ['subject_id', 'text', ''],
   ],
   due: sql`${dueReport('r', '_cutoff')}
-    AND ${lockedAll('mnemosyne.lessons WHERE (digest, scope) = (r.digest, r.scope)')}`,
-  declare: sql`touched record;`,
+    AND ${lockedAll('mnemosyne.lessons WHERE (digest, scope) = (r.digest, _scope)')}`,
+  declare: sql`touched text;`,
   body: sql`
     FOR touched IN
-      WITH gone AS (
-        DELETE FROM mnemosyne.lesson_reports WHERE ctid = ANY (locked) RETURNING scope, digest
-      )
-      SELECT DISTINCT scope, digest FROM gone
+      WITH gone AS (DELETE FROM mnemosyne.lesson_reports WHERE ${LOCKED} RETURNING digest)
+      SELECT DISTINCT digest FROM gone
     LOOP
-      PERFORM mnemosyne.settle_lesson(touched.scope, touched.digest);
+      PERFORM mnemosyne.settle_lesson(_scope, touched);
     END LOOP;`,
 });
 

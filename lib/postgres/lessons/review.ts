@@ -12,6 +12,8 @@ import { DECIDED_PER_TOOL, WRITTEN_PER_SCOPE } from './rules.js';
 const decide = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.decide_on_lesson(_lesson mnemosyne.lessons, _status text)
   RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    decided timestamptz := clock_timestamp();
   BEGIN
     IF _status = 'active' AND (
       SELECT count(*) >= ${DECIDED_PER_TOOL} FROM mnemosyne.lessons
@@ -32,7 +34,7 @@ const decide = sql`
         `the scope has ${WRITTEN_PER_SCOPE} lessons that people wrote: retire one first`,
       )};
     END IF;
-    UPDATE mnemosyne.lessons SET status = _status, decided_at = clock_timestamp()
+    UPDATE mnemosyne.lessons SET status = _status, decided_at = decided
     WHERE (scope, id) = (_lesson.scope, _lesson.id) AND (status <> _status OR decided_at IS NULL);
   END $$;`;
 

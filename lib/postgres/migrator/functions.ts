@@ -1,5 +1,7 @@
 import { SCHEMA_VERSION } from '../../../migrations/index.js';
 import { digestOf } from '../../model/json.js';
+import { delegateFunctions } from '../citus/distribute.js';
+import { REQUIRE_OWN_SHARD } from '../citus/own-shard.js';
 import { OLDEST_CALLER_VERSION, ROUTINES_VERSION } from '../connection/routines-version.js';
 import type { Session } from '../connection/session.js';
 import * as routines from '../routines.js';
@@ -14,12 +16,21 @@ export interface FunctionDefinition {
 /** Where a definition begins, with any comments before it. */
 const NEXT_FUNCTION = /(?:^ *--.*\n)*^(?= *CREATE OR REPLACE FUNCTION)/m;
 
+const ALL = Object.values(routines).flat();
+
+/** The routines, with their wrappers, that Citus must run on the worker of their scope. */
+export const DELEGATED_FUNCTIONS = ALL.flatMap((routine) =>
+  typeof routine !== 'string' && routine.delegated ? [routine.name, `try_${routine.name}`] : [],
+);
+
 /** Every database function, in the order of installation. */
-export function functionDefinitions(vectorSchema: string | null): FunctionDefinition[] {
-  const searchPath = searchPathWith(vectorSchema);
-  return Object.values(routines)
-    .flat()
-    .map((routine) => (typeof routine === 'string' ? routine : routine.definition(searchPath)))
+export function functionDefinitions(
+  vectorSchema: string | null,
+  distributed = false,
+): FunctionDefinition[] {
+  const target = { searchPath: searchPathWith(vectorSchema), distributed };
+  return [...ALL, ...(distributed ? [REQUIRE_OWN_SHARD] : [])]
+    .map((routine) => (typeof routine === 'string' ? routine : routine.definition(target)))
     .flatMap((source) => source.split(NEXT_FUNCTION))
     .filter((source) => source.trim() !== '')
     .map(layOut)
@@ -43,11 +54,11 @@ function layOut(source: string): string {
 }
 
 /** Whether `migrate` would install this release's functions. It never replaces a later release's. */
-export function functionsAreDue({ settings, pgvector, schemaVersion }: Inspection): boolean {
+export function functionsAreDue({ settings, pgvector, schemaVersion, citus }: Inspection): boolean {
   const installed = Number(settings.routines_version ?? 0);
   if (schemaVersion !== SCHEMA_VERSION || installed > ROUTINES_VERSION) return false;
   // The digest also differs after pgvector has moved, and between commits of one release.
-  const digest = digestOf(functionDefinitions(pgvector.schema));
+  const digest = digestOf(functionDefinitions(pgvector.schema, citus?.distributed));
   return (
     installed < ROUTINES_VERSION ||
     Number(settings.routines_schema) < SCHEMA_VERSION ||
@@ -95,10 +106,14 @@ const install = (rows: string) => `
     END IF;
   END $install$`;
 
-export async function installFunctions(session: Session, { pgvector }: Inspection): Promise<void> {
-  const definitions = functionDefinitions(pgvector.schema);
+export async function installFunctions(
+  session: Session,
+  { pgvector, citus }: Inspection,
+): Promise<void> {
+  const definitions = functionDefinitions(pgvector.schema, citus?.distributed);
   const rows = definitions.map(({ name, text }) => `('${name}', $function$${text}$function$)`);
   await session.query(install(rows.join(', ')));
+  if (citus?.distributed) await delegateFunctions(session, DELEGATED_FUNCTIONS);
   await writeSettings(session, {
     routines_version: ROUTINES_VERSION,
     min_routines_version: OLDEST_CALLER_VERSION,

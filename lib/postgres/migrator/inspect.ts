@@ -1,3 +1,5 @@
+import { inspectCluster } from '../citus/cluster.js';
+import type { Cluster } from '../citus/cluster.js';
 import { ROW_SECURITY_APPLIES } from '../connection/borrow.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
@@ -19,6 +21,7 @@ const server = result.row({
   hasSchema: result.boolean,
   hasPublicSchema: result.boolean,
   hasHistory: result.boolean,
+  hasCitus: result.boolean,
 });
 
 const history = result.row({
@@ -29,7 +32,8 @@ const history = result.row({
 });
 
 /** What the migrator needs to know of a database, in any state. */
-export type Inspection = result.Parsed<typeof server> & result.Parsed<typeof history>;
+export type Inspection = result.Parsed<typeof server> &
+  result.Parsed<typeof history> & { citus: Cluster | null };
 
 const SERVER = sql`
   SELECT ${server.of({
@@ -44,6 +48,7 @@ const SERVER = sql`
       schema: sql`(SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector')`,
     }),
     role: 'current_user',
+    hasCitus: sql`EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`,
     hasSchema: sql`EXISTS (SELECT FROM pg_namespace WHERE nspname = 'mnemosyne')`,
     hasPublicSchema: sql`EXISTS (SELECT FROM pg_namespace WHERE nspname = 'public')`,
     hasHistory: sql`
@@ -58,7 +63,8 @@ const HISTORY = sql`
   })}`;
 
 export async function inspect(session: Session): Promise<Inspection> {
-  const found = await session.select(server, SERVER);
+  const basics = await session.select(server, SERVER);
+  const found = { ...basics, citus: basics.hasCitus ? await inspectCluster(session) : null };
   if (found.hasHistory) return { ...found, ...(await session.select(history, HISTORY)) };
   return { ...found, schemaVersion: 0, settings: {}, rowSecurity: false };
 }

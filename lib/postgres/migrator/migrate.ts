@@ -1,6 +1,8 @@
 import { MIGRATIONS } from '../../../migrations/index.js';
 import type { IndexSettings } from '../../../migrations/migration.js';
 import { MnemosyneException } from '../../model/result.js';
+import { useOneConnectionPerNode } from '../citus/cluster.js';
+import { distributeTables } from '../citus/distribute.js';
 import { UnexpectedDatabaseError } from '../connection/errors.js';
 import { sql } from '../connection/routine.js';
 import type { Session } from '../connection/session.js';
@@ -16,11 +18,11 @@ export interface MigrationReport {
 }
 
 /** Held until the transaction ends, so neither a pooler nor a killed process can leak it. */
-const TAKE_LOCK = sql`
+export const TAKE_LOCK = sql`
   SELECT NULL FROM pg_advisory_xact_lock(hashtextextended('mnemosyne migrate', 0))`;
 
 /** Every call reads the settings first, so after this none holds a lock that could deadlock with ours. */
-const WAIT_FOR_CALLS = sql`LOCK TABLE mnemosyne.settings IN ACCESS EXCLUSIVE MODE`;
+export const WAIT_FOR_CALLS = sql`LOCK TABLE mnemosyne.settings IN ACCESS EXCLUSIVE MODE`;
 
 const CREATE_HISTORY = sql`
   CREATE TABLE mnemosyne.migrations (
@@ -30,7 +32,7 @@ const CREATE_HISTORY = sql`
   )`;
 
 /** Turns "permission denied" into what to do about it. */
-async function withRemedy<T>(remedy: string, work: Promise<T>): Promise<T> {
+export async function withRemedy<T>(remedy: string, work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
@@ -57,6 +59,7 @@ async function advance(session: Session, settings: IndexSettings, to: number, ho
   await session.query(TAKE_LOCK);
   let database = await inspect(session);
   requireMigratable(database, settings);
+  if (database.citus) await useOneConnectionPerNode(session);
 
   let { schemaVersion } = database;
   const Next = schemaVersion < to ? MIGRATIONS[schemaVersion] : undefined;
@@ -71,6 +74,7 @@ async function advance(session: Session, settings: IndexSettings, to: number, ho
   if (migration) {
     if (schemaVersion > 0) await session.query(WAIT_FOR_CALLS);
     await session.withQueryRunner((runner) => migration.up(runner));
+    if (database.citus?.distributed) await distributeTables(session);
     const record = sql`INSERT INTO mnemosyne.migrations (id, name) VALUES ($1, $2)`;
     await session.query(record, [++schemaVersion, migration.id]);
   }

@@ -13,6 +13,8 @@ import type { Session } from '../connection/session.js';
 import { readyRoutine } from '../shared/compatibility.js';
 import { diagnose } from './diagnose/diagnose.js';
 import type { Finding } from './diagnose/finding.js';
+import { distribute } from './distribute.js';
+import type { DistributionReport } from './distribute.js';
 import { listDrift, recount } from './drift.js';
 import type { DriftedCounters } from './drift.js';
 import { inMaintenance, inspect } from './inspect.js';
@@ -30,6 +32,9 @@ import type { SchemaStatus } from './status.js';
 const migrateInput = z.strictObject({
   to: z.int().min(1).max(SCHEMA_VERSION).default(SCHEMA_VERSION),
 });
+
+/** The limit is that of Citus. */
+const distributeInput = z.strictObject({ shards: z.int().min(1).max(64_000).optional() });
 
 const diagnoseInput = z.strictObject({ role: identifier.optional() });
 
@@ -51,6 +56,16 @@ export class MnemosyneMigrator {
   migrate(input: { to?: number } = {}, options?: CallOptions): Promise<Result<MigrationReport>> {
     return this.run('migrate', options, (session) =>
       migrate(session, this.settings, check(migrateInput, input).to),
+    );
+  }
+
+  /** Spreads the tables by scope over the workers of a Citus cluster. Calls wait while it works. */
+  distribute(
+    input: { shards?: number } = {},
+    options?: CallOptions,
+  ): Promise<Result<DistributionReport>> {
+    return this.run('distribute', options, (session) =>
+      distribute(session, check(distributeInput, input).shards),
     );
   }
 

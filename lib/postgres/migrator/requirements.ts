@@ -1,6 +1,7 @@
 import { SCHEMA_VERSION } from '../../../migrations/index.js';
 import type { IndexSettings } from '../../../migrations/migration.js';
 import { misconfigured, MnemosyneException } from '../../model/result.js';
+import { requireCoordinator } from '../citus/cluster.js';
 import { TOO_OLD } from '../connection/errors.js';
 import { snakeCase } from '../connection/routine.js';
 import { ROUTINES_VERSION } from '../connection/routines-version.js';
@@ -62,6 +63,7 @@ export function requireRecentRelease({ settings }: Inspection): void {
 
 export function requireMigratable(database: Inspection, wanted: IndexSettings): void {
   requireRecentRelease(database);
+  requireCoordinator(database.citus);
   const problem = findServerProblem(database) ?? findSettingsProblem(database, wanted);
   if (problem) throw new MnemosyneException('Validation', problem);
 }

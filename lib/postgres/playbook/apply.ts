@@ -16,6 +16,7 @@ import { addLessonRoutine, writtenLessonColumns } from '../lessons/review.js';
 import { operation } from '../operation.js';
 import { defineArguments, defineRoutine } from '../reasonlets/define.js';
 import { playbookRows, toHeld, versionInForce } from './rows.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 const standing = result.row({ rows: playbookRows, retiredKeys: result.list(result.text) });
 
@@ -28,7 +29,7 @@ const beginRoutine = new Routine({
   body: sql`
     PERFORM mnemosyne.lock_all_lineages(_scope);
     RETURN ${standing.of({
-      rows: 'mnemosyne.playbook_of(_scope, NULL)',
+      rows: sql`mnemosyne.playbook_of(${PASSED_SCOPE}, NULL)`,
       retiredKeys: sql`ARRAY(
         SELECT key FROM unnest(_keys, _graph_digests) wanted (key, digest)
         WHERE (SELECT status = 'retired' FROM mnemosyne.reasonlets

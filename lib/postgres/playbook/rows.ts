@@ -58,8 +58,8 @@ export type PlaybookRows = result.Parsed<typeof playbookRows>;
 export const versionInForce = (d: string) => sql`(
   SELECT CASE WHEN written.status = 'active' THEN written.id ELSE (
     SELECT id FROM mnemosyne.reasonlets
-    WHERE (lineage_id, scope) = (written.lineage_id, ${d}.scope) AND status::text = 'active' LIMIT 1) END
-  FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (${d}.scope, ${d}.reasonlet_id))`;
+    WHERE (lineage_id, scope) = (written.lineage_id, _scope) AND status::text = 'active' LIMIT 1) END
+  FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (_scope, ${d}.reasonlet_id))`;
 
 /** The {@link playbookRows} of a scope, with the questions' vectors if there is a `_generation`. */
 const playbookOf = sql`

@@ -4,6 +4,7 @@ import { WITHDRAWN } from '../../playbook/plan.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
 import { VERSION_JSON, versionResult } from '../search/candidate-versions.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 const standing = result.row({
   key: result.text,
@@ -39,7 +40,7 @@ const standingsOf = sql`
       IF NOT copy.is_own AND copy.status IS DISTINCT FROM 'active' THEN
         SELECT coalesce(${approvedDeparture('latest.lineage_id')}, copy.id), latest.lineage_id
         INTO copy.id, copy.lineage_id FROM mnemosyne.reasonlets latest
-        WHERE (scope, id) = (_scope, mnemosyne.latest_of_key(_scope, _keys[i]));
+        WHERE (scope, id) = (_scope, mnemosyne.latest_of_key(${PASSED_SCOPE}, _keys[i]));
       END IF;
 
       version := NULL;

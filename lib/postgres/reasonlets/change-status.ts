@@ -19,7 +19,7 @@ const approveReasonlet = sql`
       -- The name belongs to the key, as its questions do.
       UPDATE mnemosyne.reasonlets SET name = coalesce((
         SELECT r.name FROM mnemosyne.definitions d
-        JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+        JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, d.reasonlet_id)
         WHERE (d.scope, d.key) = (_scope, reasonlet.definition_key)), name)
       WHERE (scope, id) = (_scope, _id);
     ELSE

@@ -7,7 +7,7 @@ const LEARNED_CUES_PER_REASONLET = 128;
 const SUBJECT_ALLOWANCE = 8;
 
 const STATUS_OF_CUE = sql`(
-  SELECT status FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (cue.scope, cue.reasonlet_id))`;
+  SELECT status FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, cue.reasonlet_id))`;
 
 // The caller of each function here holds the lock on the Reasonlet's metrics.
 
@@ -15,6 +15,9 @@ const insertCues = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.insert_cues(
     _cues mnemosyne.cues[], _generation integer, _embeddings vector[], _sketches bit[]
   ) RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    _scope text COLLATE "C" := _cues[1].scope;
+    ids bigint[];
   BEGIN
     PERFORM mnemosyne.require_cues_open();
     WITH inserted AS (
@@ -23,18 +26,19 @@ const insertCues = sql`
       SELECT scope, reasonlet_id, created_at, execution_id, coalesce(redundancy, -1),
              provisional IS TRUE, definition_key, subject_id, intent, question, turn
       FROM unnest(_cues)
-      RETURNING scope, reasonlet_id, id, intent, provisional
-    ), cue AS (
-      SELECT *, row_number() OVER (ORDER BY id) AS place FROM inserted
-    ), stored_vectors AS (
-      INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
-      SELECT scope, reasonlet_id, id, _generation, intent, _embeddings[place] FROM cue
+      RETURNING id
     )
+    SELECT array_agg(id ORDER BY id) INTO ids FROM inserted;
+
+    INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
+    SELECT scope, reasonlet_id, ids[ordinality], _generation, intent, _embeddings[ordinality]
+    FROM unnest(_cues) WITH ORDINALITY cue;
+
     INSERT INTO mnemosyne.cue_sketches (
-      scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
-    SELECT scope, reasonlet_id, id, _generation, intent, _sketches[place], ${IS_DORMANT},
-           ${tierFor(STATUS_OF_CUE)}
-    FROM cue;
+      scope, reasonlet_id, cue_id, generation, tier, sketch, intent, dormant)
+    SELECT scope, reasonlet_id, ids[ordinality], _generation, ${tierFor(STATUS_OF_CUE)},
+           _sketches[ordinality], intent, ${IS_DORMANT}
+    FROM unnest(_cues) WITH ORDINALITY cue;
   END $$;`;
 
 /**

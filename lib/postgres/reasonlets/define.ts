@@ -10,6 +10,7 @@ import type { Context } from '../context.js';
 import { operation } from '../operation.js';
 import { graphColumns } from '../shared/reasonlet-rows.js';
 import { cueArguments } from './learn-cues.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 const logger = new Logger('Mnemosyne');
 
@@ -20,13 +21,15 @@ const logger = new Logger('Mnemosyne');
 const findDefinable = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.find_definable(_written mnemosyne.reasonlets, _overrules boolean)
   RETURNS mnemosyne.reasonlets LANGUAGE plpgsql STABLE AS $$
+  DECLARE
+    definable mnemosyne.reasonlets;
   BEGIN
-    RETURN (
-      SELECT r FROM mnemosyne.reasonlets r
-      WHERE (graph_digest, scope) = (_written.graph_digest, _written.scope)
-        AND coalesce(definition_key = _written.definition_key,
-                     CASE WHEN status = 'retired' THEN NOT _overrules ELSE _written.parent_id IS NULL END)
-      ORDER BY definition_key NULLS LAST LIMIT 1);
+    SELECT * INTO definable FROM mnemosyne.reasonlets
+    WHERE (graph_digest, scope) = (_written.graph_digest, _written.scope)
+      AND coalesce(definition_key = _written.definition_key,
+                   CASE WHEN status = 'retired' THEN NOT _overrules ELSE _written.parent_id IS NULL END)
+    ORDER BY definition_key NULLS LAST LIMIT 1;
+    RETURN definable;
   END $$;`;
 
 /** The version that a key's next one follows: its definition, or else its latest copy of the parent's. */
@@ -48,7 +51,7 @@ const installDefinition = sql`
   DECLARE
     lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
   BEGIN
-    PERFORM mnemosyne.add_revision(_scope, _key, mnemosyne.current_revision(_scope, _key))
+    PERFORM mnemosyne.add_revision(${PASSED_SCOPE}, _key, mnemosyne.current_revision(${PASSED_SCOPE}, _key))
     FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key) AND digest <> _digest;
 
     -- If the graph was learned first, it now stops being the data of whoever supplied it.

@@ -3,8 +3,12 @@ import { sql } from '../connection/routine.js';
 // A graph that has never worked is no procedure. Its cue is dormant: `search` still finds it, but
 // `recall` does not read it, and it stays out of the HNSW index.
 
-/** Whether a row of `mnemosyne.cues` is dormant. Few are provisional, so few cost a call. */
-export const IS_DORMANT = sql`(provisional AND mnemosyne.has_never_worked(scope, reasonlet_id))`;
+/** Few cues are provisional, so few cost a call. */
+export const isDormant = (provisional: string, scope: string, reasonletId: string) =>
+  sql`(${provisional} AND mnemosyne.has_never_worked(${scope}, ${reasonletId}))`;
+
+/** Of a row of `mnemosyne.cues`. */
+export const IS_DORMANT = isDormant('provisional IS TRUE', 'scope', 'reasonlet_id');
 
 const hasNeverWorked = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.has_never_worked(_scope text, _reasonlet_id uuid)

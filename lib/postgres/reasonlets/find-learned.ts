@@ -14,9 +14,9 @@ export const findLearnedRoutine = new Routine({
   body: sql`
     RETURN array_to_json(ARRAY(
       SELECT ${reasonletJson('r')} FROM mnemosyne.reasonlets r
-      WHERE (r.name, r.scope) = (_name, _scope) AND r.impersonal AND NOT r.authored
+      WHERE (r.name, r.scope) = (_name COLLATE "default", _scope) AND r.impersonal AND NOT r.authored
       ORDER BY r.status, (
-        SELECT runs FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (r.scope, r.id)) DESC
+        SELECT runs FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, r.id)) DESC
       LIMIT ${MOST_NAMESAKES}));`,
 });
 

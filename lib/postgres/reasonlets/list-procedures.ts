@@ -27,7 +27,7 @@ const listProceduresRoutine = new Routine({
   settings: WHOLE_SCOPE,
   declare: sql`
     wanted mnemosyne.reasonlet_status := _status;
-    patterns text[] := ARRAY(SELECT lower(unnest(_patterns)));
+    patterns text[] := ARRAY(SELECT lower(unnest(_patterns) COLLATE "default"));
     cursor_key bigint := split_part(_cursor, '_', 1);`,
   body: sql`
     RETURN array_to_json(ARRAY(
@@ -58,7 +58,7 @@ const listProceduresRoutine = new Routine({
             shown: reasonletJson('r'),
             versions: sql`(
               SELECT count(*) FROM mnemosyne.reasonlets
-              WHERE (lineage_id, scope) = (r.lineage_id, r.scope))`,
+              WHERE (lineage_id, scope) = (r.lineage_id, _scope))`,
           })}
           FROM mnemosyne.reasonlets r WHERE (r.scope, r.id) = (_scope, page.id))`,
       })}

@@ -19,7 +19,7 @@ export const LIST_PARAMETERS = {
 export const WHOLE_SCOPE = { ...PLAN_EACH_CALL, enable_bitmapscan: 'on', work_mem: `'16MB'` };
 
 const successesOf = (r: string) =>
-  sql`(SELECT successes FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (${r}.scope, ${r}.id))`;
+  sql`(SELECT successes FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, ${r}.id))`;
 
 /** Whether `r` is a procedure: people chose it, or it has worked. */
 export const isProcedure = (r: string, successes = successesOf(r)) => sql`(
@@ -64,7 +64,7 @@ const reviewQueueRoutine = new Routine({
         SELECT id, created_at, definition_key, runs, row_number() OVER (
           PARTITION BY definition_key ORDER BY runs DESC, created_at DESC, id DESC) AS place
         FROM mnemosyne.reasonlets r, LATERAL (
-          SELECT runs FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (r.scope, r.id) LIMIT 1
+          SELECT runs FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, r.id) LIMIT 1
         ) m
         WHERE scope = _scope AND status = 'pending_review'
           AND (_include_never_worked OR ${isProcedure('r')})

@@ -9,7 +9,9 @@ const renameRoutine = new Routine({
   parameters: { ...REASONLET_REF, name: 'text', expected: 'jsonb' },
   returns: result.nothing,
   access: 'write',
-  declare: sql`reasonlet mnemosyne.reasonlets;`,
+  declare: sql`
+    reasonlet mnemosyne.reasonlets;
+    renamed timestamptz;`,
   body: sql`
     reasonlet := mnemosyne.lock_reasonlet(_scope, _reasonlet_id);
     IF reasonlet.definition_key IS NOT NULL THEN
@@ -20,7 +22,8 @@ const renameRoutine = new Routine({
       ${raiseStale('the name')};
     END IF;
 
-    UPDATE mnemosyne.reasonlets SET name = _name, renamed_at = clock_timestamp()
+    renamed := clock_timestamp();
+    UPDATE mnemosyne.reasonlets SET name = _name, renamed_at = renamed
     WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) AND status <> 'retired';
     RETURN NULL;`,
 });

@@ -7,6 +7,7 @@ import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import { operation } from '../operation.js';
 import { versionInForce } from '../playbook/rows.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 const REVISIONS_KEPT = 20;
 
@@ -48,7 +49,7 @@ const currentRevision = sql`
             SELECT id FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (r.lineage_id, _scope)))
           ORDER BY id)))
       FROM mnemosyne.definitions d
-      JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+      JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, d.reasonlet_id)
       WHERE (d.scope, d.key) = (_scope, _key));
   END $$;`;
 
@@ -93,8 +94,8 @@ const historyRoutine = new Routine({
   declare: sql`history json;`,
   body: sql`
     SELECT ${history.of({
-      etag: 'mnemosyne.definition_etag(_scope, _key)',
-      current: 'mnemosyne.current_revision(_scope, _key)',
+      etag: sql`mnemosyne.definition_etag(${PASSED_SCOPE}, _key)`,
+      current: sql`mnemosyne.current_revision(${PASSED_SCOPE}, _key)`,
       graphInForce: sql`(
         SELECT graph FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, ${versionInForce('d')}))`,
       revisions: `coalesce(d.revisions, '[]')`,

@@ -28,11 +28,17 @@ const syncCueVisibility = sql`
 const handOverCues = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.hand_over_cues(_scope text, _from uuid, _to uuid)
   RETURNS void LANGUAGE plpgsql STRICT AS $$
+  DECLARE
+    moving bigint[];
   BEGIN
     PERFORM mnemosyne.lock_metrics(_scope, _from), mnemosyne.lock_metrics(_scope, _to);
-    UPDATE mnemosyne.cues SET reasonlet_id = _to, turn = NULL
-    WHERE (scope, reasonlet_id) = (_scope, _from) AND NOT provisional;
-    IF FOUND THEN
+    WITH locked AS (
+      UPDATE mnemosyne.cues SET turn = NULL
+      WHERE (scope, reasonlet_id) = (_scope, _from) AND NOT provisional RETURNING id
+    )
+    SELECT array_agg(id) INTO moving FROM locked;
+    IF moving IS NOT NULL THEN
+      PERFORM mnemosyne.move_cues(_scope, _from, _to, moving);
       PERFORM mnemosyne.trim_cues(_scope, _to, 0), mnemosyne.sync_cue_visibility(_scope, _to);
     END IF;
   END $$;`;
@@ -47,7 +53,7 @@ const collectCues = sql`
     FOR other IN
       SELECT id FROM mnemosyne.reasonlets r
       WHERE (lineage_id, scope) = (_lineage_id, _scope) AND status::text IN ('superseded', 'retired')
-        AND EXISTS (SELECT FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0)
+        AND EXISTS (SELECT FROM mnemosyne.cues WHERE (scope, reasonlet_id) = (_scope, r.id) OFFSET 0)
     LOOP
       PERFORM mnemosyne.hand_over_cues(_scope, other, _id),
               mnemosyne.sync_cue_visibility(_scope, other);
@@ -64,7 +70,7 @@ const versionInUse = sql`
       SELECT id FROM mnemosyne.reasonlets r
       WHERE (lineage_id, scope) = (_leaving.lineage_id, _leaving.scope) AND id <> _leaving.id
         AND status = 'active' AND (definition_key IS NOT NULL OR (
-          SELECT successes > 0 FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (r.scope, r.id)))
+          SELECT successes > 0 FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (_leaving.scope, r.id)))
       ORDER BY version DESC LIMIT 1);
   END $$;`;
 
@@ -78,6 +84,7 @@ const putInForce = sql`
   DECLARE
     lineage uuid := (mnemosyne.lock_reasonlet(_scope, _id)).lineage_id;
     outgoing uuid[];
+    decided timestamptz;
   BEGIN
     -- Goes round again because a capture that it waited for may have added a version.
     LOOP
@@ -94,7 +101,8 @@ const putInForce = sql`
     END LOOP;
 
     PERFORM mnemosyne.collect_cues(_scope, lineage, _id);
-    UPDATE mnemosyne.definitions SET decided_at = clock_timestamp(), applied = nullif(applied, '${WITHDRAWN}')
+    decided := clock_timestamp();
+    UPDATE mnemosyne.definitions SET decided_at = decided, applied = nullif(applied, '${WITHDRAWN}')
     WHERE (scope, key) = (_scope, _key);
   END $$;`;
 
@@ -113,7 +121,7 @@ const passToSuccessor = sql`
     END IF;
 
     SELECT r.id INTO successor FROM mnemosyne.definitions d
-    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_leaving.scope, d.reasonlet_id)
     WHERE (d.scope, d.key) = (_leaving.scope, _leaving.definition_key)
       AND _leaving.status = 'active' AND r.status = 'superseded';
     IF FOUND THEN

@@ -1,14 +1,15 @@
 import { sql } from '../connection/routine.js';
+import { atCtids } from '../shared/in-scope.js';
 
 /*
  * Each kind of row is pruned by a function that takes up to `_size` rows after `resume_after`, and
- * sets that to the key of the last, as a JSON array that starts with its scope. Resuming there keeps
+ * sets that to the key of the last, as a JSON array. Resuming there keeps
  * a batch from reading the rows that earlier batches deleted or skipped.
  */
 
 export const LOWEST_UUID = '00000000-0000-0000-0000-000000000000';
 
-/** A walk along an index, through one scope or all of them. */
+/** A walk along an index, through one scope. */
 export interface Scan {
   table: string;
   /** What the other expressions call a row of the table. */
@@ -18,19 +19,19 @@ export interface Scan {
 }
 
 export function scanOrder({ row, key }: Scan): string {
-  return [`${row}.scope`, ...key.map(([column]) => `${row}.${column}`)].join(', ');
+  return key.map(([column]) => `${row}.${column}`).join(', ');
 }
 
-/** One range of the index, whether or not `_scope` is given. */
+/** One range of the index. */
 export function isAhead(scan: Scan): string {
-  const { table, row, key } = scan;
+  const { row, key } = scan;
   const values = key.map(
-    ([, type, lowest], index) => sql`coalesce(resume_after ->> ${index + 1}, '${lowest}')::${type}`,
+    ([, type, lowest], index) => sql`coalesce(resume_after ->> ${index}, '${lowest}')::${type}`,
   );
-  return sql`
-    (${scanOrder(scan)}) > (coalesce(resume_after ->> 0, _scope, ''), ${values.join(', ')})
-    AND ${row}.scope <= coalesce(_scope, (SELECT max(scope) FROM mnemosyne.${table}))`;
+  return sql`${row}.scope = _scope AND (${scanOrder(scan)}) > (${values.join(', ')})`;
 }
+
+export const LOCKED = atCtids('locked');
 
 interface Pruning extends Scan {
   /** Default: the table's. */
@@ -39,7 +40,7 @@ interface Pruning extends Scan {
   /** Further `OUT` parameters. */
   outputs?: string;
   declare?: string;
-  /** What becomes of the rows whose ctids are in `locked`. Default: they are deleted. */
+  /** What becomes of the rows that `LOCKED` selects. Default: they are deleted. */
   body?: string;
 }
 
@@ -63,7 +64,7 @@ export function pruning({ name, due, outputs = '', declare = '', body, ...scan }
         WHERE ${isAhead(scan)} AND ${due}
         ORDER BY ${scanOrder(scan)} LIMIT _size FOR UPDATE SKIP LOCKED
       ) ${row};
-      ${body ?? sql`DELETE FROM mnemosyne.${table} WHERE ctid = ANY (locked);`}
+      ${body ?? sql`DELETE FROM mnemosyne.${table} WHERE ${LOCKED};`}
     END $$;`;
 }
 

@@ -8,7 +8,7 @@ const isFinished = (e: string) => sql`${e}.status <> 'active' AND ${e}.ended_at 
 export function parentHasFinished(e: string, lock: (parent: string) => string = () => ''): string {
   return sql`(${e}.parent_execution_id IS NULL OR (
     SELECT ${isFinished('parent')} FROM mnemosyne.executions parent
-    WHERE (parent.scope, parent.id) = (${e}.scope, ${e}.parent_execution_id) ${lock('parent')}))`;
+    WHERE (parent.scope, parent.id) = (_scope, ${e}.parent_execution_id) ${lock('parent')}))`;
 }
 
 export const endedBefore = (e: string, cutoff: string) =>
@@ -35,7 +35,7 @@ export const unusedReasonlet = (r: string, cutoff: string, executionsCutoff = cu
     SELECT CASE WHEN greatest(m.last_executed_at, m.used_until) >= ${cutoff} THEN false
       ELSE NOT EXISTS (
         SELECT FROM mnemosyne.executions e
-        WHERE (e.reasonlet_id, e.scope) = (${r}.id, ${r}.scope)
+        WHERE (e.reasonlet_id, e.scope) = (${r}.id, _scope)
           AND (${dueExecution('e', executionsCutoff)}) IS NOT TRUE)
       END
-    FROM mnemosyne.metrics m WHERE (m.scope, m.reasonlet_id) = (${r}.scope, ${r}.id))`;
+    FROM mnemosyne.metrics m WHERE (m.scope, m.reasonlet_id) = (_scope, ${r}.id))`;

@@ -7,7 +7,7 @@ export function lockedVectors(filter: string): string {
   const vectors = sql`mnemosyne.cue_vectors v WHERE ${filter}`;
   const sketch = sql`
     mnemosyne.cue_sketches
-    WHERE (scope, reasonlet_id, generation, cue_id) = (v.scope, v.reasonlet_id, v.generation, v.cue_id)`;
+    WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, v.reasonlet_id, v.generation, v.cue_id)`;
   return sql`
     ${lockedAll(vectors)} AND (SELECT bool_and(${lockedAll(sketch)}) FROM ${vectors}) IS NOT FALSE`;
 }
@@ -20,7 +20,7 @@ const pruneCues = pruning({
     ['id', 'bigint', '0'],
   ],
   due: sql`${dueCue('c', '_cutoff')}
-    AND ${lockedVectors('(scope, reasonlet_id, cue_id) = (c.scope, c.reasonlet_id, c.id)')}`,
+    AND ${lockedVectors('(scope, reasonlet_id, cue_id) = (_scope, c.reasonlet_id, c.id)')}`,
 });
 
 export const routines = [pruneCues];

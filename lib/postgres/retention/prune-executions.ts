@@ -1,5 +1,6 @@
 import { sql } from '../connection/routine.js';
-import { lockedAll, LOWEST_UUID, pruning } from './batches.js';
+import { IN_SCOPE, PASSED_SCOPE } from '../shared/in-scope.js';
+import { LOCKED, lockedAll, LOWEST_UUID, pruning } from './batches.js';
 import type { Scan } from './batches.js';
 import { dueLeftovers, endedBefore, parentHasFinished } from './due.js';
 
@@ -13,7 +14,7 @@ const BY_END: Scan = {
 };
 
 const rowsOf = (table: string, e: string) =>
-  sql`mnemosyne.${table} WHERE (scope, execution_id) = (${e}.scope, ${e}.id)`;
+  sql`mnemosyne.${table} WHERE (scope, execution_id) = (_scope, ${e}.id)`;
 
 const lockedLeftovers = (e: string) =>
   sql`${lockedAll(rowsOf('positions', e))} AND ${lockedAll(rowsOf('inputs', e))}`;
@@ -24,48 +25,50 @@ const pruneLeftovers = pruning({
   due: sql`${dueLeftovers('e', '_cutoff')} AND ${lockedLeftovers('e')}`,
   outputs: 'OUT positions bigint, OUT inputs bigint',
   body: sql`
-    DELETE FROM mnemosyne.positions WHERE ctid = ANY (ARRAY(
+    DELETE FROM mnemosyne.positions WHERE ${IN_SCOPE} AND ctid = ANY (ARRAY(
       SELECT unnest(ARRAY(SELECT ctid FROM ${rowsOf('positions', 'e')}))
-      FROM mnemosyne.executions e WHERE ctid = ANY (locked)));
+      FROM mnemosyne.executions e WHERE ${LOCKED}));
     GET DIAGNOSTICS positions = ROW_COUNT;
 
-    DELETE FROM mnemosyne.inputs WHERE ctid = ANY (ARRAY(
+    DELETE FROM mnemosyne.inputs WHERE ${IN_SCOPE} AND ctid = ANY (ARRAY(
       SELECT unnest(ARRAY(SELECT ctid FROM ${rowsOf('inputs', 'e')}))
-      FROM mnemosyne.executions e WHERE ctid = ANY (locked)));
+      FROM mnemosyne.executions e WHERE ${LOCKED}));
     GET DIAGNOSTICS inputs = ROW_COUNT;
 
-    UPDATE mnemosyne.executions SET has_leftovers = false, question = NULL WHERE ctid = ANY (locked);`,
+    UPDATE mnemosyne.executions SET has_leftovers = false, question = NULL WHERE ${LOCKED};`,
 });
 
 /** Deletes locked rows, and keeps what start and reopen must still know of them. */
 const deleteExecutions = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.delete_executions(_locked tid[]) RETURNS void
-  LANGUAGE plpgsql AS $$
+  CREATE OR REPLACE FUNCTION mnemosyne.delete_executions(_scope text, _ids uuid[]) RETURNS void
+  LANGUAGE plpgsql STRICT AS $$
   DECLARE
-    scopes text[];
+    keys text[];
     parents uuid[];
   BEGIN
+    PERFORM mnemosyne.detach_children(_scope, VARIADIC _ids);
     WITH gone AS (
-      DELETE FROM mnemosyne.executions WHERE ctid = ANY (_locked)
-      RETURNING scope, parent_execution_id, resumable, key_digest
-    ), spent AS (
-      INSERT INTO mnemosyne.spent_keys (scope, key_digest)
-      SELECT scope, key_digest FROM gone WHERE resumable AND key_digest IS NOT NULL
-      ON CONFLICT DO NOTHING
+      DELETE FROM mnemosyne.executions WHERE scope = _scope AND id = ANY (_ids)
+      RETURNING parent_execution_id, resumable, key_digest
     )
-    SELECT array_agg(scope), array_agg(parent_execution_id) INTO scopes, parents
-    FROM gone WHERE parent_execution_id IS NOT NULL;
+    SELECT array_agg(key_digest) FILTER (WHERE resumable AND key_digest IS NOT NULL),
+           array_agg(parent_execution_id) FILTER (WHERE parent_execution_id IS NOT NULL)
+    INTO keys, parents FROM gone;
 
-    FOR i IN 1 .. coalesce(cardinality(parents), 0) LOOP
+    IF keys IS NOT NULL THEN
+      INSERT INTO mnemosyne.spent_keys (scope, key_digest) SELECT _scope, unnest(keys)
+      ON CONFLICT DO NOTHING;
+    END IF;
+    IF parents IS NOT NULL THEN
       UPDATE mnemosyne.executions SET children_pruned = true
-      WHERE (scope, id) = (scopes[i], parents[i]) AND NOT children_pruned;
-    END LOOP;
+      WHERE scope = _scope AND id = ANY (parents) AND NOT children_pruned;
+    END IF;
   END $$;`;
 
 /** Updating a row twice in one transaction checks its foreign keys again, and locks their targets. */
 const lockedTarget = (row: string, column: string, table: string) => sql`
   (${row}.${column} IS NULL OR (
-    SELECT true FROM mnemosyne.${table} WHERE (scope, id) = (${row}.scope, ${row}.${column})
+    SELECT true FROM mnemosyne.${table} WHERE (scope, id) = (_scope, ${row}.${column})
     FOR KEY SHARE SKIP LOCKED))`;
 
 /** Locks all that deleting `e` reaches: its parent, children and leftovers. False if any is held. */
@@ -80,14 +83,16 @@ export const lockedRelatives = (e: string) => sql`
   AND ${lockedAll(rowsOf('run_facts', e))}
   AND (NOT ${e}.has_leftovers OR (${lockedLeftovers(e)}))
   AND ${lockedAll(
-    sql`mnemosyne.executions child WHERE (parent_execution_id, scope) = (${e}.id, ${e}.scope)`,
+    sql`mnemosyne.executions child WHERE (parent_execution_id, scope) = (${e}.id, _scope)`,
     lockedTarget('child', 'reasonlet_id', 'reasonlets'),
   )}`;
 
 const pruneExecutions = pruning({
   ...BY_END,
   due: sql`${endedBefore('e', '_cutoff')} AND ${lockedRelatives('e')}`,
-  body: sql`PERFORM mnemosyne.delete_executions(locked);`,
+  body: sql`
+    PERFORM mnemosyne.delete_executions(${PASSED_SCOPE}, (
+      SELECT array_agg(id) FROM mnemosyne.executions WHERE ${LOCKED}));`,
 });
 
 export const routines = [pruneLeftovers, deleteExecutions, pruneExecutions];

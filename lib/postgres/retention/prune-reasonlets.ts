@@ -7,7 +7,7 @@ import { lockedRelatives } from './prune-executions.js';
 
 const isDue = (r: string, cutoff: string) => sql`
   ${unusedReasonlet(r, cutoff)}
-  AND (SELECT true FROM mnemosyne.reasonlets WHERE (parent_id, scope) = (${r}.id, ${r}.scope) LIMIT 1)
+  AND (SELECT true FROM mnemosyne.reasonlets WHERE (parent_id, scope) = (${r}.id, _scope) LIMIT 1)
       IS NULL`;
 
 /** Locks a Reasonlet's counters and cues without waiting. False if any is held. */
@@ -53,7 +53,7 @@ const pruneReasonlet = sql`
     _scope text, _id uuid, _cutoff timestamptz, OUT deleted boolean, OUT parent uuid
   ) LANGUAGE plpgsql AS $$
   DECLARE
-    locked tid[];
+    locked uuid[];
     leaving mnemosyne.reasonlets;
   BEGIN
     deleted := false;
@@ -64,7 +64,7 @@ const pruneReasonlet = sql`
     END IF;
 
     locked := ARRAY(
-      SELECT ctid FROM mnemosyne.executions e
+      SELECT id FROM mnemosyne.executions e
       WHERE (reasonlet_id, scope) = (_id, _scope) AND ${lockedRelatives('e')} FOR UPDATE SKIP LOCKED);
 
     -- Asked again under the lock, since a run may have been committed in between.
@@ -74,7 +74,7 @@ const pruneReasonlet = sql`
         SELECT count(*) FROM mnemosyne.executions WHERE (reasonlet_id, scope) = (_id, _scope));
 
     IF FOUND AND mnemosyne.lock_cues_if_free(_scope, _id) AND mnemosyne.hand_over_cues_if_free(leaving) THEN
-      PERFORM mnemosyne.delete_executions(locked);
+      PERFORM mnemosyne.delete_executions(_scope, locked);
       DELETE FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _id);
       deleted := true;
       parent := leaving.parent_id;
@@ -97,14 +97,14 @@ const pruneReasonlets = sql`
   BEGIN
     taken := 0;
     FOR leaf IN
-      SELECT resume_after ->> 0 AS scope, (resume_after ->> 2)::uuid AS id, resume_after - 2 AS place
-      WHERE resume_after ->> 2 IS NOT NULL
+      SELECT (resume_after ->> 1)::uuid AS id, resume_after - 1 AS place
+      WHERE resume_after ->> 1 IS NOT NULL
       UNION ALL (
-        SELECT r.scope, r.id, jsonb_build_array(r.scope, r.id) FROM mnemosyne.reasonlets r
+        SELECT r.id, jsonb_build_array(r.id) FROM mnemosyne.reasonlets r
         WHERE ${isAhead(byId)} AND ${isDue('r', '_cutoff')} ORDER BY ${scanOrder(byId)})
     LOOP
       WHILE leaf.id IS NOT NULL AND taken < _size LOOP
-        pruned := mnemosyne.prune_reasonlet(leaf.scope, leaf.id, _cutoff);
+        pruned := mnemosyne.prune_reasonlet(_scope, leaf.id, _cutoff);
         taken := taken + pruned.deleted::integer;
         leaf.id := pruned.parent;
       END LOOP;

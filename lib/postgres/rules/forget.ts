@@ -18,29 +18,34 @@ const eraseFromRules = sql`
       SELECT count(DISTINCT e.subject_id) + count(*) FILTER (WHERE e.subject_id IS NULL) INTO accounted_for
       FROM mnemosyne.run_facts f, LATERAL (
         SELECT subject_id FROM mnemosyne.executions
-        WHERE (scope, id) = (f.scope, f.execution_id) OFFSET 0) e
+        WHERE (scope, id) = (_scope, f.execution_id) OFFSET 0) e
       WHERE f.scope = _scope;
     END IF;
     DELETE FROM mnemosyne.rules r WHERE scope = _scope AND ${restsOnRuns('r')}
       AND (evidence ->> 'subjects')::integer BETWEEN accounted_for + 1 AND ${RULE_SUBJECTS};
     UPDATE mnemosyne.rules
-    SET evidence = jsonb_set(evidence, '{subjects}', to_jsonb((evidence ->> 'subjects')::integer - 1))
+    SET evidence = jsonb_set(evidence, '{subjects}', ((evidence ->> 'subjects')::integer - 1)::text::jsonb)
     WHERE scope = _scope AND decided_at IS NULL AND (evidence ->> 'subjects')::integer > accounted_for;
   END $$;`;
+
+export const dueFacts = (f: string, cutoff: string) => sql`${f}.ended_at < ${cutoff}`;
+
+/** The time of learning is cut to the day, since it is that of someone's run. */
+export const dueRule = (r: string, cutoff: string) =>
+  sql`${restsOnRuns(r)} AND ${r}.learned_at < date_trunc('day', ${cutoff}, 'UTC')`;
 
 const pruneFacts = pruning({
   table: 'run_facts',
   row: 'r',
   key: [['execution_id', 'uuid', LOWEST_UUID]],
-  due: sql`r.ended_at < _cutoff`,
+  due: dueFacts('r', '_cutoff'),
 });
 
 const pruneRules = pruning({
   table: 'rules',
   row: 'r',
   key: [['id', 'uuid', LOWEST_UUID]],
-  // The time of learning is cut to the day, since it is that of someone's run.
-  due: sql`${restsOnRuns('r')} AND r.learned_at < date_trunc('day', _cutoff, 'UTC')`,
+  due: dueRule('r', '_cutoff'),
 });
 
 export const routines = [eraseFromRules, pruneFacts, pruneRules];

@@ -36,7 +36,7 @@ const readSourcesRoutine = new Routine({
         SELECT ${run.from('f', { subjectId: 'e.subject_id', success: 'e.effective_success' })}
         FROM mnemosyne.run_facts f, LATERAL (
           SELECT subject_id, effective_success FROM mnemosyne.executions
-          WHERE (scope, id) = (f.scope, f.execution_id) OFFSET 0) e
+          WHERE (scope, id) = (_scope, f.execution_id) OFFSET 0) e
         WHERE f.scope = _scope ORDER BY f.ended_at DESC LIMIT ${MOST_RUNS})`,
       terms: sql`ARRAY(
         SELECT terms::json FROM mnemosyne.rules WHERE scope = _scope AND terms IS NOT NULL)`,

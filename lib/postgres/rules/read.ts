@@ -10,6 +10,7 @@ import { operation } from '../operation.js';
 import { REFUSALS, refusalsResult } from '../playbook/standings.js';
 import { isPastCursor, PAGE_PARAMETERS, pageEntry, toPage } from '../shared/paging.js';
 import { ruleJson, ruleResult } from './rows.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 export const rulesResult = result.list(ruleResult);
 
@@ -31,7 +32,7 @@ const readRulesRoutine = new Routine({
   parameters: { scope: 'text', prefetch: 'text[]', inheritsRules: 'boolean' },
   returns: ownRules,
   access: 'read',
-  body: sql`RETURN ${ownRules.of({ rules: 'mnemosyne.rules_in_force(_scope, _prefetch)', refusals: REFUSALS })};`,
+  body: sql`RETURN ${ownRules.of({ rules: sql`mnemosyne.rules_in_force(${PASSED_SCOPE}, _prefetch)`, refusals: REFUSALS })};`,
 });
 
 /** For a turn that recalls nothing. Any other gets its rules with its candidates. */

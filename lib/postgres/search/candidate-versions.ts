@@ -1,6 +1,7 @@
 import type { CandidateVersion } from '../../store/store.types.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 import { metricsResult } from '../shared/metrics-rows.js';
 import { reasonletJson, reasonletResult } from '../shared/reasonlet-rows.js';
 import { recentVerdictsResult } from '../shared/recent-runs.js';
@@ -52,25 +53,25 @@ export const VERSION_JSON = versionRow.of({
   parent: sql`
     CASE WHEN r.parent_id IS NOT NULL THEN (
       SELECT ${trackRecord.of({ metrics: metricsResult.from('p'), recentVerdicts: 'p.recent_verdicts' })}
-      FROM mnemosyne.metrics p WHERE (p.scope, p.reasonlet_id) = (r.scope, r.parent_id)) END`,
+      FROM mnemosyne.metrics p WHERE (p.scope, p.reasonlet_id) = (_scope, r.parent_id)) END`,
 });
 
 /**
  * An array with a {@link versionResult} for each version of a lineage that competes and can be
  * offered. It is no function, since one call for each lineage would cost more than the work.
  */
-export function candidateVersions(scope: string, lineage: string, holders: string, tools: string) {
+export function candidateVersions(lineage: string, holders: string, tools: string) {
   return sql`ARRAY(
     SELECT ${VERSION_JSON}
     FROM unnest(CASE WHEN (
-      SELECT version > 0 FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (${lineage}, ${scope})
+      SELECT version > 0 FROM mnemosyne.reasonlets WHERE (lineage_id, scope) = (${lineage}, _scope)
       ORDER BY version DESC LIMIT 1
-    ) THEN mnemosyne.competing_versions(${scope}, ${lineage}, ${holders}) ELSE ${holders} END) version_id,
+    ) THEN mnemosyne.competing_versions(${PASSED_SCOPE}, ${lineage}, ${holders}) ELSE ${holders} END) version_id,
     LATERAL (
-      SELECT * FROM mnemosyne.reasonlets WHERE (scope, id) = (${scope}, version_id) OFFSET 0
+      SELECT * FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, version_id) OFFSET 0
     ) r, LATERAL (
       SELECT * FROM mnemosyne.metrics
-      WHERE (scope, reasonlet_id) = (${scope}, version_id) OFFSET 0
+      WHERE (scope, reasonlet_id) = (_scope, version_id) OFFSET 0
     ) counters
     WHERE r.lineage_id = ${lineage} AND r.status = 'active'
       AND (r.authored OR r.definition_key IS NOT NULL OR counters.successes > 0)

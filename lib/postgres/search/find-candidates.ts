@@ -29,6 +29,7 @@ import { ENCODED } from '../shared/payloads.js';
 import { candidateVersions, versionResult } from './candidate-versions.js';
 import { SEARCH_PARAMETERS, searchArguments, toCosine } from './search.js';
 import { toWords } from './sketch.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 /** If the nearest cues are `crowded`, the read is repeated with this many times as many. */
 const CROWDED_READ = 4;
@@ -88,7 +89,7 @@ const readCandidates = sql`
         turn: 'c.turn',
       })} AS json
       FROM (
-        SELECT * FROM mnemosyne.nearest_cues(_scope, _generation, _sketch, _intent, _size)
+        SELECT * FROM mnemosyne.nearest_cues(${PASSED_SCOPE}, _generation, _sketch, _intent, _size)
         ORDER BY distance, cue_id LIMIT _size
       ) near, LATERAL (
         SELECT subject_id, question, turn FROM mnemosyne.cues
@@ -120,11 +121,11 @@ const readCandidates = sql`
                 coalesce(sum(lineage.near), 0) < _size / 2
                 OR max(similarity) - min(similarity) < ${TIE}
                 OR CASE WHEN count(subject_id) = _size AND min(subject_id) = max(subject_id)
-                        THEN mnemosyne.has_other_subjects(_scope, min(subject_id)) END)
+                        THEN mnemosyne.has_other_subjects(${PASSED_SCOPE}, min(subject_id)) END)
        FROM cue) IS TRUE
     INTO lineages, crowded
     FROM lineage, LATERAL (
-      SELECT ${candidateVersions('_scope', 'lineage.id', 'lineage.holders', '_available_tools')}
+      SELECT ${candidateVersions('lineage.id', 'lineage.holders', '_available_tools')}
         AS versions OFFSET 0
     ) offered
     WHERE cardinality(offered.versions) > 0;
@@ -167,10 +168,10 @@ const findCandidatesRoutine = new Routine({
     RETURN ${sourcesResult.of({
       lineages: 'nearest.lineages',
       lessons: sql`CASE WHEN _for_advice
-        THEN mnemosyne.lesson_candidates(_scope, _available_tools) ELSE '[]' END`,
-      rules: sql`CASE WHEN _for_advice THEN mnemosyne.rules_in_force(_scope, _prefetch) ELSE '[]' END`,
+        THEN mnemosyne.lesson_candidates(${PASSED_SCOPE}, _available_tools) ELSE '[]' END`,
+      rules: sql`CASE WHEN _for_advice THEN mnemosyne.rules_in_force(${PASSED_SCOPE}, _prefetch) ELSE '[]' END`,
       standings: sql`CASE WHEN _inherited_keys <> '{}'
-        THEN mnemosyne.standings_of(_scope, _inherited_keys, _graph_digests) ELSE '[]' END`,
+        THEN mnemosyne.standings_of(${PASSED_SCOPE}, _inherited_keys, _graph_digests) ELSE '[]' END`,
       refusals: REFUSALS,
     })};`,
 });

@@ -1,5 +1,6 @@
 import * as result from '../connection/result.js';
 import { Routine, sql } from '../connection/routine.js';
+import { IN_SCOPE } from '../shared/in-scope.js';
 
 /*
  * A cue's `tier` says how searches reach it: `hidden` while its Reasonlet is not active, `scanned`
@@ -60,7 +61,7 @@ const promoteCues = sql`
     moved integer;
   BEGIN
     UPDATE mnemosyne.cue_sketches SET tier = 'indexed'
-    WHERE ctid = ANY (ARRAY(
+    WHERE ${IN_SCOPE} AND ctid = ANY (ARRAY(
       SELECT ctid FROM mnemosyne.cue_sketches
       WHERE (scope, generation) = (_scope, _generation) AND tier = 'scanned' AND NOT dormant
       ORDER BY sketch LIMIT _count FOR NO KEY UPDATE SKIP LOCKED));
@@ -84,11 +85,6 @@ const limitWaitingCues = sql`
     END IF;
   END $$;`;
 
-const promoteBatch = (
-  scope: string,
-) => sql`(CASE WHEN mnemosyne.is_large_scope(${scope}, _generation)
-  THEN mnemosyne.promote_cues(${scope}, _generation, ${PROMOTION_BATCH}) ELSE false END)`;
-
 /** Moves a batch of a large scope into the index. False once no whole batch is left. */
 export const promoteInScopeRoutine = new Routine({
   name: 'promote_in_scope',
@@ -96,28 +92,22 @@ export const promoteInScopeRoutine = new Routine({
   returns: result.boolean,
   access: 'maintain',
   slow: true,
-  body: sql`RETURN to_json(${promoteBatch('_scope')});`,
+  body: sql`
+    RETURN to_json(CASE WHEN mnemosyne.is_large_scope(_scope, _generation)
+      THEN mnemosyne.promote_cues(_scope, _generation, ${PROMOTION_BATCH}) ELSE false END);`,
 });
 
-/** Moves a batch into the index, from the first scope from `_from` on that has a whole one, and names it. */
-export const promoteBatchRoutine = new Routine({
-  name: 'promote_batch',
-  parameters: { from: 'text' },
-  returns: result.nullable(result.text),
-  access: 'maintain',
+export const largeScopesRoutine = new Routine({
+  name: 'list_large_scopes',
+  parameters: {},
+  returns: result.list(result.text),
+  access: 'read',
   slow: true,
-  settings: { enable_sort: 'off', enable_incremental_sort: 'off' },
-  declare: sql`sampled text;`,
   body: sql`
-    FOR sampled IN
-      SELECT DISTINCT ON (scope) scope FROM mnemosyne.cue_sketches s
-      WHERE scope >= _from AND ${isSampled('s')} ORDER BY scope, generation, intent
-    LOOP
-      IF ${promoteBatch('sampled')} THEN
-        RETURN to_json(sampled);
-      END IF;
-    END LOOP;
-    RETURN NULL;`,
+    -- Reads all scopes.
+    RETURN array_to_json(ARRAY(
+      SELECT scope FROM mnemosyne.cue_sketches s WHERE generation = _generation AND ${isSampled('s')}
+      GROUP BY scope HAVING count(*) * ${SAMPLE_RATE} >= ${INDEXED_SCOPE}));`,
 });
 
 export const routines = [
@@ -125,5 +115,5 @@ export const routines = [
   promoteCues,
   limitWaitingCues,
   promoteInScopeRoutine,
-  promoteBatchRoutine,
+  largeScopesRoutine,
 ];

@@ -1,11 +1,15 @@
 import { NOT_MIGRATED, TOO_OLD } from '../connection/errors.js';
+import { pinRoutine } from '../connection/pin-model.js';
 import { pingRoutine } from '../connection/ping.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 
 const REMEDY = 'correct the option, or move the database with reembed';
 
-/** Every routine begins here, so an instance notices a change on its very next call. */
+/**
+ * Every routine begins here, so an instance notices a change on its very next call. Gives the
+ * generation, or null if the call is the first to use a model.
+ */
 const requireCompatible = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.require_compatible(
     _version integer, _dimensions integer, _model text, _uses_vectors boolean
@@ -36,11 +40,8 @@ const requireCompatible = sql`
 
     IF pinned IS NULL AND _model IS NOT NULL AND _uses_vectors
        AND NOT current_setting('transaction_read_only')::boolean THEN
-      INSERT INTO mnemosyne.settings AS s (key, value) VALUES ('model', _model)
-      ON CONFLICT (key) DO UPDATE SET value = s.value
-      RETURNING value INTO pinned;
-    END IF;
-    IF pinned <> _model THEN
+      RETURN NULL;
+    ELSIF pinned <> _model THEN
       ${raise(
         'Misconfigured',
         `this instance embeds with "%", but the database holds vectors of "%": ${REMEDY}`,
@@ -67,4 +68,4 @@ export const readyRoutine = new Routine({
   body: sql`RETURN NULL;`,
 });
 
-export const routines = [requireCompatible, pingRoutine, readyRoutine];
+export const routines = [requireCompatible, pingRoutine, pinRoutine, readyRoutine];

@@ -3,14 +3,17 @@ import { METRICS_FIELDS } from './metrics-rows.js';
 import { columnsOf } from './stored-fields.js';
 
 /** `s` or `f`, in capitals when judged, and `-` for an execution that counts as no run. */
+export const verdictLetterOf = (run: string) => sql`
+  CASE coalesce(${run}.human_success, ${run}.evaluator_success)
+    WHEN true THEN 'S'
+    WHEN false THEN 'F'
+    ELSE CASE ${run}.agent_success WHEN true THEN 's' WHEN false THEN 'f' ELSE '-' END
+  END`;
+
 const verdictLetter = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.verdict_letter(_run mnemosyne.executions) RETURNS text
   LANGUAGE sql IMMUTABLE RETURN
-    CASE coalesce((_run).human_success, (_run).evaluator_success)
-      WHEN true THEN 'S'
-      WHEN false THEN 'F'
-      ELSE CASE (_run).agent_success WHEN true THEN 's' WHEN false THEN 'f' ELSE '-' END
-    END;`;
+    ${verdictLetterOf('(_run)')};`;
 
 /** Gives nulls if no such run is stored. */
 const latestRun = sql`
@@ -33,20 +36,24 @@ const rewindTimes = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.rewind_times(
     _scope text, _reasonlet_id uuid, _last_run boolean, _last_success boolean
   ) RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    latest record;
   BEGIN
     IF _last_run THEN
-      UPDATE mnemosyne.metrics m SET (last_executed_at, last_run_subject) = (
-        SELECT coalesce(latest.ended_at, date_trunc('day', m.last_executed_at, 'UTC')),
-               latest.subject_id
-        FROM mnemosyne.latest_run(_scope, _reasonlet_id, false) latest WHERE m.runs > 0)
-      WHERE (m.scope, m.reasonlet_id) = (_scope, _reasonlet_id);
+      latest := mnemosyne.latest_run(_scope, _reasonlet_id, false);
+      UPDATE mnemosyne.metrics
+      SET last_executed_at = CASE WHEN runs > 0
+            THEN coalesce(latest.ended_at, date_trunc('day', last_executed_at, 'UTC')) END,
+          last_run_subject = CASE WHEN runs > 0 THEN latest.subject_id END
+      WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id);
     END IF;
     IF _last_success THEN
-      UPDATE mnemosyne.metrics m SET (last_success_at, last_success_subject) = (
-        SELECT coalesce(latest.ended_at, date_trunc('day', m.last_success_at, 'UTC')),
-               latest.subject_id
-        FROM mnemosyne.latest_run(_scope, _reasonlet_id, true) latest WHERE m.successes > 0)
-      WHERE (m.scope, m.reasonlet_id) = (_scope, _reasonlet_id);
+      latest := mnemosyne.latest_run(_scope, _reasonlet_id, true);
+      UPDATE mnemosyne.metrics
+      SET last_success_at = CASE WHEN successes > 0
+            THEN coalesce(latest.ended_at, date_trunc('day', last_success_at, 'UTC')) END,
+          last_success_subject = CASE WHEN successes > 0 THEN latest.subject_id END
+      WHERE (scope, reasonlet_id) = (_scope, _reasonlet_id);
     END IF;
   END $$;`;
 

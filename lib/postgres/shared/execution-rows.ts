@@ -6,6 +6,7 @@ import { runRecordSchema } from '../../model/run-record.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
 import { RECORD_COLUMNS } from '../impact/record-columns.js';
+import { IN_SCOPE } from './in-scope.js';
 import { columnsOf, count, digest, subjectId, tags, time } from './stored-fields.js';
 
 /** The columns of `mnemosyne.executions`, as an export holds them. */
@@ -128,13 +129,16 @@ const insertExecutions = sql`
   DECLARE
     stored integer;
   BEGIN
-    INSERT INTO mnemosyne.executions (
-      scope, resumable, has_leftovers, children_pruned, ${columnsOf(GIVEN_COLUMNS)})
-    SELECT scope, resumable IS TRUE, has_leftovers IS TRUE, children_pruned IS TRUE,
-           ${columnsOf(GIVEN_COLUMNS)}
-    FROM unnest(_runs)
-    ON CONFLICT DO NOTHING;
-    GET DIAGNOSTICS stored = ROW_COUNT;
+    -- On Citus, ROW_COUNT would include the rows that met a conflict.
+    WITH inserted AS (
+      INSERT INTO mnemosyne.executions (
+        scope, resumable, has_leftovers, children_pruned, ${columnsOf(GIVEN_COLUMNS)})
+      SELECT scope, resumable IS TRUE, has_leftovers IS TRUE, children_pruned IS TRUE,
+             ${columnsOf(GIVEN_COLUMNS)}
+      FROM unnest(_runs)
+      ON CONFLICT DO NOTHING RETURNING id
+    )
+    SELECT count(*) INTO stored FROM inserted;
     RETURN stored;
   END $$;`;
 
@@ -142,4 +146,13 @@ const insertExecutions = sql`
 export const isSpent = (scope: string, keyDigest: string) => sql`
   EXISTS (SELECT FROM mnemosyne.spent_keys WHERE (scope, key_digest) = (${scope}, ${keyDigest}))`;
 
-export const routines = [insertExecutions];
+/** Call it before deleting runs. Citus allows no foreign key that would do this. */
+const detachChildren = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.detach_children(_scope text, VARIADIC _parent_ids uuid[])
+  RETURNS void LANGUAGE plpgsql AS $$
+  BEGIN
+    UPDATE mnemosyne.executions SET parent_execution_id = NULL
+    WHERE ${IN_SCOPE} AND parent_execution_id = ANY (_parent_ids);
+  END $$;`;
+
+export const routines = [insertExecutions, detachChildren];

@@ -57,13 +57,13 @@ export const reasonletJson = (r: string, metrics?: string) =>
     reasonlet: reasonlet.from(r, {
       instructions: sql`CASE WHEN ${r}.definition_key IS NOT NULL AND ${r}.status = 'active' THEN (
         SELECT instructions FROM mnemosyne.definitions
-        WHERE (scope, key) = (${r}.scope, ${r}.definition_key)) END`,
+        WHERE (scope, key) = (_scope, ${r}.definition_key)) END`,
     }),
     metrics: metrics
       ? metricsResult.from(metrics)
       : sql`(
       SELECT ${metricsResult.from('m')} FROM mnemosyne.metrics m
-      WHERE (m.scope, m.reasonlet_id) = (${r}.scope, ${r}.id))`,
+      WHERE (m.scope, m.reasonlet_id) = (_scope, ${r}.id))`,
   });
 
 export function provenanceColumns({ source, runId, subjectId, tags }: Provenance) {

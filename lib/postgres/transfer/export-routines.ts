@@ -19,7 +19,7 @@ const EXPRESSIONS: Record<string, string> = {
     jsonb_build_object('${EARLIER_ORIGIN}', t.last_run_number)), '{}')`,
   embedding: sql`(
     SELECT embedding::text FROM mnemosyne.cue_vectors
-    WHERE (scope, reasonlet_id, generation, cue_id) = (t.scope, t.reasonlet_id, _generation, t.id))`,
+    WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, t.reasonlet_id, _generation, t.id))`,
 };
 
 function select(type: RecordType, from: string, leaveOut: string[] = []): string {
@@ -33,7 +33,7 @@ function select(type: RecordType, from: string, leaveOut: string[] = []): string
 function executionRecords(owned: string, leaveOut?: string[]): string[] {
   const leftovers = (table: string, order: string) => sql`
     SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-      SELECT * FROM mnemosyne.${table} WHERE (scope, execution_id) = (e.scope, e.id)
+      SELECT * FROM mnemosyne.${table} WHERE (scope, execution_id) = (_scope, e.id)
       ORDER BY ${order} OFFSET 0
     ) own WHERE ${owned} AND e.has_leftovers`;
   const executions = sql`SELECT * FROM mnemosyne.executions e WHERE ${owned} ORDER BY started_at, id`;
@@ -46,13 +46,13 @@ function executionRecords(owned: string, leaveOut?: string[]): string[] {
       'turn',
       sql`SELECT turn.*, (
             SELECT saved_at FROM mnemosyne.open_runs
-            WHERE (scope, execution_id) = (turn.scope, turn.execution_id))
+            WHERE (scope, execution_id) = (_scope, turn.execution_id))
           FROM (${leftovers('turns', 'ordinal')}) turn`,
     ),
     select(
       'runFacts',
       sql`SELECT own.*, e.subject_id FROM mnemosyne.executions e, LATERAL (
-            SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (e.scope, e.id) OFFSET 0
+            SELECT * FROM mnemosyne.run_facts WHERE (scope, execution_id) = (_scope, e.id) OFFSET 0
           ) own WHERE ${owned}`,
     ),
   ];
@@ -81,7 +81,7 @@ const SCOPE_RECORDS = [
     'reasonlet',
     sql`SELECT * FROM mnemosyne.reasonlets r, LATERAL (
           SELECT origin, ${columnsOf(METRICS_FIELDS)} FROM mnemosyne.metrics
-          WHERE (scope, reasonlet_id) = (r.scope, r.id) OFFSET 0
+          WHERE (scope, reasonlet_id) = (_scope, r.id) OFFSET 0
         ) m WHERE r.scope = _scope ORDER BY r.version, r.id`,
   ),
   select('definition', sql`SELECT * FROM mnemosyne.definitions WHERE scope = _scope`),
@@ -109,10 +109,13 @@ const SUBJECT_RECORDS = [
   ...lessonRecords(sql`(subject_id, scope) = (_subject_id, _scope)`),
 ];
 
+/** On Citus, the scope leads each call to the worker that has the cursor. */
+const CURSOR = { cursor: 'text', scope: 'text' } as const;
+
 /** One cursor over one statement is one snapshot, at whatever isolation level. Gives the model. */
 export const openRoutine = new Routine({
   name: 'open_export',
-  parameters: { cursor: 'text', scope: 'text', subjectId: 'text' },
+  parameters: { ...CURSOR, subjectId: 'text' },
   returns: result.optional(result.text),
   access: 'read',
   declare: sql`records refcursor := _cursor;`,
@@ -132,7 +135,7 @@ const fetched = result.row({
 
 export const fetchRoutine = new Routine({
   name: 'fetch_export',
-  parameters: { cursor: 'text' },
+  parameters: CURSOR,
   returns: fetched,
   access: 'read',
   slow: true,
@@ -155,19 +158,15 @@ export const fetchRoutine = new Routine({
     RETURN ${fetched.of({ rows: 'part', more: 'true' })};`,
 });
 
-/** Cannot fail, so it needs no savepoint in a transaction of the caller's. */
-const closeExport = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.close_export(_cursor text) RETURNS json
-  LANGUAGE plpgsql AS $$
-  DECLARE
-    records refcursor := _cursor;
-  BEGIN
+export const closeRoutine = new Routine({
+  name: 'close_export',
+  parameters: CURSOR,
+  returns: result.nothing,
+  access: 'read',
+  declare: sql`records refcursor := _cursor;`,
+  body: sql`
     CLOSE records;
-    RETURN NULL;
-  EXCEPTION WHEN invalid_cursor_name THEN
-    RETURN NULL;
-  END $$;`;
+    RETURN NULL;`,
+});
 
-export const CLOSE_EXPORT = sql`SELECT mnemosyne.close_export($1)`;
-
-export const routines = [openRoutine, fetchRoutine, closeExport];
+export const routines = [openRoutine, fetchRoutine, closeRoutine];

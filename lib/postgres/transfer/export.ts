@@ -9,7 +9,7 @@ import { pingRoutine } from '../connection/ping.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
 import { operation } from '../operation.js';
-import { CLOSE_EXPORT, fetchRoutine, openRoutine } from './export-routines.js';
+import { closeRoutine, fetchRoutine, openRoutine } from './export-routines.js';
 import { FORMAT_VERSION, JSON_TEXT_FIELDS, SEALED_FIELDS } from './records.js';
 import type { Row } from './records.js';
 
@@ -79,7 +79,7 @@ class Export {
 
   private async fetch(session: Session) {
     this.options.signal?.throwIfAborted();
-    return session.call(fetchRoutine, { cursor: this.cursor });
+    return session.call(fetchRoutine, { cursor: this.cursor, scope: this.owner.scope });
   }
 
   private async *onOwnSession() {
@@ -116,7 +116,7 @@ class Export {
     if (!manager?.queryRunner?.isTransactionActive) return;
     // Without the signal, which may be why this ends. A failed transaction drops the cursor itself.
     await this.context.database
-      .withSession({ manager }, (unsignalled) => unsignalled.query(CLOSE_EXPORT, [this.cursor]))
+      .call(closeRoutine, { cursor: this.cursor, scope: this.owner.scope }, { manager })
       .catch(() => undefined);
   }
 }

@@ -106,13 +106,13 @@ const findLog = sql`
   ) LANGUAGE plpgsql AS $$
   BEGIN
     SELECT e.status, coalesce((
-      SELECT ordinal + 1 FROM mnemosyne.inputs WHERE (scope, execution_id) = (e.scope, e.id)
+      SELECT ordinal + 1 FROM mnemosyne.inputs WHERE (scope, execution_id) = (_scope, e.id)
       ORDER BY ordinal DESC LIMIT 1), 0)
     INTO status, length FROM mnemosyne.executions e
     WHERE (scope, id) = (_scope, (_item ->> 'execution_id')::uuid) AND has_leftovers IS TRUE
       AND subject_id IS NOT DISTINCT FROM _item ->> 'subject_id'
       AND (_item ? 'held' OR (
-        SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)) IS NULL);
+        SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (_scope, e.id)) IS NULL);
     IF NOT FOUND THEN
       ${raise(
         'Validation',
@@ -179,9 +179,12 @@ const importSpentKey = sql`
   CREATE OR REPLACE FUNCTION mnemosyne.import_spent_key(_scope text, _digest text) RETURNS boolean
   LANGUAGE plpgsql AS $$
   BEGIN
-    INSERT INTO mnemosyne.spent_keys (scope, key_digest)
-    SELECT _scope, _digest WHERE NOT EXISTS (
-      SELECT FROM mnemosyne.executions WHERE (key_digest, scope) = (_digest, _scope) AND resumable)
+    IF EXISTS (
+      SELECT FROM mnemosyne.executions WHERE (key_digest, scope) = (_digest, _scope) AND resumable
+    ) THEN
+      RETURN false;
+    END IF;
+    INSERT INTO mnemosyne.spent_keys (scope, key_digest) VALUES (_scope, _digest)
     ON CONFLICT DO NOTHING;
     RETURN FOUND;
   END $$;`;

@@ -104,7 +104,7 @@ const importDefinition = sql`
     definition.decided_at := coalesce(definition.decided_at, written.created_at);
 
     SELECT d.decided_at, r.lineage_id INTO held FROM mnemosyne.definitions d
-    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (d.scope, d.reasonlet_id)
+    JOIN mnemosyne.reasonlets r ON (r.scope, r.id) = (_scope, d.reasonlet_id)
     WHERE (d.scope, d.key) = (_scope, definition.key);
 
     IF NOT FOUND THEN

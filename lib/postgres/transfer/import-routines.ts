@@ -3,6 +3,8 @@ import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import { SNAPSHOT_IS_FIXED } from '../erasure/isolation.js';
 import { heldRecord } from './import-each-record.js';
+import { countersByVerdict } from './merge-reasonlets.js';
+import { PASSED_SCOPE } from '../shared/in-scope.js';
 
 /** Gives whether any subject may have a marker in this scope. */
 export const beginImportRoutine = new Routine({
@@ -11,15 +13,12 @@ export const beginImportRoutine = new Routine({
   returns: result.boolean,
   access: 'maintain',
   slow: true,
-  declare: sql`pinned text := coalesce(_model, _file_model);`,
+  declare: sql`pinned text := (SELECT value FROM mnemosyne.settings WHERE key = 'model');`,
   body: sql`
     -- One import at a time, so that the second finds the first one's records and skips them. It
     -- waits without the scope's lock, which the first may need alone to carry an erase.
     PERFORM pg_advisory_xact_lock(hashtextextended('mnemosyne import ' || _scope, 0));
     PERFORM pg_advisory_xact_lock_shared(mnemosyne.scope_lock_key(_scope));
-    INSERT INTO mnemosyne.settings (key, value)
-    SELECT 'model', pinned WHERE pinned IS NOT NULL ON CONFLICT DO NOTHING;
-    SELECT value INTO pinned FROM mnemosyne.settings WHERE key = 'model';
     IF pinned <> _file_model THEN
       ${raise(
         'Validation',
@@ -35,7 +34,7 @@ export const beginImportRoutine = new Routine({
         'pinned',
       )};
     END IF;
-    RETURN to_json(${SNAPSHOT_IS_FIXED} OR mnemosyne.marker_keys(_scope) <> '{}'
+    RETURN to_json(${SNAPSHOT_IS_FIXED} OR mnemosyne.marker_keys(${PASSED_SCOPE}) <> '{}'
       OR EXISTS (SELECT FROM mnemosyne.erasure_markers WHERE expires_at IS NULL));`,
 });
 
@@ -104,8 +103,8 @@ export const endImportRoutine = new Routine({
   body: sql`
     SELECT id INTO culprit FROM mnemosyne.executions e
     WHERE scope = _scope AND status = 'active' AND coalesce(
-      (SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (e.scope, e.id)),
-      (SELECT true FROM mnemosyne.turns WHERE (scope, execution_id) = (e.scope, e.id) LIMIT 1)) IS NULL;
+      (SELECT true FROM mnemosyne.positions WHERE (scope, execution_id) = (_scope, e.id)),
+      (SELECT true FROM mnemosyne.turns WHERE (scope, execution_id) = (_scope, e.id) LIMIT 1)) IS NULL;
     IF FOUND THEN
       ${raise('Validation', 'line %: the active run % has no position or turn', '_line', 'culprit')};
     END IF;
@@ -113,7 +112,7 @@ export const endImportRoutine = new Routine({
     SELECT reasonlet_id INTO culprit FROM mnemosyne.metrics m
     WHERE scope = _scope AND (
       SELECT bool_or(stored > counted) FROM unnest(
-        mnemosyne.stored_by_verdict(m.scope, m.reasonlet_id), mnemosyne.counters_by_verdict(m)
+        mnemosyne.stored_by_verdict(${PASSED_SCOPE}, m.reasonlet_id), ${countersByVerdict('m')}
       ) runs (stored, counted));
     IF FOUND THEN
       ${raise('Validation', 'line %: the procedure % counts fewer runs than it has', '_line', 'culprit')};

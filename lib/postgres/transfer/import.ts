@@ -3,6 +3,7 @@ import { check } from '../../model/fields.js';
 import { waitFor } from '../../store/deadline.js';
 import { importInput } from '../../store/store.schemas.js';
 import type { ImportReport } from '../../store/store.types.js';
+import { pinRoutine } from '../connection/pin-model.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
 import { operation } from '../operation.js';
@@ -21,6 +22,7 @@ async function begin(context: Context, session: Session, scope: string, { number
   if (dimensions !== context.dimensions) {
     throw badLine(number, `dimensions: are ${dimensions}, but ${context.dimensions} here`);
   }
+  await session.call(pinRoutine, { otherModel: model });
   const mayHaveMarkers = await session.call(beginImportRoutine, { scope, fileModel: model });
   return { format, importer: new Importer(context, session, scope, mayHaveMarkers) };
 }

@@ -1,4 +1,5 @@
 import { raise, sql } from '../connection/routine.js';
+import { verdictLetterOf } from '../shared/counters.js';
 import { IMPORTING_ORIGIN } from './run-origins.js';
 
 /*
@@ -23,14 +24,9 @@ const prunedUntil = sql`
   END $$;`;
 
 /** Judged successes, judged failures, other successes and other failures. */
-const countersByVerdict = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.counters_by_verdict(_m mnemosyne.metrics) RETURNS bigint[]
-  LANGUAGE plpgsql IMMUTABLE AS $$
-  BEGIN
-    RETURN ARRAY[
-      _m.judged_successes, _m.judged_runs - _m.judged_successes, _m.successes - _m.judged_successes,
-      _m.runs - _m.judged_runs - _m.successes + _m.judged_successes];
-  END $$;`;
+export const countersByVerdict = (m: string) => sql`ARRAY[
+  ${m}.judged_successes, ${m}.judged_runs - ${m}.judged_successes, ${m}.successes - ${m}.judged_successes,
+  ${m}.runs - ${m}.judged_runs - ${m}.successes + ${m}.judged_successes]`;
 
 /** The same four numbers, of the runs that are stored. */
 const storedByVerdict = sql`
@@ -40,7 +36,7 @@ const storedByVerdict = sql`
     RETURN (
       SELECT ARRAY[count(*) FILTER (WHERE letter = 'S'), count(*) FILTER (WHERE letter = 'F'),
                    count(*) FILTER (WHERE letter = 's'), count(*) FILTER (WHERE letter = 'f')]
-      FROM mnemosyne.executions e, mnemosyne.verdict_letter(e) letter
+      FROM mnemosyne.executions e, LATERAL (SELECT ${verdictLetterOf('e')} AS letter) verdict
       WHERE (reasonlet_id, scope) = (_reasonlet_id, _scope));
   END $$;`;
 
@@ -87,7 +83,7 @@ const mergeReasonlet = sql`
   DECLARE
     held_id uuid := _item ->> 'id';
     theirs mnemosyne.metrics := jsonb_populate_record(NULL::mnemosyne.metrics, _item);
-    in_file bigint[] := mnemosyne.counters_by_verdict(theirs);
+    in_file bigint[] := ${countersByVerdict('theirs')};
     stored bigint[];
     counted bigint[];
     raised bigint[];
@@ -111,7 +107,7 @@ const mergeReasonlet = sql`
       AND _item ->> 'status' <> 'retired';
 
     PERFORM mnemosyne.merge_origins(_scope, _item);
-    SELECT mnemosyne.counters_by_verdict(m) INTO counted FROM mnemosyne.metrics m
+    SELECT ${countersByVerdict('m')} INTO counted FROM mnemosyne.metrics m
     WHERE (scope, reasonlet_id) = (_scope, held_id);
     stored := mnemosyne.stored_by_verdict(_scope, held_id);
 
@@ -142,10 +138,4 @@ const mergeReasonlet = sql`
     PERFORM mnemosyne.sync_dormant_cues(_scope, held_id);
   END $$;`;
 
-export const routines = [
-  prunedUntil,
-  countersByVerdict,
-  storedByVerdict,
-  mergeOrigins,
-  mergeReasonlet,
-];
+export const routines = [prunedUntil, storedByVerdict, mergeOrigins, mergeReasonlet];

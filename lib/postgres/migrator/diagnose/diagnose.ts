@@ -5,6 +5,7 @@ import { inspect } from '../inspect.js';
 import type { Inspection } from '../inspect.js';
 import type { Maintenance } from '../maintenance.js';
 import { requireRecentRelease } from '../requirements.js';
+import { checkCluster } from './cluster-checks.js';
 import { error, findings, warning } from './finding.js';
 import type { Finding } from './finding.js';
 import { checkPrivileges, readPrivileges } from './privileges.js';
@@ -19,12 +20,15 @@ export async function diagnose(maintenance: Maintenance, role?: string): Promise
   if (!own.reads) return [...server, ...checkPrivileges(own)];
 
   const database = await maintenance.transaction(inspect);
-  const general = [...checkVersions(database), ...server, ...checkPrivileges(asked)];
+  const { citus } = database;
+  const cluster = citus ? await maintenance.transaction((s) => checkCluster(s, citus)) : [];
+  const general = [...checkVersions(database), ...server, ...cluster, ...checkPrivileges(asked)];
   if (!(await attempt(() => requireRecentRelease(database))).ok) {
     return [...general, ...findings('schema', '', [error(TOO_OLD, 'upgrade nestjs-mnemosyne')])];
   }
   const schema = checkSchema(database);
-  if (database.schemaVersion === 0) return [...general, ...schema];
+  const clusterIsBroken = cluster.some(({ severity }) => severity === 'error');
+  if (database.schemaVersion === 0 || clusterIsBroken) return [...general, ...schema];
 
   const indexes = await maintenance.transaction((session) => checkIndexes(session, database));
   if (database.rowSecurity) {

@@ -1,5 +1,6 @@
 export interface Finding {
-  check: 'versions' | 'server' | 'privileges' | 'schema' | 'indexes' | 'vectors' | 'counters';
+  check:
+    'versions' | 'server' | 'citus' | 'privileges' | 'schema' | 'indexes' | 'vectors' | 'counters';
   /** With an `error`, calls fail or answer wrongly. A `warning` is a cost or a risk. */
   severity: 'ok' | 'warning' | 'error';
   message: string;

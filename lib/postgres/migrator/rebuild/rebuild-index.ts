@@ -7,7 +7,7 @@ import { MnemosyneException } from '../../../model/result.js';
 import { pingRoutine } from '../../connection/ping.js';
 import { sql } from '../../connection/routine.js';
 import type { Session } from '../../connection/session.js';
-import { promoteBatchRoutine } from '../../search/tiers.js';
+import { largeScopesRoutine, promoteInScopeRoutine } from '../../search/tiers.js';
 import { inspect, writeSettings } from '../inspect.js';
 import type { Maintenance } from '../maintenance.js';
 import { pause, retryConflicts } from '../retry.js';
@@ -100,9 +100,10 @@ export class IndexRebuild {
 
   /** The index is partial, so what loads left out of it has to be marked before the build. */
   private async promoteDeferredCues(): Promise<void> {
-    let scope: string | null = '';
-    while ((scope = await this.maintenance.call(promoteBatchRoutine, { from: scope })) !== null) {
-      await this.reportProgress('building');
+    for (const scope of await this.maintenance.call(largeScopesRoutine, {})) {
+      while (await this.maintenance.call(promoteInScopeRoutine, { scope })) {
+        await this.reportProgress('building');
+      }
     }
   }
 

@@ -1,7 +1,8 @@
 import * as result from '../../connection/result.js';
 import { Routine, sql } from '../../connection/routine.js';
-import { IS_DORMANT } from '../../reasonlets/dormant-cues.js';
+import { isDormant } from '../../reasonlets/dormant-cues.js';
 import { tierFor } from '../../search/tiers.js';
+import { IN_SCOPE } from '../../shared/in-scope.js';
 
 const cueKey = result.row({
   scope: result.text,
@@ -63,7 +64,7 @@ const fenceReviews = sql`
     IF NOT FOUND THEN
       RETURN true;
     END IF;
-    UPDATE mnemosyne.reasonlets SET authored = authored WHERE ctid = (
+    UPDATE mnemosyne.reasonlets SET authored = authored WHERE ${IN_SCOPE} AND ctid = (
       SELECT ctid FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, _reasonlet_id)
       FOR NO KEY UPDATE SKIP LOCKED);
     RETURN FOUND;
@@ -78,6 +79,7 @@ export const readLackingRoutine = new Routine({
   declare: sql`after mnemosyne.cue_vectors := ${vectorKey('_after')};`,
   body: sql`
     PERFORM mnemosyne.require_reembed_target(_target, _generation);
+    -- Reads all scopes.
     RETURN array_to_json(ARRAY(
       SELECT ${lackingCue.of({
         key: cueKey.of({ scope: 'scope', reasonlet_id: 'reasonlet_id', cue_id: 'id::text' }),
@@ -101,6 +103,9 @@ export const storeVectorsRoutine = new Routine({
   declare: sql`
     cue mnemosyne.cue_vectors;
     status mnemosyne.reasonlet_status;
+    held record;
+    is_dormant boolean;
+    new_tier mnemosyne.search_tier;
     stored integer := 0;`,
   body: sql`
     PERFORM mnemosyne.lock_reembed();
@@ -111,22 +116,20 @@ export const storeVectorsRoutine = new Routine({
       CONTINUE WHEN status IS NULL;
       CONTINUE WHEN NOT mnemosyne.fence_reviews(cue.scope, cue.reasonlet_id);
 
-      WITH stored_vector AS (
-        INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
-        SELECT scope, reasonlet_id, id, _target, intent, _embeddings[i] FROM mnemosyne.cues
-        WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id)
-        ON CONFLICT DO NOTHING
-        RETURNING scope, reasonlet_id, cue_id, generation, intent
-      )
+      SELECT intent, provisional INTO held FROM mnemosyne.cues
+      WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id);
+      INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
+      VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, _embeddings[i])
+      ON CONFLICT DO NOTHING;
+      CONTINUE WHEN NOT FOUND;
+
+      is_dormant := ${isDormant('held.provisional', 'cue.scope', 'cue.reasonlet_id')};
+      new_tier := ${tierFor('status', 'NOT is_dormant AND mnemosyne.is_large_scope(cue.scope, _generation)')};
       INSERT INTO mnemosyne.cue_sketches (
         scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
-      SELECT scope, reasonlet_id, cue_id, generation, intent, _sketches[i], dormant,
-             ${tierFor('status', 'NOT dormant AND mnemosyne.is_large_scope(scope, _generation)')}
-      FROM stored_vector, LATERAL (
-        SELECT ${IS_DORMANT} AS dormant FROM mnemosyne.cues
-        WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id) OFFSET 0
-      ) held;
-      stored := stored + FOUND::integer;
+      VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, _sketches[i],
+              is_dormant, new_tier);
+      stored := stored + 1;
     END LOOP;
     RETURN to_json(stored);`,
 });

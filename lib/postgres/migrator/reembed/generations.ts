@@ -53,6 +53,7 @@ const requireReembedTarget = sql`
 
 /** Every sketch of a generation has a cue of its own, so two counts need no join. */
 const cuesLacking = (generation: string) => sql`
+  -- Counts all scopes.
   (SELECT count(*) FROM mnemosyne.cues)
     - (SELECT count(*) FROM mnemosyne.cue_sketches WHERE generation = ${generation})`;
 const COUNTING = { enable_seqscan: 'on' };
@@ -148,10 +149,13 @@ export const resetPauseRoutine = new Routine({
   parameters: { target: 'integer', pauseMs: 'float8' },
   returns: result.nothing,
   access: 'maintain',
+  declare: sql`until text;`,
   body: sql`
     PERFORM mnemosyne.lock_reembed();
-    UPDATE mnemosyne.settings SET value = ${epochIn('_pause_ms')}
-    WHERE key = 'cues_paused_until' AND _target = (${PENDING_GENERATION});
+    IF _target = (${PENDING_GENERATION}) THEN
+      until := ${epochIn('_pause_ms')};
+      UPDATE mnemosyne.settings SET value = until WHERE key = 'cues_paused_until';
+    END IF;
     RETURN NULL;`,
 });
 

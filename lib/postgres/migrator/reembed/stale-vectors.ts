@@ -14,6 +14,7 @@ export const countStaleRoutine = new Routine({
   access: 'read',
   settings: { enable_seqscan: 'on' },
   body: sql`
+    -- Counts all scopes.
     RETURN (
       SELECT to_json(count(*)) FROM mnemosyne.cue_sketches
       WHERE ${isStale('generation', '_generation')});`,
@@ -28,9 +29,9 @@ const remeasureRedundancy = sql`
     UPDATE mnemosyne.cues c SET redundancy = coalesce((
       SELECT -min(earlier.embedding <#> (
         SELECT embedding FROM mnemosyne.cue_vectors
-        WHERE (scope, reasonlet_id, generation, cue_id) = (c.scope, c.reasonlet_id, _generation, c.id)))
+        WHERE (scope, reasonlet_id, generation, cue_id) = (_scope, c.reasonlet_id, _generation, c.id)))
       FROM mnemosyne.cue_vectors earlier
-      WHERE (scope, reasonlet_id, generation) = (c.scope, c.reasonlet_id, _generation)
+      WHERE (scope, reasonlet_id, generation) = (_scope, c.reasonlet_id, _generation)
         AND cue_id < c.id AND intent IS NOT DISTINCT FROM c.intent), -1)
     WHERE (scope, reasonlet_id, id) = (_scope, _reasonlet_id, _cue_id) AND definition_key IS NULL;
   END $$;`;
@@ -57,6 +58,7 @@ export const deleteStaleRoutine = new Routine({
     deleted integer := 0;`,
   body: sql`
     PERFORM mnemosyne.lock_reembed();
+    -- Reads all scopes.
     FOR stale IN
       SELECT scope, reasonlet_id, generation, cue_id FROM mnemosyne.cue_vectors
       WHERE (scope, reasonlet_id, generation, cue_id)

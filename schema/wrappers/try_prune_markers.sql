@@ -1,11 +1,10 @@
-CREATE OR REPLACE FUNCTION mnemosyne.try_promote_batch(_lock_timeout text, _version integer, _dimensions integer, _model text, _from text) RETURNS json LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.try_prune_markers(_version integer, _dimensions integer, _model text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   hosts_timeout text := current_setting('lock_timeout');
   answer json;
   context text;
 BEGIN
-  PERFORM set_config('lock_timeout', coalesce(_lock_timeout, hosts_timeout), true);
-  answer := mnemosyne.promote_batch(_version, _dimensions, _model, _from);
+  answer := mnemosyne.prune_markers(_version, _dimensions, _model);
   PERFORM set_config('lock_timeout', hosts_timeout, true);
   RETURN answer;
 EXCEPTION WHEN OTHERS OR query_canceled THEN

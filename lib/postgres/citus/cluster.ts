@@ -1,0 +1,40 @@
+import { MnemosyneException } from '../../model/result.js';
+import * as result from '../connection/result.js';
+import { sql } from '../connection/routine.js';
+import type { Session } from '../connection/session.js';
+
+/** The table that the others are colocated with. */
+export const ANCHOR_TABLE = 'mnemosyne.reasonlets';
+
+const cluster = result.row({
+  version: result.text,
+  isCoordinator: result.boolean,
+  /** Whether `distribute` has run. */
+  distributed: result.boolean,
+});
+
+/** What the migrator needs to know of a database that has the Citus extension. */
+export type Cluster = result.Parsed<typeof cluster>;
+
+const CLUSTER = sql`
+  SELECT ${cluster.of({
+    version: sql`(SELECT extversion FROM pg_extension WHERE extname = 'citus')`,
+    isCoordinator: sql`(SELECT groupid = 0 FROM pg_dist_local_group)`,
+    distributed: sql`EXISTS (
+      SELECT FROM pg_dist_partition WHERE logicalrelid = to_regclass('${ANCHOR_TABLE}'))`,
+  })}`;
+
+export function inspectCluster(session: Session): Promise<Cluster> {
+  return session.select(cluster, CLUSTER);
+}
+
+/** Only the coordinator can change the schema, and maintenance takes its turns by locks there. */
+export function requireCoordinator(citus: Cluster | null): void {
+  if (!citus || citus.isCoordinator) return;
+  throw new MnemosyneException('Validation', 'this is a Citus worker: connect to the coordinator');
+}
+
+/** Citus can mix changes of tables and functions in a transaction only over one connection a node. */
+export async function useOneConnectionPerNode(session: Session): Promise<void> {
+  await session.query(sql`SET LOCAL citus.multi_shard_modify_mode = 'sequential'`);
+}
