@@ -1,6 +1,7 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { compareCitus } from './suites/citus.js';
 import { compareConversations } from './suites/conversation.js';
 import { timeInterfaces } from './suites/interfaces/index.js';
 import { timeParent } from './suites/parent.js';
@@ -62,6 +63,12 @@ async function conversation(): Promise<void> {
   await compareConversations(folder, flags.cache, sizes?.[0]);
 }
 
+async function citus(): Promise<void> {
+  const bin = process.env.MNEMOSYNE_CITUS_BIN;
+  if (!bin) return console.log('\nThe citus suite needs MNEMOSYNE_CITUS_BIN, and was left out.');
+  await compareCitus(bin);
+}
+
 const SUITES: Record<string, () => Promise<void>> = {
   conversation,
   peers: () => onEachDataSet(comparePeers, flags.chart),
@@ -70,6 +77,7 @@ const SUITES: Record<string, () => Promise<void>> = {
   recall,
   parent: () => timeParent(sizes),
   interfaces: timeInterfaces,
+  citus,
   scale: () => checkScale(Number(flags.cues)),
 };
 
@@ -78,6 +86,7 @@ const USAGE = `Usage: DATABASE_URL=postgres://… npm run bench -- [suite…] [o
 Suites: ${Object.keys(SUITES).join(', ')}.
 The default is all but scale, and search, which is the first comparison of peers alone.
 The URL needs a superuser. Each suite creates and drops databases of its own.
+The citus suite starts servers, from the bin folder of a PostgreSQL with Citus in MNEMOSYNE_CITUS_BIN.
 
 For conversation:
   --data DIR      files of recorded conversations, as backtest takes them

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { ReasonletMemory, unwrap } from 'nestjs-mnemosyne';
-import { startAgentApp } from '../support/agent-app.js';
+import { startAgentApp, timeTurn } from '../support/agent-app.js';
 import type { AgentApp } from '../support/agent-app.js';
 import { conversation, history, TOOLS } from '../support/conversations.js';
 import { printTable, progress } from '../support/report.js';
@@ -17,7 +16,6 @@ const TIMED = { tenants: 4, conversations: 120 };
 const WARM_UP = 120;
 const TURNS = 360;
 
-const tools = Object.fromEntries(TOOLS.map((tool) => [tool, ['id']]));
 const parentScope = (scope: string) => (scope.startsWith('child') ? PARENT : undefined);
 const range = (count: number) => [...Array(count).keys()];
 
@@ -46,21 +44,6 @@ async function install(memory: ReasonletMemory, scope: string): Promise<void> {
   for (const n of range(PLAYBOOK.checks)) {
     unwrap(await memory.addCheck({ scope, tool: TOOLS[2 + n]!, needs: TOOLS[0]! }));
   }
-}
-
-/** A turn that follows its procedure. Gives the time until the first advice, and until it is stored. */
-async function timeTurn({ agentMemory }: AgentApp, scope: string, n: number) {
-  const { question, turns } = conversation(n, HISTORY);
-  const steps = turns[0]!.calls.map((call) => [call]);
-  const began = performance.now();
-  const run = agentMemory.run({ scope, subjectId: randomUUID() });
-  const prompt = await run.begin({ question, tools });
-  const advised = performance.now() - began;
-  for (const done of range(steps.length)) await run.advise(steps.slice(0, done + 1));
-  run.end({ status: 'finished', steps });
-  const { status } = await run.captured;
-  if (status !== 'stored') throw new Error(`The run was ${status}, and not stored.`);
-  return { advised, saved: performance.now() - began, hasPlaybook: !!prompt?.includes('Policy') };
 }
 
 /** Gives each of these tenants a run of an inherited procedure, and so a copy of it. */
@@ -106,7 +89,7 @@ async function compareTurns(embedder: TimedEmbedder): Promise<void> {
         const sample = await timeTurn(
           ours,
           `${group.prefix} ${turn % TIMED.tenants}`,
-          HISTORY + turn,
+          conversation(HISTORY + turn, HISTORY),
         );
         if (sample.hasPlaybook === (group.prefix === 'none'))
           throw new Error(`${group.name}: wrong advice.`);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Module } from '@nestjs/common';
 import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -6,12 +7,14 @@ import type { Embedder, MnemosyneOptions } from 'nestjs-mnemosyne';
 import { AgentMemory, AgentMemoryModule } from 'nestjs-mnemosyne/agent';
 import type { AgentMemoryOptions } from 'nestjs-mnemosyne/agent';
 import { DataSource } from 'typeorm';
-import { asLog } from './conversations.js';
+import { asLog, TOOLS } from './conversations.js';
 import type { Conversation } from './conversations.js';
 import { createDatabase } from './database.js';
+import type { BenchDatabase } from './database.js';
 import { DIMENSIONS } from './timed-embedder.js';
 
-type Options = Partial<MnemosyneOptions> & Pick<AgentMemoryOptions, 'prefetch' | 'checks'>;
+type Options = Partial<MnemosyneOptions> &
+  Pick<AgentMemoryOptions, 'prefetch' | 'checks'> & { database?: BenchDatabase };
 
 @Module({})
 class BenchModule {}
@@ -21,9 +24,9 @@ export async function startAgentApp(
   embedder: Embedder,
   verdict: true | undefined,
   others: DynamicModule[] = [],
-  { prefetch, checks, ...options }: Options = {},
+  { prefetch, checks, database: given, ...options }: Options = {},
 ) {
-  const database = await createDatabase();
+  const database = given ?? (await createDatabase());
   const dataSource = await new DataSource({ type: 'postgres', url: database.url }).initialize();
   const imports = [
     MnemosyneModule.forRoot({ dimensions: DIMENSIONS, dataSource, embedder, ...options }),
@@ -51,3 +54,23 @@ export async function startAgentApp(
 }
 
 export type AgentApp = Awaited<ReturnType<typeof startAgentApp>>;
+
+const tools = Object.fromEntries(TOOLS.map((tool) => [tool, ['id']]));
+
+/** A turn that follows its procedure. Gives the time until the first advice, and until it is stored. */
+export async function timeTurn(
+  { agentMemory }: AgentApp,
+  scope: string,
+  { question, turns }: Conversation,
+) {
+  const steps = turns[0]!.calls.map((call) => [call]);
+  const began = performance.now();
+  const run = agentMemory.run({ scope, subjectId: randomUUID() });
+  const prompt = await run.begin({ question, tools });
+  const advised = performance.now() - began;
+  for (const done of steps.keys()) await run.advise(steps.slice(0, done + 1));
+  run.end({ status: 'finished', steps });
+  const { status } = await run.captured;
+  if (status !== 'stored') throw new Error(`The run was ${status}, and not stored.`);
+  return { advised, saved: performance.now() - began, hasPlaybook: !!prompt?.includes('Policy') };
+}
