@@ -6,6 +6,7 @@ DECLARE
   _began_at timestamptz := coalesce(
     to_timestamp(_began_at_ms / 1000), statement_timestamp() - _age_ms * interval '1 millisecond');
   ended json;
+  run_ended_at timestamptz;
 BEGIN
   IF _generation IS NULL THEN
     RETURN '{"mnemosyne_unpinned": true}';
@@ -27,9 +28,10 @@ BEGIN
     mnemosyne.end_execution(_scope, _execution_id, _ending, _reasonlet, _steps,
       _phrasing, _generation, _embedding, _sketch, _lessons);
   IF _facts IS NOT NULL THEN
-    INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
-    SELECT scope, id, ended_at, _trusted, _facts FROM mnemosyne.executions
+    SELECT e.ended_at INTO run_ended_at FROM mnemosyne.executions e
     WHERE (scope, id) = (_scope, _execution_id);
+    INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
+    VALUES (_scope, _execution_id, run_ended_at, _trusted, _facts);
   END IF;
   RETURN json_build_array(_execution_id, ended);
 END $$

@@ -30,7 +30,7 @@ BEGIN
       INSERT INTO mnemosyne.reasonlets (
         scope, id, lineage_id, version, definition_key, authored, impersonal,
         status, created_at, name, intent, graph, graph_digest, tools)
-      SELECT scope, copy, copy, 0, defined.key, true, true,
+      SELECT _scope, copy, copy, 0, defined.key, true, true,
              status, created_at, name, intent, graph, graph_digest, tools
       FROM mnemosyne.reasonlets WHERE (scope, id) = (_scope, defined.id);
       INSERT INTO mnemosyne.metrics (scope, reasonlet_id) VALUES (_scope, copy);

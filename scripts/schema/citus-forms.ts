@@ -104,8 +104,12 @@ function* wholeRows(source: string, tables: string[]): Generator<Finding> {
   }
 }
 
-/** After INSERT … SELECT, Citus counts the rows that were offered, and not those that were stored. */
-function* miscountedInserts(source: string): Generator<Finding> {
+function* faultyInserts(source: string): Generator<Finding> {
+  const copied = /INSERT INTO[^;]*?\)\s+SELECT scope,((?!FROM)[^;])*FROM mnemosyne\./g;
+  for (const { index } of withoutProse(source).matchAll(copied)) {
+    yield [index, 'a copy between tables is refused in a delegated call: select _scope, not scope'];
+  }
+  // Citus counts the rows that were offered, and not those that were stored.
   const counted =
     /INSERT INTO[^;]*\bSELECT\b[^;]*ON CONFLICT((?!RETURNING)[^;])*;[^;]*\b(FOUND|ROW_COUNT)\b/g;
   for (const { index } of withoutProse(source).matchAll(counted)) {
@@ -163,7 +167,7 @@ export function findRefusedForms(tables: Definition[], functions: Definition[]):
           definition.text,
           tables.map(({ name }) => name),
         ),
-        ...miscountedInserts(definition.text),
+        ...faultyInserts(definition.text),
         ...wholeRows(definition.text, scoped),
       ]),
     ),

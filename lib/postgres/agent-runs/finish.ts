@@ -38,7 +38,9 @@ const finishRoutine = new Routine({
   access: 'write',
   dated: true,
   usesVectors: '_embedding IS NOT NULL',
-  declare: sql`ended json;`,
+  declare: sql`
+    ended json;
+    run_ended_at timestamptz;`,
   body: sql`
     IF _run IS NULL THEN
       PERFORM mnemosyne.require_execution(_scope, _execution_id);
@@ -54,9 +56,10 @@ const finishRoutine = new Routine({
     END IF;
     ended := ${endRun};
     IF _facts IS NOT NULL THEN
-      INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
-      SELECT scope, id, ended_at, _trusted, _facts FROM mnemosyne.executions
+      SELECT e.ended_at INTO run_ended_at FROM mnemosyne.executions e
       WHERE (scope, id) = (_scope, _execution_id);
+      INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
+      VALUES (_scope, _execution_id, run_ended_at, _trusted, _facts);
     END IF;
     RETURN ${finished.of({ executionId: '_execution_id', ended: 'ended' })};`,
 });
