@@ -13,11 +13,11 @@ function filesOf(suite) {
   return { testMatch: entries.map(globOf) };
 }
 
-/** A slow file runs only if the command line has its path. */
+/** A slow file, or one for Citus, runs only if the command line has its path. */
 function everydayFiles() {
   const isNamed = (entry) =>
     process.argv.slice(2).some((argument) => `${argument}/`.includes(entry));
-  const leftOut = SUITES.slow.filter((entry) => !isNamed(entry));
+  const leftOut = [...SUITES.slow, ...SUITES.citus].filter((entry) => !isNamed(entry));
   return {
     testMatch: ['**/*.test.ts'],
     testPathIgnorePatterns: [

@@ -14,6 +14,9 @@ export const SUITES = {
     'search/recall-in-a-crowd',
   ],
 
+  /** What needs a Citus coordinator with two workers. `npm test` leaves it out. */
+  citus: ['citus/'],
+
   /** What could lean on a session: locks, settings, cursors, cancelling, and the migrator. */
   pooled: [
     'agent/races-of-a-task',

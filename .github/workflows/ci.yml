@@ -59,3 +59,21 @@ jobs:
       - run: npm ci && npm test
       - run: MNEMOSYNE_TEST_SUITE=slow npm test
         if: env.RELEASE == 'true'
+
+  # Only here, since neither Debian nor conda-forge has Citus.
+  citus:
+    env:
+      MNEMOSYNE_TEST_DATABASE_URL: postgres://postgres@127.0.0.1:5440/postgres
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: '24'
+          cache: npm
+      - run: docker compose run --rm citus
+      - run: npm ci && MNEMOSYNE_TEST_SUITE=citus npm test
+      - run: npm test

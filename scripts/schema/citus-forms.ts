@@ -105,7 +105,7 @@ function* wholeRows(source: string, tables: string[]): Generator<Finding> {
 }
 
 function* faultyInserts(source: string): Generator<Finding> {
-  const copied = /INSERT INTO[^;]*?\)\s+SELECT scope,((?!FROM)[^;])*FROM mnemosyne\./g;
+  const copied = /INSERT INTO[^;]*?\)\s+SELECT scope,((?!FROM|SELECT)[^;])*FROM mnemosyne\./g;
   for (const { index } of withoutProse(source).matchAll(copied)) {
     yield [index, 'a copy between tables is refused in a delegated call: select _scope, not scope'];
   }

@@ -4,6 +4,7 @@ import type { HnswOptions } from '../../../../migrations/hnsw-index.js';
 import { callback, integerIn } from '../../../model/fields.js';
 import { HNSW_RULE, meetsHnswRule, RANGES } from '../../../model/limits.js';
 import { MnemosyneException } from '../../../model/result.js';
+import { requireCoordinator } from '../../citus/cluster.js';
 import { pingRoutine } from '../../connection/ping.js';
 import { sql } from '../../connection/routine.js';
 import type { Session } from '../../connection/session.js';
@@ -58,6 +59,7 @@ export class IndexRebuild {
   async run(): Promise<HnswOptions> {
     const { maintenance } = this;
     await maintenance.call(pingRoutine, {});
+    requireCoordinator((await maintenance.transaction(inspect)).citus);
     await retryConflicts(CONTESTED, maintenance.signal, async () => {
       const state = await this.dropLeftovers();
       await this.promoteDeferredCues();

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { attempt, MnemosyneException, unwrap } from '../../../model/result.js';
 import type { MnemosyneError } from '../../../model/result.js';
+import { requireCoordinator } from '../../citus/cluster.js';
 import { sql } from '../../connection/routine.js';
 import { sketchOf } from '../../search/sketch.js';
 import { inspect } from '../inspect.js';
@@ -45,7 +46,9 @@ export class Reembedding {
   async run(): Promise<ReembedReport> {
     const { embedder, dimensions, switchOver } = this.input;
     const { signal } = this.maintenance;
-    requireAllRows(await this.maintenance.transaction(inspect));
+    const database = await this.maintenance.transaction(inspect);
+    requireAllRows(database);
+    requireCoordinator(database.citus);
     // First, so that a mistyped run does not take over from hours of work.
     await this.embed(['Does this model answer?']);
     const wanted = { newModel: embedder.model, newDimensions: dimensions };
