@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { groupBy } from '../../model/group-by.js';
 import { RULE_SUBJECTS } from '../../model/rule.js';
 import type { CheckSpec } from '../../model/rule.js';
@@ -30,12 +31,13 @@ export type LearnedCheck = CheckSpec & { evidence: CheckEvidence };
 type Call<S> = Sample<CallOrder> & { run: S };
 
 /** Gives the checks that the samples support, and the samples that may count again later. */
-export function learnChecks<S extends Sample<{ order?: CallOrder[] }>>(
+export async function learnChecks<S extends Sample<{ order?: CallOrder[] }>>(
   samples: S[],
-): { checks: LearnedCheck[]; wanted: S[] } {
+): Promise<{ checks: LearnedCheck[]; wanted: S[] }> {
   const checks: LearnedCheck[] = [];
   const wanted: S[] = [];
   for (const [tool, all] of callsByTool(samples)) {
+    await setImmediate();
     // Failures have a window of their own, since a check that works stops new ones from coming.
     const [succeeded, failed] = [latest(all, true), latest(all, false)];
     checks.push(...checksOn(tool, succeeded, failed));

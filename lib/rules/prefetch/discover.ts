@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { MOST_ARGUMENTS } from '../../model/argument-source.js';
 import type { ArgumentSource } from '../../model/argument-source.js';
 import { RULE_SUBJECTS } from '../../model/rule.js';
@@ -21,9 +22,10 @@ interface Explanation {
 }
 
 /** For each tool, the few ways to find its arguments that explain most of the agent's own calls. */
-export function discoverRules(runs: Run[]): Map<string, PrefetchSpec[]> {
+export async function discoverRules(runs: Run[]): Promise<Map<string, PrefetchSpec[]>> {
   const byTool = new Map<string, Map<string, Explanation>>();
   for (const { timeline, subject } of runs) {
+    await setImmediate();
     const sources = sourcesOfArguments(timeline);
     for (const call of timeline.trace.calls) {
       if (call.prefetched || call.outcome === 'failed') continue;

@@ -21,10 +21,7 @@ const NAMES_PER_RUN = 40;
 
 type LearnedPrefetch = PrefetchSpec & { evidence: PrefetchEvidence };
 
-/**
- * Takes the samples newest first, and also gives those that it read. It runs on the host's event loop,
- * which it gives back before each rule.
- */
+/** Takes the samples newest first, and also gives those that it read. */
 export async function learnLookUps<S extends Sample<{ trace?: Trace }>>(
   samples: S[],
   textOf: (hash: string) => string | undefined,
@@ -42,7 +39,7 @@ export async function learnLookUps<S extends Sample<{ trace?: Trace }>>(
     );
 
   const lookUps: LearnedPrefetch[] = [];
-  for (const [tool, rules] of discoverRules(runs)) {
+  for (const [tool, rules] of await discoverRules(runs)) {
     const unaided = unaidedIn(tool);
     const after = prerequisitesOf(tool, unaided);
     for (const found of rules) {

@@ -26,9 +26,9 @@ export function readyAt({ calls }: Trace, after: string[][] = []): number {
  */
 export function openingsOf(rules: PrefetchSpec[]): string[][] {
   const waiting = rules.filter(({ after = [] }) => after.length > 0);
-  return waiting
-    .flatMap(({ after = [] }) => after)
-    .filter((tools) => !waiting.some(({ tool }) => tools.includes(tool)));
+  const waitingTools = new Set(waiting.map(({ tool }) => tool));
+  const awaited = new Map(waiting.flatMap(({ after }) => after!.map((it) => [it.join('\0'), it])));
+  return [...awaited.values()].filter((tools) => !tools.some((tool) => waitingTools.has(tool)));
 }
 
 /** The steps that nearly always succeed before a tool is first called. */
