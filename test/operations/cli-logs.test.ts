@@ -235,6 +235,13 @@ describe('backtest', () => {
     });
   const tasks = ['a', 'b', 'c', 'd', 'e', 'f'];
 
+  it('embeds each request once, for learning and replaying', async () => {
+    const log = tasks.map((task) => refund({}, `refund kettle ${task}`));
+    await valueOf(undefined, 'backtest log.jsonl --folds 2', log);
+    const batches = await readFile(join(cli.folder, 'batches'), 'utf8');
+    expect(batches.match(/[1-9]\d*/g)).toEqual(['6']);
+  });
+
   it('scores memory beside the last-tool baseline, with no database', async () => {
     const log = tasks.flatMap((task) => [distinct(declined({ task })), tracking(task)]);
     const command = 'backtest log.jsonl --folds 2 --subject-per-line --changing refund';

@@ -2,7 +2,6 @@ import type { DataSource } from 'typeorm';
 import type { AgentContext } from '../../agent/agent.context.js';
 import { isStep, markFailures } from '../../agent/steps/outline.js';
 import { findToolErrors, withoutText } from '../../agent/steps/tool-errors.js';
-import type { Embedder } from '../../memory/ports.js';
 import { errorHash } from '../../model/lesson.js';
 import { unwrap } from '../../model/result.js';
 import { seemsReadOnly } from '../../rules/prefetch/read-only.js';
@@ -12,6 +11,7 @@ import type { UserOptions } from '../agent-core.js';
 import { LogLearner } from '../log-learner.js';
 import type { LoggedConversation } from '../read-log.js';
 import type { BacktestReport, ShownConversation } from './backtest.types.js';
+import { cachingEmbedder } from './caching-embedder.js';
 import type { FoldedLog } from './folded-log.js';
 import { LastToolBaseline } from './last-tool.js';
 import { PrefetchTally, PrefetchTrial } from './prefetch-trial.js';
@@ -65,7 +65,7 @@ export async function backtest(
   options: BacktestOptions,
 ): Promise<BacktestReport> {
   const { user, signal, onProgress } = options;
-  const embedder = withCache(requireEmbedder(user));
+  const embedder = cachingEmbedder(requireEmbedder(user));
   const scratchOptions = {
     ...user,
     embedder,
@@ -92,7 +92,7 @@ export async function backtest(
     for await (const batch of log.read()) {
       onProgress?.(phase, done);
       await work(batch);
-      embedder.cache.clear();
+      embedder.endBatch();
       done += batch.length;
     }
   }
@@ -122,18 +122,6 @@ export async function backtest(
     shown: trial.shown,
     note: NOTE,
   };
-}
-
-/** Lets a batch of held-out requests be embedded together, before their runs ask for each. */
-function withCache(embedder: Embedder) {
-  const cache = new Map<string, Awaited<ReturnType<Embedder['embed']>>[number]>();
-  const embed: Embedder['embed'] = async (texts, options) => {
-    if (texts.every((text) => cache.has(text))) return texts.map((text) => cache.get(text)!);
-    const vectors = await embedder.embed(texts, options);
-    texts.forEach((text, index) => cache.set(text, vectors[index]!));
-    return vectors;
-  };
-  return { model: embedder.model, maxCharacters: embedder.maxCharacters, embed, cache };
 }
 
 class Trial {
