@@ -68,15 +68,18 @@ export class Inheritance {
 
   /** As the database does it: sketches choose the nearest cues, and vectors score them. Best first. */
   nearestCues({ embedding, sketch, intent, minSimilarity, limit }: NearQuery): NearCue[] {
-    const estimates: { key: string; cue: InheritedCue; estimate: number }[] = [];
+    const closest: { key: string; cue: InheritedCue; estimate: number }[] = [];
     for (const { key, cues, intent: own } of this.procedures.values()) {
       if (intent !== undefined && own !== intent) continue;
-      for (const cue of cues)
-        estimates.push({ key, cue, estimate: estimateCosine(sketch, cue.sketch) });
+      for (const cue of cues) {
+        const estimate = estimateCosine(sketch, cue.sketch);
+        if (closest.length === limit && estimate <= closest[limit - 1]!.estimate) continue;
+        const place = closest.findLastIndex((other) => other.estimate >= estimate) + 1;
+        closest.splice(place, 0, { key, cue, estimate });
+        if (closest.length > limit) closest.pop();
+      }
     }
-    const nearest = estimates
-      .sort((a, b) => b.estimate - a.estimate)
-      .slice(0, limit)
+    const nearest = closest
       .map(({ key, cue }) => ({
         key,
         question: cue.question,
