@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { graphDigest } from '../../model/graph.js';
+import { canonicalJson } from '../../model/json.js';
 import { procedureDigest } from '../../model/playbook.js';
 import type { Playbook, PlaybookChange } from '../../model/playbook.js';
 import { MnemosyneException } from '../../model/result.js';
@@ -195,9 +195,8 @@ class Applier {
 
 function requireConsent(changes: PlaybookChange[], force = false, expected = changes): void {
   // Fewer changes will do: another replica may have applied the same folder.
-  const isExpected = (change: PlaybookChange) =>
-    expected.some((other) => isDeepStrictEqual({ ...other }, change));
-  if (!changes.every(isExpected)) {
+  const agreed = new Set(expected.map(canonicalJson));
+  if (!changes.every((change) => agreed.has(canonicalJson(change)))) {
     const message = 'the scope or the playbook has changed since the dry run';
     throw new MnemosyneException('InvalidState', message, { stale: true });
   }
