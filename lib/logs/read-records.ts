@@ -1,6 +1,6 @@
 import { JSONParser } from '@streamparser/json';
 import { MnemosyneException } from '../model/result.js';
-import { LINE_CHARACTERS, readJsonLines } from '../postgres/transfer/read-lines.js';
+import { LINE_CHARACTERS, parseLine, readLines } from '../postgres/transfer/read-lines.js';
 import { fieldsOf } from '../transcript/formats/shapes.js';
 
 /** Enough of a file's start to tell what kind it is. */
@@ -42,7 +42,7 @@ export async function openRecords(
     return { areSpans: false, records: withMessagesJoined(readValues(whole, 'item', ['$.*'])) };
   }
   const isIndented = /^\{\s*\n/.test(head);
-  const records = isIndented ? readValues(whole, 'object', ['$']) : readLines(whole);
+  const records = isIndented ? readValues(whole, 'object', ['$']) : readRecordLines(whole);
   return { areSpans: false, records };
 }
 
@@ -63,9 +63,16 @@ async function peek(source: AsyncIterable<Buffer>) {
   return { head: start.toString().trimStart(), whole: whole() };
 }
 
-async function* readLines(source: AsyncIterable<Buffer>): AsyncGenerator<LogRecord> {
-  for await (const { number, characters, record } of readJsonLines(source)) {
-    yield { place: `line ${number}`, characters, value: record };
+/** A line is parsed when its value is read, so one that is broken does not end the file. */
+async function* readRecordLines(source: AsyncIterable<Buffer>): AsyncGenerator<LogRecord> {
+  for await (const line of readLines(source)) {
+    yield {
+      place: `line ${line.number}`,
+      characters: line.text.length,
+      get value() {
+        return parseLine(line).record;
+      },
+    };
   }
 }
 

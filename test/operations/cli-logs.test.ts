@@ -172,6 +172,7 @@ describeOnServer('learn', () => {
   });
 
   it.each([
+    ['{"messages": [MARKER', 'line 3: is not a JSON object'],
     [refund({ success: 'MARKER' }), 'line 3: success: must be true or false'],
     [refund({ messages: [{ role: 'MARKER' }] }), 'line 3: messages[0].role: must be'],
     [refund({ subject_id: 'MARKER' }), 'line 3: subject_id: must be spelt subjectId'],
@@ -185,12 +186,17 @@ describeOnServer('learn', () => {
     expect(await runs()).toHaveLength(2);
   });
 
-  it('stops at a line that is not JSON, and keeps those before it', async () => {
-    const log = `${toLines([refund()])}{"messages": [MARKER\n${toLines([declined()])}`;
-    const { code, stderr } = await run(app.url, 'learn acme log.jsonl', log);
-    expect([code, (await runs()).length]).toEqual([2, 1]);
-    expect(stderr).toContain('line 2: is not a JSON object');
-    expect(stderr).not.toContain('MARKER');
+  it('stops at a fault in the file itself, and keeps what came before with its rules', async () => {
+    const lookUp = (id) => [
+      user(`kettle W-${id}`),
+      ...called('find_order', 'ok', { id: `W-${id}` }),
+    ];
+    const log = [1, 2, 3, 4, 5, 6].map((id) => refund({ messages: lookUp(id), subjectId: id }));
+    const { code, stderr } = await run(app.url, 'learn acme -', JSON.stringify(log).slice(0, -9));
+    expect([code, (await runs()).length]).toEqual([2, 5]);
+    expect(stderr).toContain('item 6: is not JSON, or is cut off');
+    const { items } = unwrap(await app.store.listRules({ scope: 'acme' }));
+    expect(items).toMatchObject([{ kind: 'prefetch', tool: 'find_order' }]);
   });
 
   it('gives what it learned beside the first ten of the bad lines', async () => {

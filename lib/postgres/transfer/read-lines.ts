@@ -1,4 +1,4 @@
-import { isJsonObject } from '../../model/json.js';
+import { isJsonObject, parseJson } from '../../model/json.js';
 import { MnemosyneException } from '../../model/result.js';
 
 /** Above the largest record: an execution with three payloads at their limit. */
@@ -22,21 +22,21 @@ export function onLine<T>(number: number, read: () => T): T {
   }
 }
 
-function parse(text: string, number: number): Line {
-  try {
-    const record: unknown = JSON.parse(text);
-    if (isJsonObject(record)) return { number, characters: text.length, record };
-  } catch {
-    // The parser's message quotes the line.
-  }
+export function parseLine({ number, text }: { number: number; text: string }): Line {
+  const record = parseJson(text);
+  if (isJsonObject(record)) return { number, characters: text.length, record };
   throw badLine(
     number,
     'is not a JSON object; JSON Lines has one on each line, ended by LF or CRLF',
   );
 }
 
-/** Not `readline`, which has no length limit and in newer Node breaks lines at U+2028. */
 export async function* readJsonLines(source: AsyncIterable<string | Uint8Array>) {
+  for await (const line of readLines(source)) yield parseLine(line);
+}
+
+/** Not `readline`, which has no length limit and in newer Node breaks lines at U+2028. */
+export async function* readLines(source: AsyncIterable<string | Uint8Array>) {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   let number = 1;
   let pending = '';
@@ -52,7 +52,7 @@ export async function* readJsonLines(source: AsyncIterable<string | Uint8Array>)
   for await (const chunk of source) {
     for (const [index, piece] of decode(chunk).split('\n').entries()) {
       if (index > 0) {
-        if (pending.trim()) yield parse(pending.trim(), number);
+        if (pending.trim()) yield { number, text: pending.trim() };
         pending = '';
         number++;
       }
@@ -62,5 +62,5 @@ export async function* readJsonLines(source: AsyncIterable<string | Uint8Array>)
       }
     }
   }
-  if (pending.trim()) yield parse(pending.trim(), number);
+  if (pending.trim()) yield { number, text: pending.trim() };
 }
