@@ -49,7 +49,7 @@ BEGIN
     runs = raised[1] + raised[2] + raised[3] + raised[4],
     successes = raised[1] + raised[3],
     judged_runs = raised[1] + raised[2],
-    judged_successes = raised[1],
+    judged_successes = raised[1] + 0, -- A bare element would crash Citus 14.0.
     run_by_several = true,
     last_executed_at = greatest(last_executed_at, theirs.last_executed_at),
     last_success_at = greatest(last_success_at, theirs.last_success_at),

@@ -92,6 +92,17 @@ function* unevaluableCalls(source: string, volatile: string[]): Generator<Findin
   }
 }
 
+/** Citus 14.0 takes `SET a = b[1]` for an assignment to an element, and its backend crashes. */
+function* bareElements(source: string): Generator<Finding> {
+  const text = withoutProse(source);
+  for (const { index } of text.matchAll(/\b(UPDATE mnemosyne|DO UPDATE)\b/g)) {
+    const assignments = restOfLevel(text, index).split(/\b(?:FROM|WHERE)\b/)[0]!;
+    if (/(SET|,)\s+\w+ = [\w.]+\[[^\]]*\]\s*(,|$)/.test(assignments)) {
+      yield [index, "an array's element cannot be a column's whole value: use it in an expression"];
+    }
+  }
+}
+
 /** A shard's rows have a type of their own, which is not the table's. */
 function* wholeRows(source: string, tables: string[]): Generator<Finding> {
   const text = withoutProse(source);
@@ -168,6 +179,7 @@ export function findRefusedForms(tables: Definition[], functions: Definition[]):
           tables.map(({ name }) => name),
         ),
         ...faultyInserts(definition.text),
+        ...bareElements(definition.text),
         ...wholeRows(definition.text, scoped),
       ]),
     ),

@@ -24,7 +24,8 @@ it('sends a call to one worker, as one statement', async () => {
   const { manager } = runner;
 
   unwrap(await app.store.remember(capture(scope), { manager }));
-  const hits = unwrap(await app.store.search({ scope, embedding: vectorOf(1) }, { manager }));
+  const query = { scope, embedding: vectorOf(1), limit: 5 };
+  const hits = unwrap(await app.store.search(query, { manager }));
   await runner.query('RESET citus.log_remote_commands');
   await runner.release();
 
@@ -36,10 +37,15 @@ it('sends a call to one worker, as one statement', async () => {
 });
 
 describe.each([
-  ['a subject', ({ store }, scope, options) => store.eraseSubject({ scope, subjectId: 'ada' }, options)],
+  [
+    'a subject',
+    ({ store }, scope, options) => store.eraseSubject({ scope, subjectId: 'ada' }, options),
+  ],
   ['a scope', ({ store }, scope, options) => store.eraseScope({ scope }, options)],
 ])('an erase of %s', (_, erase) => {
-  const PAIRS = NODES.flatMap((one) => NODES.map((other) => [one, other])).filter(([a, b]) => a !== b);
+  const PAIRS = NODES.flatMap((one) => NODES.map((other) => [one, other])).filter(
+    ([a, b]) => a !== b,
+  );
 
   it.each(PAIRS)('at node %d refuses an earlier capture at node %d', async (one, other) => {
     const [scope, startedAt] = [newScope(), performance.now()];
@@ -99,22 +105,27 @@ it('refuses a call that reaches a worker which has lost the scope', async () => 
   expect(answers.sort()).toEqual(['40001', '40001', 'served']);
 });
 
-it.each(['REPEATABLE READ', 'SERIALIZABLE'])('reads under %s, but refuses to write', async (level) => {
-  const scope = newScope();
-  unwrap(await app.store.remember(capture(scope)));
+it.each(['REPEATABLE READ', 'SERIALIZABLE'])(
+  'reads under %s, but refuses to write',
+  async (level) => {
+    const scope = newScope();
+    unwrap(await app.store.remember(capture(scope)));
 
-  await app.dataSource.transaction(level, async (manager) => {
-    expect(await app.store.remember(capture(scope), { manager })).toEqual(
-      failure('Unsupported', 'READ COMMITTED'),
-    );
-    expect(unwrap(await app.store.list({ scope }, { manager })).items).toHaveLength(1);
-  });
-});
+    await app.dataSource.transaction(level, async (manager) => {
+      expect(await app.store.remember(capture(scope), { manager })).toEqual(
+        failure('Unsupported', 'READ COMMITTED'),
+      );
+      expect(unwrap(await app.store.list({ scope }, { manager })).items).toHaveLength(1);
+    });
+  },
+);
 
 it("commits with the host's writes on other nodes, or not at all", async () => {
   const scopes = [...Array(6)].map(newScope);
   const rememberAll = (manager) =>
-    Promise.all(scopes.map((scope) => app.store.remember(capture(scope), { manager }).then(unwrap)));
+    Promise.all(
+      scopes.map((scope) => app.store.remember(capture(scope), { manager }).then(unwrap)),
+    );
   const stored = async () =>
     (await Promise.all(scopes.map((scope) => tenant(app, scope).records('execution')))).flat();
 

@@ -7,7 +7,12 @@ import { boot } from '../support/app.js';
 import { asAdministrator, connect, createDatabase, nodeUrls } from '../support/database.js';
 import { expectEverythingToWork } from '../support/every-call.js';
 import { capture, newScope, wordEmbedder } from '../support/fixtures.js';
-import './support.js';
+import { onNode } from './support.js';
+
+/** A copy of the template still names that as the database whose grants Citus passes on. */
+const OWN_DATABASE = `
+  UPDATE pg_dist_object SET objid = (SELECT oid FROM pg_database WHERE datname = current_database())
+  WHERE classid = 'pg_database'::regclass`;
 
 const suffix = randomUUID().slice(0, 8);
 const ROLES = [`app_owner_${suffix}`, `app_user_${suffix}`];
@@ -39,6 +44,7 @@ async function bootAs(username, optionsFor = () => ({})) {
 
 it('works for roles that are no superuser, and under row-level security', async () => {
   await run('CREATE ROLE app_owner LOGIN; CREATE ROLE app_user LOGIN');
+  for (const node of nodeUrls) await asAdministrator(OWN_DATABASE, onNode(database, node));
   await run(documented('GRANT CREATE'));
   unwrap(await (await bootAs(ROLES[0])).migrator.migrate());
   await run(documented('GRANT USAGE'));
