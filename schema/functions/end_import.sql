@@ -24,6 +24,7 @@ BEGIN
   IF FOUND THEN
     RAISE EXCEPTION 'line %: the procedure % counts fewer runs than it has', _line, culprit USING ERRCODE = 'MN001';
   END IF;
+  PERFORM mnemosyne.drop_held_errors(_scope);
   RETURN NULL;
 END $$
 SET search_path = pg_catalog, public, pg_temp

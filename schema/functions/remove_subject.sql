@@ -9,6 +9,7 @@ BEGIN
   PERFORM mnemosyne.require_read_committed();
   taken := mnemosyne.erase_subject_rows(_scope, _subject_id);
   PERFORM mnemosyne.mark_subject_erased(_scope, _subject_id);
+  PERFORM mnemosyne.drop_held_errors(_scope);
   RETURN json_build_array(taken.reasonlets, taken.executions);
 END $$
 SET search_path = pg_catalog, public, pg_temp

@@ -62,6 +62,29 @@ it('holds an error that names a person, in any script or case', async () => {
   }
 });
 
+it('forgets at any erase the errors that may name the person, until they are met again', async () => {
+  const { meet, told, acme } = await setUp();
+  for (const error of ['order belongs to jane roe', 'order locked by jane roe', CENTS]) {
+    await meet(error);
+  }
+  await acme.retire((await acme.lessons()).find(({ error }) => error.includes('locked')));
+  const backup = await acme.lines();
+  expect(await acme.stored()).toContain('jane');
+
+  await acme.erase('customer-7');
+  expect(await acme.stored()).not.toContain('jane');
+  unwrap(await acme.store.importScope({ scope: acme.scope, source: backup }));
+  expect(await acme.stored()).not.toContain('jane');
+  expect(await told()).toEqual([expect.stringContaining(CENTS)]);
+
+  for (const error of ['order belongs to jane roe', 'order locked by jane roe']) {
+    await meet(error, ['ada']);
+  }
+  expect(await acme.texts({ status: 'pending_review' })).toEqual([
+    expect.stringContaining('belongs to'),
+  ]);
+});
+
 it.each([
   CENTS,
   'Non-delivered orders cannot be exchanged. Verify the status first',

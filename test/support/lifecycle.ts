@@ -41,6 +41,7 @@ const TIME_COLUMNS = {
   inputs: ['created_at'],
   lessons: ['created_at', 'decided_at', 'last_seen_on'],
   lesson_reports: ['seen_at'],
+  erased_subjects: ['erased_at'],
 };
 
 export const toRecords = (lines) => lines.map((line) => JSON.parse(line));

@@ -92,6 +92,7 @@ const removeSubjectRoutine = new Routine({
     PERFORM mnemosyne.require_read_committed();
     taken := mnemosyne.erase_subject_rows(_scope, _subject_id);
     PERFORM mnemosyne.mark_subject_erased(_scope, _subject_id);
+    PERFORM mnemosyne.drop_held_errors(_scope);
     RETURN ${eraseReport.from('taken')};`,
 });
 

@@ -26,6 +26,26 @@ const eraseFromLessons = sql`
     END LOOP;
   END $$;`;
 
+/**
+ * An error that is held or retired may name anyone, and nothing shows whom. So each erase takes the
+ * texts that are older than it. A held one is back once a run meets the error again.
+ */
+const dropHeldErrors = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.drop_held_errors(_scope text) RETURNS void
+  LANGUAGE plpgsql AS $$
+  DECLARE
+    erased timestamptz := (SELECT max(erased_at) FROM mnemosyne.erased_subjects WHERE scope = _scope);
+    lesson mnemosyne.lessons;
+  BEGIN
+    FOR lesson IN
+      SELECT * FROM mnemosyne.lessons
+      WHERE (scope, origin) = (_scope, 'error') AND status <> 'active' AND text IS NOT NULL
+        AND created_at <= erased FOR UPDATE
+    LOOP
+      PERFORM mnemosyne.drop_lesson(lesson);
+    END LOOP;
+  END $$;`;
+
 export const dueReport = (r: string, cutoff: string) => sql`${r}.seen_at < ${cutoff}`;
 
 const pruneReports = pruning({
@@ -47,4 +67,4 @@ const pruneReports = pruning({
     END LOOP;`,
 });
 
-export const routines = [eraseFromLessons, pruneReports];
+export const routines = [eraseFromLessons, dropHeldErrors, pruneReports];

@@ -92,7 +92,7 @@ export const upgradeFormat1Routine = new Routine({
     RETURN NULL;`,
 });
 
-/** Checks what no single record shows. */
+/** Checks what no single record shows, and applies the erases to the errors that name no subject. */
 export const endImportRoutine = new Routine({
   name: 'end_import',
   parameters: { scope: 'text', line: 'integer' },
@@ -117,6 +117,7 @@ export const endImportRoutine = new Routine({
     IF FOUND THEN
       ${raise('Validation', 'line %: the procedure % counts fewer runs than it has', '_line', 'culprit')};
     END IF;
+    PERFORM mnemosyne.drop_held_errors(_scope);
     RETURN NULL;`,
 });
 
