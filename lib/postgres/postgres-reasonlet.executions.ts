@@ -10,6 +10,8 @@ import { start } from './executions/start.js';
 import { step } from './executions/step.js';
 import { methodsOf } from './operation.js';
 
+const noRuns = () => ({ active: 0, completed: 0, failed: 0, cancelled: 0 });
+
 export class PostgresReasonletExecutions extends ReasonletExecutions {
   private readonly method = methodsOf<ReasonletExecutions>('executions', () => this.context);
 
@@ -29,6 +31,6 @@ export class PostgresReasonletExecutions extends ReasonletExecutions {
   position = this.method('position', position);
   inputs = this.method('inputs', inputs);
   children = this.method('children', children);
-  countOn = this.method('countOn', countOn);
+  countOn = this.method('countOn', countOn, noRuns);
   list = this.method('list', list);
 }

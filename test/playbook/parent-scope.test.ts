@@ -51,6 +51,7 @@ describe('a tenant with no runs', () => {
     for (const list of ['listQuestions', 'listExecutions', 'listLessons'] as const) {
       expect(await app.store[list](ref)).toEqual({ ok: true, value: { items: [] } });
     }
+    expect(unwrap(await app.executions.countOn(ref))).toMatchObject({ active: 0, completed: 0 });
     expect(await rowsOf(scope)).not.toContain('"reasonlet"');
 
     unwrap(await app.store.recordExecution({ ...ref, ...run }));
