@@ -10,6 +10,7 @@ DECLARE
   kind text;
   held mnemosyne.reasonlets;
   is_edited boolean;
+  chosen uuid;
   cue mnemosyne.cues;
   cues mnemosyne.cues[];
 BEGIN
@@ -77,6 +78,11 @@ BEGIN
     RETURN mnemosyne.graph_receipt('unchanged', reasonlet.id, reasonlet.version, reasonlet.status);
   END IF;
 
+  -- New words for the same steps leave in force the version that a person chose.
+  IF reasonlet.id = earlier.reasonlet_id AND NOT _overrules AND _edit IS NULL THEN
+    SELECT id INTO chosen FROM mnemosyne.reasonlets
+    WHERE (lineage_id, scope) = (reasonlet.lineage_id, _scope) AND status::text = 'active' AND id <> reasonlet.id;
+  END IF;
   PERFORM mnemosyne.install_definition(
     _scope, _key, reasonlet.id, _digest, written.name, written.intent, _instructions);
   UPDATE mnemosyne.definitions SET edited = is_edited WHERE (scope, key) = (_scope, _key);
@@ -93,6 +99,10 @@ BEGIN
   PERFORM mnemosyne.insert_cues(cues, _generation, _embeddings, _sketches);
   PERFORM mnemosyne.limit_waiting_cues(_scope, _generation, cardinality(_questions));
 
+  IF chosen IS NOT NULL THEN
+    PERFORM mnemosyne.approve_reasonlet(_scope, chosen);
+    RETURN mnemosyne.graph_receipt(kind, reasonlet.id, reasonlet.version, 'superseded');
+  END IF;
   RETURN mnemosyne.graph_receipt(kind, reasonlet.id, reasonlet.version, 'active');
 END $$
 SET search_path = pg_catalog, public, pg_temp

@@ -90,6 +90,22 @@ describe('an edit of a definition', () => {
   });
 });
 
+it('keeps an approved departure in force until the app changes the steps', async () => {
+  const scope = newScope();
+  const { reasonletId: parentId } = unwrap(await app.memory.define({ scope, key, ...CODE }));
+  const { reasonletId } = unwrap(await app.store.remember(capture(scope, { parentId })));
+  unwrap(await app.store.approve({ scope, reasonletId }));
+  const recall = async () => unwrap(await app.memory.recall({ scope, question: 'reimburse me' }));
+
+  const { graph, ...words } = EDIT;
+  expect([await boot(scope, words), await boot(scope, words)]).toEqual(['updated', 'unchanged']);
+  expect(await recall()).toMatchObject([
+    { reasonlet: { id: reasonletId, name: 'Refund', instructions: 'Ask why.' } },
+  ]);
+  await boot(scope, EDIT);
+  expect(await recall()).toMatchObject([{ reasonlet: { graph } }]);
+});
+
 it('replaces a lesson whole or not at all', async () => {
   const scope = newScope();
   const add = (lesson) => app.store.addLesson({ scope, ...lesson });

@@ -51,9 +51,10 @@ function predict(model, name, ...args) {
 }
 
 function expectState(records, model) {
-  for (const [type, rows] of Object.entries<object[]>(model.state())) {
-    const fields = Object.keys(rows[0] ?? {});
-    const sorted = (list) => list.map((row) => JSON.stringify(row, fields)).sort();
+  for (const [type, rows] of Object.entries<{ id?: string }[]>(model.state())) {
+    // The model leaves out of a row what it cannot predict.
+    const fieldsOf = ({ id }) => Object.keys(rows.find((row) => row.id === id) ?? rows[0] ?? {});
+    const sorted = (list) => list.map((row) => JSON.stringify(row, fieldsOf(row))).sort();
     expect({ [type]: sorted(records.filter((row) => row.type === type)) }).toEqual({
       [type]: sorted(rows),
     });

@@ -55,6 +55,10 @@ export class ReviewModel extends CapturesModel {
       return { kind: 'unchanged', reasonletId: known.id, status: known.status };
     }
 
+    const chosen =
+      known &&
+      known === earlier?.reasonlet &&
+      this.reasonlets.find((each) => each.key === key && each.status === 'active');
     const reasonlet = known ?? this.create(answer?.reasonletId, graph, earlier?.reasonlet);
     Object.assign(reasonlet, { authored: true, impersonal: true });
     this.definitions.set(key, { reasonlet, question });
@@ -62,8 +66,9 @@ export class ReviewModel extends CapturesModel {
     this.dropProvisionalCues(reasonlet);
     this.drop('cues', (cue) => cue.key === key);
     this.cues.push({ reasonlet, question, key, at: this.now });
+    if (chosen) this.approve({ reasonletId: chosen.id });
     const kind = known ? 'updated' : earlier ? 'new_version' : 'new_reasonlet';
-    return { kind, reasonletId: reasonlet.id, status: 'active' };
+    return { kind, reasonletId: reasonlet.id, status: reasonlet.status };
   }
 
   approve({ reasonletId }) {
