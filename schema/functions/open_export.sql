@@ -14,7 +14,7 @@ BEGIN
             WHERE (scope, reasonlet_id) = (_scope, r.id) OFFSET 0
           ) m WHERE r.scope = _scope ORDER BY r.version, r.id) t
       UNION ALL
-      SELECT json_build_object('type', 'definition', 'key', t.key, 'reasonletId', t.reasonlet_id, 'digest', t.digest, 'decidedAt', t.decided_at, 'instructions', t.instructions, 'edited', t.edited, 'applied', t.applied) FROM (SELECT * FROM mnemosyne.definitions WHERE scope = _scope) t
+      SELECT json_build_object('type', 'definition', 'key', t.key, 'reasonletId', t.reasonlet_id, 'digest', t.digest, 'decidedAt', t.decided_at, 'instructions', t.instructions, 'edited', t.edited, 'applied', t.applied, 'revisions', t.revisions) FROM (SELECT * FROM mnemosyne.definitions WHERE scope = _scope) t
       UNION ALL
       SELECT json_build_object('type', 'cue', 'reasonletId', t.reasonlet_id, 'executionId', t.execution_id, 'createdAt', t.created_at, 'subjectId', t.subject_id, 'question', t.question, 'intent', t.intent, 'definitionKey', t.definition_key, 'turn', t.turn, 'provisional', t.provisional, 'redundancy', t.redundancy, 'embedding', (
         SELECT embedding::text FROM mnemosyne.cue_vectors

@@ -1,9 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
+import { payloadCodec } from '../support/codec.js';
 import { capture, graphOf, newScope, wordEmbedder } from '../support/fixtures.js';
 
-const app = useApp({ embedder: wordEmbedder() });
+const app = useApp({ embedder: wordEmbedder(), payloadCodec });
 
 const key = 'refund';
 const CODE = { name: 'Refnud', graph: graphOf('refund'), questions: ['money back'] };
@@ -43,6 +44,18 @@ describe('an edit of a definition', () => {
       expect(match!.reasonlet).toMatchObject({ name: 'Refund', instructions: 'Ask why.' });
     }
     expect((await stored(scope)).revisions).toMatchObject([{ ...CODE, withheld: false }]);
+  });
+
+  it('has its earlier texts in a copy, which can go back to the app’s', async () => {
+    const [scope, copy] = [await editedScope(), newScope()];
+    for (const name of ['Second', 'Third']) {
+      await edit(scope, { ...EDIT, name });
+      const source = unwrap(await app.store.exportScope({ scope }));
+      unwrap(await app.store.importScope({ scope: copy, source }));
+      expect(await stored(copy)).toEqual(await stored(scope));
+    }
+    await edit(copy, CODE);
+    expect(await boot(copy, { name: 'Next' })).toBe('updated');
   });
 
   it('holds back the app’s new text until a person takes it, and then follows the app', async () => {

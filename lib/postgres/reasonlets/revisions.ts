@@ -1,18 +1,18 @@
 // A definition's revisions are the texts that it had before, and those that an edit kept out of force.
 import type { Graph } from '../../model/graph.js';
 import { attempt } from '../../model/result.js';
-import type { DefinitionText } from '../../store/editing.types.js';
 import { definitionRef } from '../../store/store.schemas.js';
 import * as result from '../connection/result.js';
 import { raise, Routine, sql } from '../connection/routine.js';
 import { operation } from '../operation.js';
 import { versionInForce } from '../playbook/rows.js';
 import { PASSED_SCOPE } from '../shared/in-scope.js';
+import type { Payloads } from '../shared/payloads.js';
 
-const REVISIONS_KEPT = 20;
+export const REVISIONS_KEPT = 20;
 
 /** As `definitions.revisions` holds it. */
-interface StoredRevision {
+export interface StoredRevision {
   digest: string;
   name: string;
   intent?: string;
@@ -60,7 +60,7 @@ const addRevision = sql`
   DECLARE
     kept jsonb := (SELECT revisions FROM mnemosyne.definitions WHERE (scope, key) = (_scope, _key));
   BEGIN
-    kept := to_jsonb((_revision || jsonb_build_object('at', clock_timestamp())) || ARRAY(
+    kept := to_jsonb((jsonb_build_object('at', clock_timestamp()) || _revision) || ARRAY(
       SELECT other FROM jsonb_array_elements(kept) other
       WHERE (other -> 'digest', other ? 'edited') <> (_revision -> 'digest', _revision ? 'edited')
       LIMIT ${REVISIONS_KEPT - 1}));
@@ -115,27 +115,51 @@ export const routines = [
   historyRoutine,
 ];
 
-export const getDefinition = operation(definitionRef, async (context, ref, options) => {
-  const { scope } = ref;
-  async function open(stored: StoredRevision): Promise<DefinitionText & { edited: boolean }> {
-    const { name, intent, instructions, edited = false } = stored;
-    const opening = stored.questions.map((sealed) => context.payloads.open(sealed, { scope }));
-    const questions = (await Promise.all(opening)) as string[];
-    const graph = JSON.parse(stored.graph) as Graph;
-    return { name, intent, instructions, questions, graph, edited };
-  }
+/** As an export holds it. */
+export type OpenedRevision = Omit<StoredRevision, 'graph'> & { graph: Graph };
 
-  const held = await context.database.call(historyRoutine, ref, options);
-  const current = await open(held.current);
-  // One that the codec can no longer read must not keep the definition from being edited.
-  const revisions = held.revisions.map(async (stored) => {
-    const text = await attempt(() => open(stored));
-    const { withheld = false, at } = stored;
-    return text.ok ? [{ ...text.value, withheld, setAsideAt: new Date(at) }] : [];
+async function open(
+  payloads: Payloads,
+  scope: string,
+  stored: StoredRevision,
+): Promise<OpenedRevision> {
+  const opening = stored.questions.map((sealed) => payloads.open(sealed, { scope }));
+  const questions = (await Promise.all(opening)) as string[];
+  return { ...stored, questions, graph: JSON.parse(stored.graph) as Graph };
+}
+
+/** One that the codec can no longer read must not keep the definition from being edited or exported. */
+export async function openRevisions(payloads: Payloads, scope: string, stored: StoredRevision[]) {
+  const opened = await Promise.all(
+    stored.map((each) => attempt(() => open(payloads, scope, each))),
+  );
+  return opened.flatMap((each) => (each.ok ? each.value : []));
+}
+
+export function sealRevisions(payloads: Payloads, scope: string, revisions: OpenedRevision[]) {
+  const seal = async ({ graph, questions, ...rest }: OpenedRevision) => ({
+    ...rest,
+    graph: JSON.stringify(graph),
+    questions: await Promise.all(questions.map((text) => payloads.seal(text, { scope }))),
   });
+  return Promise.all(revisions.map(seal));
+}
+
+function toText({ name, intent, instructions, questions, graph, edited }: OpenedRevision) {
+  return { name, intent, instructions, questions, graph, edited: edited ?? false };
+}
+
+export const getDefinition = operation(definitionRef, async (context, ref, options) => {
+  const held = await context.database.call(historyRoutine, ref, options);
+  const current = toText(await open(context.payloads, ref.scope, held.current));
+  const revisions = await openRevisions(context.payloads, ref.scope, held.revisions);
   return {
     etag: held.etag,
     current: { ...current, graph: held.graphInForce ?? current.graph },
-    revisions: (await Promise.all(revisions)).flat(),
+    revisions: revisions.map((revision) => ({
+      ...toText(revision),
+      withheld: revision.withheld ?? false,
+      setAsideAt: new Date(revision.at),
+    })),
   };
 });

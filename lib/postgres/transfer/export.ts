@@ -9,6 +9,8 @@ import { pingRoutine } from '../connection/ping.js';
 import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
 import { operation } from '../operation.js';
+import { openRevisions } from '../reasonlets/revisions.js';
+import type { StoredRevision } from '../reasonlets/revisions.js';
 import { closeRoutine, fetchRoutine, openRoutine } from './export-routines.js';
 import { FORMAT_VERSION, JSON_TEXT_FIELDS, SEALED_FIELDS } from './records.js';
 import type { Row } from './records.js';
@@ -27,6 +29,8 @@ async function toRecord({ payloads }: Context, scope: string, row: Row): Promise
     else if (JSON_TEXT_FIELDS.has(name)) record[name] = JSON.parse(value as string);
     else if (name === 'encodedDigest')
       record.digest = await payloads.open(value as string, { scope });
+    else if (name === 'revisions')
+      record[name] = await openRevisions(payloads, scope, value as StoredRevision[]);
     else if (name === 'embedding') record[name] = pgvector.fromSql(value);
     else record[name] = value;
   }

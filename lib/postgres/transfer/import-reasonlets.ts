@@ -109,9 +109,9 @@ const importDefinition = sql`
 
     IF NOT FOUND THEN
       INSERT INTO mnemosyne.definitions (
-        scope, key, reasonlet_id, digest, decided_at, instructions, applied, edited)
+        scope, key, reasonlet_id, digest, decided_at, instructions, applied, edited, revisions)
       VALUES (_scope, definition.key, written.id, definition.digest, definition.decided_at,
-              definition.instructions, definition.applied, definition.edited);
+              definition.instructions, definition.applied, definition.edited, definition.revisions);
       -- What is left is a key that adopted a lineage which this scope holds as a learned or inherited one.
       IF is_format_1 OR NOT EXISTS (
         SELECT FROM mnemosyne.reasonlets
@@ -136,6 +136,9 @@ const importDefinition = sql`
     PERFORM mnemosyne.install_definition(
       _scope, definition.key, written.id, definition.digest, _item ->> 'name', _item ->> 'intent',
       definition.instructions);
+    FOR i IN REVERSE coalesce(jsonb_array_length(definition.revisions), 0) - 1 .. 0 LOOP
+      PERFORM mnemosyne.add_revision(_scope, definition.key, definition.revisions -> i);
+    END LOOP;
     PERFORM mnemosyne.put_in_force(_scope, in_force, definition.key);
     IF definition.applied = '${WITHDRAWN}' THEN
       PERFORM mnemosyne.withdraw_definition(_scope, definition.key);

@@ -9,6 +9,8 @@ import type { Session } from '../connection/session.js';
 import type { Context } from '../context.js';
 import { recordColumns } from '../impact/record-columns.js';
 import { LessonHasher } from '../lessons/hashing.js';
+import { sealRevisions } from '../reasonlets/revisions.js';
+import type { OpenedRevision } from '../reasonlets/revisions.js';
 import { sketchOf } from '../search/sketch.js';
 import { graphColumns } from '../shared/reasonlet-rows.js';
 import { ErasureFilter } from './erasure-filter.js';
@@ -189,6 +191,8 @@ export class Importer {
       let stored: unknown = value;
       if (SEALED_FIELDS.has(name)) {
         stored = await this.context.payloads.seal(value as Json, { scope, subjectId });
+      } else if (name === 'revisions') {
+        stored = await sealRevisions(this.context.payloads, scope, value as OpenedRevision[]);
       } else if (JSON_TEXT_FIELDS.has(name)) stored = JSON.stringify(value);
       row[snakeCase(name)] = stored;
     }

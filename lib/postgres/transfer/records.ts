@@ -4,6 +4,7 @@ import { instructionsText } from '../../model/playbook.js';
 import { ruleId } from '../../model/rule.js';
 import { turnSpan, uncheckedEmbedding } from '../../store/store.schemas.js';
 import { LESSON_FIELDS, REPORT_FIELDS } from '../lessons/rows.js';
+import { REVISIONS_KEPT } from '../reasonlets/revisions.js';
 import { RULE_FIELDS, RUN_FACTS_FIELDS } from '../rules/rows.js';
 import { EXECUTION_FIELDS } from '../shared/execution-rows.js';
 import { METRICS_FIELDS } from '../shared/metrics-rows.js';
@@ -32,6 +33,18 @@ export const headerRecord = z.object({
 /** Shows that the file was not cut short. */
 export const endRecord = z.object({ records: count });
 
+const revision = z.strictObject({
+  digest,
+  name: REASONLET_FIELDS.name,
+  intent: identifier.optional(),
+  instructions: instructionsText.optional(),
+  graph: REASONLET_FIELDS.graph,
+  questions: z.array(field.question),
+  edited: z.literal(true).optional(),
+  withheld: z.literal(true).optional(),
+  at: time,
+});
+
 /** In the order of the file, where a record comes after those that it refers to. */
 export const RECORDS = {
   erasure: z.strictObject({ key: digest, digest, erasedAt: time }),
@@ -49,6 +62,7 @@ export const RECORDS = {
     instructions: instructionsText.optional(),
     edited: z.literal(true).optional(),
     applied: identifier.optional(),
+    revisions: z.array(revision).max(REVISIONS_KEPT).optional(),
   }),
   cue: z.strictObject({
     reasonletId: id,
