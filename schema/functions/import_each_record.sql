@@ -42,7 +42,7 @@ BEGIN
 
     IF NOT is_new THEN
       held := held || json_build_array(i - 1, outcome, CASE _type
-        WHEN 'reasonlet' THEN mnemosyne.pruned_until(_scope, (item ->> 'id')::uuid) END);
+        WHEN 'reasonlet' THEN mnemosyne.pruned_until(_scope, item) END);
     END IF;
   END LOOP;
   RETURN held;

@@ -42,6 +42,9 @@ BEGIN
   reasonlet.definition_key := coalesce(held_key, reasonlet.definition_key);
 
   IF mnemosyne.insert_reasonlets(ARRAY[reasonlet], ARRAY[metrics]) = 1 THEN
+    IF held_key IS NOT NULL THEN
+      PERFORM mnemosyne.import_approval(_scope, _item);
+    END IF;
     RETURN true;
   END IF;
 

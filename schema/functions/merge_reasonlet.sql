@@ -13,12 +13,8 @@ DECLARE
 BEGIN
   IF _item ->> 'status' = 'retired' THEN
     PERFORM mnemosyne.retire_reasonlet(_scope, held_id, false);
-  ELSIF _item ->> 'status' = 'active' AND EXISTS (
-    SELECT FROM mnemosyne.reasonlets
-    WHERE (scope, id) = (_scope, held_id) AND status::text = 'pending_review'
-      AND definition_key IS NULL
-  ) THEN
-    PERFORM mnemosyne.approve_reasonlet(_scope, held_id);
+  ELSE
+    PERFORM mnemosyne.import_approval(_scope, _item);
   END IF;
 
   UPDATE mnemosyne.reasonlets

@@ -199,6 +199,26 @@ describe("a tenant's runs", () => {
     expect(await inForceAfterImport()).toEqual([['1.2', undefined]]);
   });
 
+  it.each(['knows', 'has not seen'])(
+    'bring an approval to a copy that %s the departure, and undo no later one there',
+    async (when) => {
+      const { app, scope, recall } = await setUp();
+      const copy = newScope();
+      await play(app, { scope }, STEPS);
+      await copyScope(app, scope, copy);
+      const { reasonletId } = await play(app, { scope }, ['find_order', 'refund']);
+      if (when === 'knows') await copyScope(app, scope, copy);
+      unwrap(await app.memory.approve({ scope, reasonletId }));
+      await copyScope(app, scope, copy);
+      expect(await recall({ scope: copy })).toMatchObject([{ reasonlet: { id: reasonletId } }]);
+
+      const { reasonletId: id } = await play(app, { scope: copy }, ['check_policy', 'refund']);
+      unwrap(await app.memory.approve({ scope: copy, reasonletId: id }));
+      await copyScope(app, scope, copy);
+      expect(await recall({ scope: copy })).toMatchObject([{ reasonlet: { id } }]);
+    },
+  );
+
   it('are told from logs too', async () => {
     const { app, scope } = await setUp();
     const messages = chat(QUESTION, ...STEPS);

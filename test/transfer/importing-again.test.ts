@@ -231,8 +231,33 @@ it('refuses a key that each side defined by itself', async () => {
   expect(await tryAgain()).toEqual(failure('InvalidState', 'key'));
 });
 
+it.each([0, 1])('counts no pruned run again as backups return, beside %i new', async (added) => {
+  const { source, copy, refund, again } = await copied();
+  const oldest = await source.lines();
+  await source.run(refund, { outcome: { success: false } });
+  await again();
+  await copy.prune({ executionsEndedBefore: soon() });
+  unwrap(await app.store.importScope({ scope: copy.scope, source: oldest }));
+  if (added) await source.run(refund);
+
+  await again();
+  expect(await copy.metrics(refund)).toMatchObject({ runs: 2 + added, successes: 1 + added });
+});
+
 describe('after runs in both', () => {
   const fail = { outcome: { success: false } };
+
+  it('refuses to count a pruned run again', async () => {
+    const { source, copy, refund, again, tryAgain } = await copied();
+    const oldest = await source.lines();
+    await source.run(refund);
+    await again();
+    await copy.prune({ executionsEndedBefore: soon() });
+    unwrap(await app.store.importScope({ scope: copy.scope, source: oldest }));
+    for (const side of [source, copy]) await side.run(refund);
+
+    expect(await tryAgain()).toEqual(failure('InvalidState', 'both here and at the source'));
+  });
 
   it.each(['source', 'copy'])(
     'refuses what a prune of the %s has made uncountable',

@@ -62,7 +62,7 @@ const importEachRecord = sql`
           index: 'i - 1',
           outcome: 'outcome',
           prunedUntil: sql`CASE _type
-            WHEN 'reasonlet' THEN mnemosyne.pruned_until(_scope, (item ->> 'id')::uuid) END`,
+            WHEN 'reasonlet' THEN mnemosyne.pruned_until(_scope, item) END`,
         })};
       END IF;
     END LOOP;

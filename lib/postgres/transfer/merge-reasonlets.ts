@@ -1,4 +1,5 @@
 import { raise, sql } from '../connection/routine.js';
+import { approvedDeparture, isOwnKey } from '../playbook/standings.js';
 import { verdictLetterOf } from '../shared/counters.js';
 import { IMPORTING_ORIGIN } from './run-origins.js';
 
@@ -9,18 +10,33 @@ import { IMPORTING_ORIGIN } from './run-origins.js';
  * counted twice. Where that could leave runs uncounted, `merge_origins` refuses the import.
  */
 
-/** The time up to which this scope may have pruned runs that its counters still include, or null. */
+const FILE_ORIGINS = sql`coalesce((mnemosyne.to_metrics_row(_item)).runs_by_origin, '{}')`;
+
+/**
+ * The time up to which this scope may have pruned runs that its counters still include, or null. Where
+ * each side has runs that the other lacks, it is a guess, which `merge_origins` checks: the oldest
+ * stored run, though an import or a log may have brought an older one since the prune.
+ */
 const prunedUntil = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.pruned_until(_scope text, _reasonlet_id uuid)
+  CREATE OR REPLACE FUNCTION mnemosyne.pruned_until(_scope text, _item jsonb)
   RETURNS timestamptz LANGUAGE plpgsql AS $$
+  DECLARE
+    held_id uuid := _item ->> 'id';
+    m mnemosyne.metrics;
+    stored record;
+    compared record;
   BEGIN
-    RETURN (
-      SELECT coalesce(stored.oldest, m.last_executed_at) FROM mnemosyne.metrics m, LATERAL (
-        SELECT count(effective_success) AS runs,
-               min(ended_at) FILTER (WHERE effective_success IS NOT NULL) AS oldest
-        FROM mnemosyne.executions WHERE (reasonlet_id, scope) = (_reasonlet_id, _scope)
-      ) stored
-      WHERE (m.scope, m.reasonlet_id) = (_scope, _reasonlet_id) AND m.runs > stored.runs);
+    SELECT * INTO m FROM mnemosyne.metrics WHERE (scope, reasonlet_id) = (_scope, held_id);
+    SELECT count(*) AS runs, min(ended_at) AS oldest INTO stored FROM mnemosyne.executions
+    WHERE (reasonlet_id, scope) = (held_id, _scope) AND effective_success IS NOT NULL;
+    IF m.runs <= stored.runs THEN
+      RETURN NULL;
+    END IF;
+    compared := mnemosyne.compare_origins(
+      mnemosyne.all_runs_by_origin(m.runs_by_origin, m.origin, m.last_run_number), ${FILE_ORIGINS});
+    RETURN coalesce(
+      CASE WHEN least(compared.only_ours, compared.only_theirs) > 0 THEN stored.oldest END,
+      m.last_executed_at);
   END $$;`;
 
 /** Judged successes, judged failures, other successes and other failures. */
@@ -56,11 +72,10 @@ const mergeOrigins = sql`
     SELECT mnemosyne.all_runs_by_origin(runs_by_origin, origin, last_run_number), origin
     INTO ours, own_origin FROM mnemosyne.metrics
     WHERE (scope, reasonlet_id) = (_scope, held_id) FOR NO KEY UPDATE;
-    compared := mnemosyne.compare_origins(
-      ours - '${IMPORTING_ORIGIN}', coalesce((mnemosyne.to_metrics_row(_item)).runs_by_origin, '{}'));
+    compared := mnemosyne.compare_origins(ours - '${IMPORTING_ORIGIN}', ${FILE_ORIGINS});
 
-    IF compared.only_theirs > coalesce((ours -> '${IMPORTING_ORIGIN}')::bigint, 0)
-       AND compared.only_ours > 0
+    IF compared.only_theirs <> coalesce((ours -> '${IMPORTING_ORIGIN}')::bigint, 0)
+       AND least(compared.only_ours, compared.only_theirs) > 0
        AND ((_item ->> 'pruned_runs')::bigint > 0 OR _item ? 'pruned_until') THEN
       ${raise(
         'InvalidState',
@@ -74,6 +89,27 @@ const mergeOrigins = sql`
     SET runs_by_origin = compared.merged - own_origin,
         last_run_number = greatest(last_run_number, compared.merged_runs)
     WHERE (scope, reasonlet_id) = (_scope, held_id) AND ours <> coalesce(compared.merged, '{}');
+  END $$;`;
+
+/**
+ * Approves what waits here and is active in the file. Under a key of the scope's own, the definition's
+ * record decides instead. Under an inherited one, a departure that was approved here stays in force.
+ */
+const importApproval = sql`
+  CREATE OR REPLACE FUNCTION mnemosyne.import_approval(_scope text, _item jsonb) RETURNS void
+  LANGUAGE plpgsql AS $$
+  DECLARE
+    waiting mnemosyne.reasonlets;
+  BEGIN
+    SELECT * INTO waiting FROM mnemosyne.reasonlets
+    WHERE (scope, id) = (_scope, (_item ->> 'id')::uuid) AND status::text = 'pending_review'
+      AND _item ->> 'status' = 'active';
+    IF NOT FOUND OR waiting.definition_key IS NOT NULL AND (
+      ${isOwnKey('waiting.definition_key')} OR ${approvedDeparture('waiting.lineage_id')} IS NOT NULL
+    ) THEN
+      RETURN;
+    END IF;
+    PERFORM mnemosyne.approve_reasonlet(_scope, waiting.id);
   END $$;`;
 
 /** Takes over what the file says of a held Reasonlet, once all else is imported. */
@@ -92,12 +128,8 @@ const mergeReasonlet = sql`
   BEGIN
     IF _item ->> 'status' = 'retired' THEN
       PERFORM mnemosyne.retire_reasonlet(_scope, held_id, false);
-    ELSIF _item ->> 'status' = 'active' AND EXISTS (
-      SELECT FROM mnemosyne.reasonlets
-      WHERE (scope, id) = (_scope, held_id) AND status::text = 'pending_review'
-        AND definition_key IS NULL
-    ) THEN
-      PERFORM mnemosyne.approve_reasonlet(_scope, held_id);
+    ELSE
+      PERFORM mnemosyne.import_approval(_scope, _item);
     END IF;
 
     UPDATE mnemosyne.reasonlets
@@ -138,4 +170,10 @@ const mergeReasonlet = sql`
     PERFORM mnemosyne.sync_dormant_cues(_scope, held_id);
   END $$;`;
 
-export const routines = [prunedUntil, storedByVerdict, mergeOrigins, mergeReasonlet];
+export const routines = [
+  prunedUntil,
+  storedByVerdict,
+  mergeOrigins,
+  importApproval,
+  mergeReasonlet,
+];
