@@ -120,6 +120,7 @@ function bestFirst(a: Match, b: Match): number {
   return (
     b.score.total - a.score.total ||
     versionNumber(b) - versionNumber(a) ||
+    Number(a.reasonlet.createdAt) - Number(b.reasonlet.createdAt) ||
     a.reasonlet.id.localeCompare(b.reasonlet.id)
   );
 }

@@ -88,7 +88,7 @@ BEGIN
       WHERE (scope, generation) = (_scope, _generation) AND (_intent IS NULL OR intent = _intent)
         AND s.sketch <~> _sketch <= cutoff AND tier <> 'hidden' AND NOT dormant AND (s.sketch <~> _sketch <= scanned_to) IS NOT TRUE
           AND tier <= CASE WHEN walked_to IS NULL THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier
-      ORDER BY tier, s.sketch OFFSET 0) near ORDER BY 4 LIMIT _size;
+      ORDER BY tier, s.sketch OFFSET 0) near ORDER BY 4, 2 LIMIT _size;
     GET DIAGNOSTICS scanned = ROW_COUNT;
     EXIT WHEN scanned = _size OR cutoff IN (walked_to, _radius);
     -- The cut-off left too few, so the rest is scanned too.

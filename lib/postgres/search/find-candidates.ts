@@ -178,14 +178,18 @@ const findCandidatesRoutine = new Routine({
 
 export const routines = [hasOtherSubjects, readCandidates, findCandidatesRoutine];
 
+const compareTexts = (a = '', b = '') => Number(a > b) - Number(a < b);
+
 function toCandidates(lineages: result.Parsed<typeof lineageResult>[]): Candidate[] {
   const candidates = lineages.map(({ holders, cues, versions }) => {
     const details = holders
       .flatMap(({ reasonletId, cues }) => cues.map((cue) => Object.assign(cue, { reasonletId })))
-      .sort((a, b) => b.similarity - a.similarity);
+      .sort((a, b) => b.similarity - a.similarity || compareTexts(a.question, b.question));
     return { similarities: details.map(({ similarity }) => similarity), details, cues, versions };
   });
-  return candidates.sort((a, b) => b.similarities[0]! - a.similarities[0]!);
+  // The rows come in the order of random ids, which must decide no tie.
+  const ageOf = ({ versions }: Candidate) => Number(versions[0]!.reasonlet.createdAt);
+  return candidates.sort((a, b) => b.similarities[0]! - a.similarities[0]! || ageOf(a) - ageOf(b));
 }
 
 function read(

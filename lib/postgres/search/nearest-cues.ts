@@ -104,7 +104,7 @@ const nearestCues = sql`
           AND tier <= CASE WHEN walked_to IS NULL THEN 'indexed' ELSE 'scanned' END::mnemosyne.search_tier`,
         'tier, s.sketch',
         's.sketch',
-      )} OFFSET 0) near ORDER BY 4 LIMIT _size;
+      )} OFFSET 0) near ORDER BY 4, 2 LIMIT _size;
       GET DIAGNOSTICS scanned = ROW_COUNT;
       EXIT WHEN scanned = _size OR cutoff IN (walked_to, _radius);
       -- The cut-off left too few, so the rest is scanned too.
