@@ -19,10 +19,12 @@ BEGIN
     WITH gone AS (
       DELETE FROM mnemosyne.executions e WHERE (subject_id, scope) = (_subject_id, _scope)
       RETURNING reasonlet_id, run_number,
-        CASE coalesce(e.human_success, e.evaluator_success)
-          WHEN true THEN 'S'
-          WHEN false THEN 'F'
-          ELSE CASE e.agent_success WHEN true THEN 's' WHEN false THEN 'f' ELSE '-' END
+        CASE
+          WHEN coalesce(e.human_success, e.evaluator_success) THEN 'S'
+          WHEN NOT coalesce(e.human_success, e.evaluator_success) THEN 'F'
+          WHEN e.agent_success THEN 's'
+          WHEN NOT e.agent_success THEN 'f'
+          ELSE '-'
         END AS letter
     ), numbered AS (
       SELECT reasonlet_id, letter, (

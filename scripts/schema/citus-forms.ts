@@ -103,6 +103,13 @@ function* bareElements(source: string): Generator<Finding> {
   }
 }
 
+/** The planner simplifies `CASE x WHEN true` to a form that Citus cannot write out for a shard. */
+function* booleanCases(source: string): Generator<Finding> {
+  for (const { index } of withoutProse(source).matchAll(/\bWHEN (true|false) THEN\b/g)) {
+    yield [index, 'this fails under row-level security: write CASE WHEN x, not CASE x WHEN true'];
+  }
+}
+
 /** A shard's rows have a type of their own, which is not the table's. */
 function* wholeRows(source: string, tables: string[]): Generator<Finding> {
   const text = withoutProse(source);
@@ -180,6 +187,7 @@ export function findRefusedForms(tables: Definition[], functions: Definition[]):
         ),
         ...faultyInserts(definition.text),
         ...bareElements(definition.text),
+        ...booleanCases(definition.text),
         ...wholeRows(definition.text, scoped),
       ]),
     ),

@@ -4,10 +4,12 @@ import { columnsOf } from './stored-fields.js';
 
 /** `s` or `f`, in capitals when judged, and `-` for an execution that counts as no run. */
 export const verdictLetterOf = (run: string) => sql`
-  CASE coalesce(${run}.human_success, ${run}.evaluator_success)
-    WHEN true THEN 'S'
-    WHEN false THEN 'F'
-    ELSE CASE ${run}.agent_success WHEN true THEN 's' WHEN false THEN 'f' ELSE '-' END
+  CASE
+    WHEN coalesce(${run}.human_success, ${run}.evaluator_success) THEN 'S'
+    WHEN NOT coalesce(${run}.human_success, ${run}.evaluator_success) THEN 'F'
+    WHEN ${run}.agent_success THEN 's'
+    WHEN NOT ${run}.agent_success THEN 'f'
+    ELSE '-'
   END`;
 
 const verdictLetter = sql`
