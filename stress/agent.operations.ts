@@ -12,6 +12,7 @@ import {
   TOPICS,
 } from './conversation.js';
 import type { SpokenTurn } from './conversation.js';
+import { REMOTE_TOOL } from './setting.js';
 
 const TICKETS_PER_ERA = 12;
 
@@ -114,7 +115,7 @@ export async function reviewLesson(client: Client) {
   const { store } = client.app;
   const page = await client.call((options) => store.listLessons({ scope, limit: 5 }, options));
   const lesson = client.pick(page?.items ?? []);
-  if (!lesson) return;
+  if (!lesson || lesson.tool === REMOTE_TOOL) return;
   const approves = lesson.origin === 'error' && client.chance(0.7);
   const decision = approves ? 'approveLesson' : 'retireLesson';
   await client.call((options) => store[decision]({ scope, lessonId: lesson.id }, options));

@@ -10,7 +10,7 @@ const AUDITED = ['reasonlets', 'executions', 'inputs'];
 const withDeleted = (table: string) => `
   CREATE TABLE audit.${table} AS
   SELECT kept.*, routine AS deleted_by, at AS deleted_at
-  FROM audit.deleted d, json_populate_record(NULL::stored.${table}, old) kept
+  FROM stored.deleted d, json_populate_record(NULL::stored.${table}, old) kept
   WHERE d.source = '${table}'
   UNION ALL SELECT *, NULL, NULL FROM stored.${table}`;
 
@@ -29,18 +29,28 @@ export class Audit {
     await this.dataSource.query(`
       CREATE SCHEMA audit;
       CREATE TABLE audit.host_rows (value text);
-      CREATE TABLE audit.deleted (source name, old json, routine text, at timestamptz);
+      CREATE TABLE audit.deleted (
+        scope text COLLATE "C", source text, old json, routine text, at timestamptz,
+        id uuid, PRIMARY KEY (scope, id));
       CREATE FUNCTION audit.keep() RETURNS trigger LANGUAGE plpgsql AS $$
       BEGIN
-        INSERT INTO audit.deleted VALUES (TG_TABLE_NAME, to_json(OLD),
-          substring(current_query() FROM 'mnemosyne[.](?:try_)?([a-z_]+)'), clock_timestamp());
+        INSERT INTO audit.deleted VALUES (OLD.scope, TG_ARGV[0], to_json(OLD),
+          substring(current_query() FROM 'mnemosyne[.](?:try_)?([a-z_]+)'), clock_timestamp(),
+          gen_random_uuid());
         RETURN NULL;
       END $$`);
     for (const table of AUDITED) {
       await this.dataSource.query(`
         CREATE TRIGGER keep AFTER DELETE ON mnemosyne.${table}
-        FOR EACH ROW WHEN (OLD.${IN_PLAY}) EXECUTE FUNCTION audit.keep()`);
+        FOR EACH ROW WHEN (OLD.${IN_PLAY}) EXECUTE FUNCTION audit.keep('${table}')`);
     }
+  }
+
+  /** On Citus a trigger runs on the scope's worker, so the deleted rows must be there, and move with it. */
+  async distribute(): Promise<void> {
+    await this.dataSource.query(
+      `SELECT create_distributed_table('audit.deleted', 'scope', colocate_with => 'mnemosyne.executions')`,
+    );
   }
 
   /** From now on, only what is plain already may be so. */
@@ -61,20 +71,23 @@ export class Audit {
     const { dataSource } = this;
     await this.storeLedger();
     const tables = await this.tables();
-    const copies = tables.map((table) => `stored.${table}`);
+    const copies = [...tables, 'deleted'].map((table) => `stored.${table}`);
+    // Citus cannot join the ledger to its tables, so the queries run on copies.
     await dataSource.query('CREATE SCHEMA stored');
+    await dataSource.query('CREATE TABLE stored.deleted AS TABLE audit.deleted');
     for (const table of tables)
       await dataSource.query(`CREATE TABLE stored.${table} AS TABLE mnemosyne.${table}`);
     for (const table of AUDITED) await dataSource.query(withDeleted(table));
     await dataSource.query(`
-      CREATE TABLE audit.markers AS ${storedMarkers(copies)};
+      CREATE TABLE audit.markers AS ${storedMarkers(tables.map((table) => `stored.${table}`))};
       CREATE TABLE audit.erases AS
         SELECT scope, subject, max(at) AS at FROM audit.ledger WHERE kind = 'erase' GROUP BY 1, 2;
       CREATE INDEX ON audit.erases (scope, subject);
       CREATE INDEX ON audit.executions (scope, id);
+      CREATE INDEX ON audit.reasonlets (scope, id);
       ANALYZE`);
 
-    const readable = `${plainValues([...copies, 'audit.deleted'])} EXCEPT TABLE audit.plain`;
+    const readable = `${plainValues(copies)} EXCEPT TABLE audit.plain`;
     const ofCodec = this.hasCodec && { 'words that can be read without the codec': readable };
     return [
       ...(await this.inspect()),

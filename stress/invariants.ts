@@ -150,13 +150,16 @@ export const LEDGER_INVARIANTS = {
     WHERE ${IS_TASK} AND coalesce(deleted_by, 'prune_batch') = 'prune_batch' AND scope <> '${VOLATILE_SCOPE}'
     GROUP BY scope, key_digest HAVING count(*) > 1`,
   'steps doubled': `SELECT FROM audit.inputs GROUP BY ${decoded('input')} HAVING count(*) > 1`,
+  // An inherited procedure that was erased comes back under the same id, with new counters.
   'counters that differ from a recount': `
     SELECT FROM stored.metrics m LEFT JOIN (
       SELECT scope, reasonlet_id, ARRAY[
         count(effective_success), count(*) FILTER (WHERE effective_success),
         count(coalesce(human_success, evaluator_success)),
         count(*) FILTER (WHERE coalesce(human_success, evaluator_success))] AS counts
-      FROM audit.executions WHERE deleted_by IS NULL OR deleted_by = 'prune_batch'
+      FROM audit.executions e WHERE deleted_by IS NULL OR (deleted_by = 'prune_batch' AND NOT EXISTS (
+        SELECT FROM audit.reasonlets r
+        WHERE (r.scope, r.id) = (e.scope, e.reasonlet_id) AND r.deleted_at > e.deleted_at))
       GROUP BY scope, reasonlet_id
     ) recount USING (scope, reasonlet_id)
     WHERE ARRAY[runs, successes, judged_runs, judged_successes] <> coalesce(counts, '{0,0,0,0}')`,

@@ -3,10 +3,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { unwrap } from 'nestjs-mnemosyne';
 import { startPooler } from '../test/support/pooler.js';
-import { TestServer } from '../test/support/server.js';
 import { startApp } from './app.js';
 import type { App } from './app.js';
 import { Audit } from './audit.js';
+import { createDatabase, serversOf, SHARDS } from './database.js';
+import type { Database } from './database.js';
 import { Faults } from './faults.js';
 import { WAITING_RUNS } from './invariants.js';
 import { writeFirstPlaybook } from './playbook.operations.js';
@@ -15,8 +16,8 @@ import { Tally } from './tally.js';
 import { upgradeUnderLoad } from './upgrade.js';
 import { runWorkers } from './workers.js';
 
-const USAGE = `Usage: npm run stress -- [--operations 5000] [--seed 1] [--max-seconds N] [--codec] [--from DIR]
-MNEMOSYNE_TEST_PG_BIN must name a folder of PostgreSQL's programs, with pgvector installed.`;
+const USAGE = `Usage: npm run stress -- [--operations 5000] [--seed 1] [--max-seconds N] [--codec] [--citus] [--from DIR]
+MNEMOSYNE_TEST_PG_BIN must name a folder of PostgreSQL's programs, with pgvector installed, and Citus for --citus.`;
 const PROGRESS_OPERATIONS = 20_000;
 const CLIENTS = PROCESSES * CLIENTS_PER_PROCESS;
 
@@ -29,11 +30,14 @@ function readArguments() {
       'max-seconds': text,
       from: text,
       codec: { type: 'boolean' },
+      citus: { type: 'boolean' },
     },
   });
   const operations = Number(values.operations ?? 5_000);
   const seed = Number(values.seed ?? 1);
-  const maxSeconds = Number(values['max-seconds'] ?? 120 + Math.ceil(operations / 25));
+  const maxSeconds = Number(
+    values['max-seconds'] ?? (values.citus ? 4 : 1) * (120 + Math.ceil(operations / 25)),
+  );
   const valid = [operations - CLIENTS, seed, maxSeconds].every(
     (n) => Number.isSafeInteger(n) && n >= 0,
   );
@@ -49,7 +53,7 @@ function readArguments() {
   process.exit(2);
 }
 
-const { operations, seed, maxSeconds, checkout, codec } = readArguments();
+const { operations, seed, maxSeconds, checkout, codec, citus } = readArguments();
 
 /** Removes the copies that killed workers left, and gives this replica time to finish their runs. */
 async function tidyUp({ dataSource, store }: App) {
@@ -65,7 +69,8 @@ async function tidyUp({ dataSource, store }: App) {
   }
 }
 
-async function stress(server: TestServer): Promise<string[]> {
+async function stress(database: Database): Promise<string[]> {
+  const server = serversOf(database)[0]!;
   const app = await startApp('stress', { url: server.url, codec });
   const { dataSource, migrator } = app;
   // Smaller than its clients' pool, so that statements wait in it.
@@ -75,23 +80,27 @@ async function stress(server: TestServer): Promise<string[]> {
   try {
     const audit = new Audit(dataSource);
     const [answers, events, problems] = [new Tally(), new Tally(), new Tally()];
-    const work = { operations, seed, codec, folder: server.folder };
+    const work = { seed, codec, folder: server.folder };
     if (checkout) {
       problems.add(await upgradeUnderLoad(app, { ...work, checkout, url: server.url }, audit));
     } else {
       unwrap(await migrator.migrate());
       await audit.install();
     }
+    if (citus) {
+      unwrap(await migrator.distribute({ shards: SHARDS }));
+      await audit.distribute();
+    }
     if (codec) await audit.requireCodec();
     await writeFirstPlaybook(app);
 
-    const faults = new Faults(server, dataSource, audit, operations);
+    const faults = new Faults(database, app, audit, operations);
     const began = performance.now();
     const seconds = () => Math.round((performance.now() - began) / 1000);
     let done = 0;
     const unfinished = await runWorkers(
       { direct: server.url, pooled: pooler?.url ?? server.url },
-      work,
+      { ...work, isOver: () => !faults.arePending },
       (message, worker) => {
         if (!('answers' in message)) return audit.ledger.push(message);
         answers.add(message.answers);
@@ -113,7 +122,7 @@ async function stress(server: TestServer): Promise<string[]> {
     console.log(`answers     ${answers}
 events      ${events}
 ledger      ${new Tally().add(audit.ledger.map(({ kind }) => kind))}
-faults      ${backendsKilled} backends killed, kill -9 of ${workersKilled} workers and ${serverKills} times of the server
+faults      ${backendsKilled} backends killed, kill -9 of ${workersKilled} workers and ${serverKills} times of a server
 deadlocks   ${deadlocks.length}`);
 
     return [
@@ -129,16 +138,18 @@ deadlocks   ${deadlocks.length}`);
   }
 }
 
-const server = await TestServer.create();
-const problems = await stress(server).catch(async (error: unknown) => {
-  await server.destroy();
+const database = await createDatabase(citus);
+const problems = await stress(database).catch(async (error: unknown) => {
+  await database.destroy();
   throw error;
 });
 if (problems.length === 0) {
-  await server.destroy();
+  await database.destroy();
   console.log('result      every invariant holds');
 } else {
-  await server.stop();
-  console.log(`FAILED\n${problems.join('\n')}\nThe server's files are kept in ${server.folder}`);
+  const servers = serversOf(database);
+  for (const server of servers) await server.stop();
+  const folders = servers.map(({ folder }) => folder).join(', ');
+  console.log(`FAILED\n${problems.join('\n')}\nThe database's files are kept in ${folders}`);
   process.exitCode = 1;
 }

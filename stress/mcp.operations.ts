@@ -74,7 +74,9 @@ interface Advice {
 export async function runOverMcp(client: Client) {
   const subjectId = personOf(client);
   const agent = new RemoteAgent(client, subjectId);
-  const turn = someTurn(client, undefined, ['find', REMOTE_TOOL]);
+  const turn = someTurn(client);
+  // So many people meet this error that it would be a lesson, if their agents were trusted.
+  turn.steps.push([{ tool: REMOTE_TOOL, output: 'Error: no courier is available' }]);
 
   let runId: string | undefined;
   for (const done of client.pick([[0], [0, 1]])) {

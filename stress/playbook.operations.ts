@@ -72,7 +72,10 @@ function requireWhole(playbook: Playbook): void {
   const edition = Number(playbook.lessons[0]?.text.match(/\d+/));
   const era = Number(playbook.procedures[0]?.graph.properties?.era);
   if (edition === REFUSED_EDITION) throw new Error('read a playbook that was refused');
-  if (!isDeepStrictEqual(contentOf(playbook), contentOf(playbookOf(edition, era))))
+  if (
+    !EDITIONS.includes(edition) ||
+    !isDeepStrictEqual(contentOf(playbook), contentOf(playbookOf(edition, era)))
+  )
     throw new Error('read a playbook that no apply gave');
 }
 

@@ -11,6 +11,10 @@ export class Tally {
     return this.counts.get(name) ?? 0;
   }
 
+  get names(): string[] {
+    return [...this.counts.keys()];
+  }
+
   /** The most frequent first. */
   get entries(): string[] {
     return [...this.counts]

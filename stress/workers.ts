@@ -13,8 +13,8 @@ export const OUT_OF_TIME = 'a worker ran out of time';
 cluster.schedulingPolicy = cluster.SCHED_NONE;
 
 export interface Work extends Pick<Assignment, 'seed' | 'codec' | 'folder'> {
-  /** Of all workers together. Those under way by then are finished too. */
-  operations: number;
+  /** Asked after each operation. Those under way by then are finished too. Default: never. */
+  isOver?: () => boolean;
   /** Whose workers and library to run. */
   checkout?: string;
   firstClient?: number;
@@ -23,13 +23,14 @@ export interface Work extends Pick<Assignment, 'seed' | 'codec' | 'folder'> {
 /** Runs the workers to their end, and gives a problem for each that did not get there. */
 export async function runWorkers(
   urls: { direct: string; pooled: string },
-  { checkout = THIS_CHECKOUT, firstClient = 0, ...work }: Work,
+  { checkout = THIS_CHECKOUT, firstClient = 0, isOver = () => false, ...work }: Work,
   onMessage: (message: Report | LedgerEntry, worker: Worker) => void,
   signal: AbortSignal,
 ) {
   const working = new Set<Worker>();
   let clients = firstClient;
   let done = 0;
+  const progress: Progress = { era: 0, isOver: false };
 
   function start(index: number) {
     const assignment: Assignment = {
@@ -51,9 +52,11 @@ export async function runWorkers(
   }
 
   /** One count for all keeps a slow process in the others' era, and lets all end together. */
-  function tell(worker: Worker): void {
-    const era = Math.floor(done / OPERATIONS_PER_ERA);
-    worker.send({ era, isOver: done >= work.operations } satisfies Progress);
+  function countOperation(): void {
+    const era = Math.floor(++done / OPERATIONS_PER_ERA);
+    if (progress.isOver || (era === progress.era && !isOver())) return;
+    Object.assign(progress, { era, isOver: isOver() });
+    for (const worker of working) worker.send(progress);
   }
 
   /** Replaces the worker each time that a fault kills it. */
@@ -62,11 +65,10 @@ export async function runWorkers(
     await ready;
     worker.on('message', (message: Report | LedgerEntry) => {
       onMessage(message, worker);
-      if (!('answers' in message)) return;
-      if (++done % OPERATIONS_PER_ERA === 0 || done === work.operations) working.forEach(tell);
+      if ('answers' in message) countOperation();
     });
     working.add(worker);
-    tell(worker);
+    worker.send(progress);
     const code = await exit;
     working.delete(worker);
     if (signal.aborted) return [OUT_OF_TIME];
