@@ -46,10 +46,11 @@ export class Rules0016 extends Migration {
         ADD COLUMN prefetched_calls smallint,
         ADD COLUMN held_calls smallint;
       DROP INDEX mnemosyne.executions_drawn;
-      CREATE INDEX executions_drawn ON mnemosyne.executions (scope, started_at)
-        INCLUDE (holdout, working_ms, tokens, model_calls, tool_calls, tool_errors, prefetched_calls,
-                 held_calls, advice_given, advice_followed, draw_bucket, withheld, errored,
-                 effective_success, source)
+      -- In the order of the report's groups. Weeks begin on Mondays, as the fifth day of 1970 was one.
+      CREATE INDEX executions_drawn ON mnemosyne.executions
+        (scope, date_bin('7 days', started_at, to_timestamp(345600)), holdout, withheld, draw_bucket)
+        INCLUDE (started_at, working_ms, tokens, model_calls, tool_calls, tool_errors, prefetched_calls,
+                 held_calls, advice_given, advice_followed, errored, effective_success, source)
         WHERE holdout IS NOT NULL;
     `);
   }

@@ -4,12 +4,13 @@ DECLARE
 BEGIN
   RETURN (
     WITH weekly AS (
-      SELECT date_bin('7 days', started_at, timestamptz '2001-01-01 00:00Z') AS week, holdout, withheld, draw_bucket,
+      SELECT date_bin('7 days', started_at, to_timestamp(345600)) AS week, holdout, withheld, draw_bucket,
              coalesce(count(*), 0)::float8 AS runs, coalesce(count(*) FILTER (WHERE errored AND effective_success IS NULL), 0)::float8 AS errored, coalesce(sum(advice_given), 0)::float8 AS advice_given, coalesce(sum(advice_followed), 0)::float8 AS advice_followed, coalesce(count(effective_success::integer) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS success_rate_n, coalesce(sum(effective_success::integer) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS success_rate_y, coalesce(count(model_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS model_calls_n, coalesce(sum(model_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS model_calls_y, coalesce(count(tool_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS tool_calls_n, coalesce(sum(tool_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS tool_calls_y, coalesce(count(prefetched_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS prefetched_calls_n, coalesce(sum(prefetched_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS prefetched_calls_y, coalesce(count(held_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS held_calls_n, coalesce(sum(held_calls) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS held_calls_y, coalesce(count(tool_errors) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS tool_errors_n, coalesce(sum(tool_errors) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS tool_errors_y, coalesce(count(tokens) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS tokens_n, coalesce(sum(tokens) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS tokens_y, coalesce(count(working_ms) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS duration_ms_n, coalesce(sum(working_ms) FILTER (WHERE effective_success IS NOT NULL), 0)::float8 AS duration_ms_y
       FROM mnemosyne.executions
       WHERE holdout IS NOT NULL
         AND (_scope IS NULL OR scope = _scope) AND (_source IS NULL OR source = _source)
-        AND (_since IS NULL OR started_at >= _since) AND (_until IS NULL OR started_at < _until)
+        AND (_since IS NULL OR (date_bin('7 days', started_at, to_timestamp(345600)) >= date_bin('7 days', _since, to_timestamp(345600)) AND started_at >= _since))
+        AND (_until IS NULL OR (date_bin('7 days', started_at, to_timestamp(345600)) < _until AND started_at < _until))
       GROUP BY 1, 2, 3, 4
     ), buckets AS (
       SELECT * FROM weekly

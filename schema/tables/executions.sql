@@ -58,7 +58,7 @@ CREATE UNIQUE INDEX executions_by_key ON mnemosyne.executions USING btree (key_d
 CREATE INDEX executions_by_parent ON mnemosyne.executions USING btree (parent_execution_id, scope, started_at, id) WHERE (parent_execution_id IS NOT NULL);
 CREATE INDEX executions_by_reasonlet ON mnemosyne.executions USING btree (reasonlet_id, scope, ended_at, id) WHERE (reasonlet_id IS NOT NULL);
 CREATE INDEX executions_by_subject ON mnemosyne.executions USING btree (subject_id, scope, reasonlet_id, run_number) WHERE (subject_id IS NOT NULL);
-CREATE INDEX executions_drawn ON mnemosyne.executions USING btree (scope, started_at) INCLUDE (holdout, working_ms, tokens, model_calls, tool_calls, tool_errors, prefetched_calls, held_calls, advice_given, advice_followed, draw_bucket, withheld, errored, effective_success, source) WHERE (holdout IS NOT NULL);
+CREATE INDEX executions_drawn ON mnemosyne.executions USING btree (scope, date_bin('7 days'::interval, started_at, to_timestamp((345600)::double precision)), holdout, withheld, draw_bucket) INCLUDE (started_at, working_ms, tokens, model_calls, tool_calls, tool_errors, prefetched_calls, held_calls, advice_given, advice_followed, errored, effective_success, source) WHERE (holdout IS NOT NULL);
 CREATE INDEX executions_finished ON mnemosyne.executions USING btree (scope, ended_at, id) WHERE (status <> 'active'::mnemosyne.execution_status);
 CREATE INDEX executions_shown_lessons ON mnemosyne.executions USING btree (scope, ended_at) WHERE (shown_lessons IS NOT NULL);
 CREATE INDEX executions_with_leftovers ON mnemosyne.executions USING btree (scope, ended_at, id) WHERE (has_leftovers AND (status <> 'active'::mnemosyne.execution_status));

@@ -8,7 +8,9 @@ import * as result from '../connection/result.js';
 import { PLAN_EACH_CALL, Routine, snakeCase, sql } from '../connection/routine.js';
 import { operation } from '../operation.js';
 
-const A_MONDAY = sql`timestamptz '2001-01-01 00:00Z'`;
+/** The Monday before, spelt as in the index `executions_drawn`, whose order saves a large hash table. */
+const weekOf = (time: string) => sql`date_bin('7 days', ${time}, to_timestamp(345600))`;
+const WEEK = weekOf('started_at');
 
 /** A run's value for each figure, or NULL. */
 const VALUES: Record<Figure, string> = {
@@ -85,12 +87,13 @@ const impactRoutine = new Routine({
   body: sql`
     RETURN (
       WITH weekly AS (
-        SELECT date_bin('7 days', started_at, ${A_MONDAY}) AS week, holdout, withheld, draw_bucket,
+        SELECT ${WEEK} AS week, holdout, withheld, draw_bucket,
                ${BUCKET_COLUMNS.map(([name, total]) => `coalesce(${total}, 0)::float8 AS ${name}`).join(', ')}
         FROM mnemosyne.executions
         WHERE holdout IS NOT NULL
           AND (_scope IS NULL OR scope = _scope) AND (_source IS NULL OR source = _source)
-          AND (_since IS NULL OR started_at >= _since) AND (_until IS NULL OR started_at < _until)
+          AND (_since IS NULL OR (${WEEK} >= ${weekOf('_since')} AND started_at >= _since))
+          AND (_until IS NULL OR (${WEEK} < _until AND started_at < _until))
         GROUP BY 1, 2, 3, 4
       ), buckets AS (
         SELECT * FROM weekly
