@@ -7,11 +7,11 @@ DECLARE
 BEGIN
   RETURN array_to_json(ARRAY(
     WITH shown AS (
-      SELECT DISTINCT ON (r.lineage_id) r.id, CASE _order_by
-        WHEN 'created' THEN (date_part('epoch', r.created_at) * 1e6)::bigint
-        WHEN 'lastRun' THEN coalesce((date_part('epoch', m.last_executed_at) * 1e6)::bigint, 0)
-        WHEN 'runs' THEN m.runs
-        WHEN 'failures' THEN m.runs - m.successes END AS sort_key
+      SELECT DISTINCT ON (r.lineage_id) r.id, CASE
+        WHEN _order_by = 'created' THEN (date_part('epoch', r.created_at) * 1e6)::bigint
+        WHEN _order_by = 'lastRun' THEN coalesce((date_part('epoch', m.last_executed_at) * 1e6)::bigint, 0)
+        WHEN _order_by = 'runs' THEN m.runs
+        WHEN _order_by = 'failures' THEN m.runs - m.successes END AS sort_key
       FROM mnemosyne.reasonlets r
       JOIN mnemosyne.metrics m ON (m.scope, m.reasonlet_id) = (_scope, r.id)
       WHERE r.scope = _scope AND (wanted IS NULL OR r.status = wanted)

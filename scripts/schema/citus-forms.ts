@@ -103,10 +103,12 @@ function* bareElements(source: string): Generator<Finding> {
   }
 }
 
-/** The planner simplifies `CASE x WHEN true` to a form that Citus cannot write out for a shard. */
-function* booleanCases(source: string): Generator<Finding> {
-  for (const { index } of withoutProse(source).matchAll(/\bWHEN (true|false) THEN\b/g)) {
-    yield [index, 'this fails under row-level security: write CASE WHEN x, not CASE x WHEN true'];
+/** Citus loses the `x` of `CASE x WHEN y` when it evaluates the parts, or writes them for a shard. */
+function* simpleCases(source: string, tables: string[]): Generator<Finding> {
+  const text = withoutProse(source);
+  const usesTable = new RegExp(`(FROM|JOIN|UPDATE|INTO) mnemosyne\\.(${tables.join('|')})\\b`);
+  for (const { index } of text.matchAll(/(?<!END )\bCASE\s+(?!\s|WHEN\b)/g)) {
+    if (usesTable.test(statementAt(text, index))) yield [index, 'write CASE WHEN x = y here'];
   }
 }
 
@@ -187,7 +189,7 @@ export function findRefusedForms(tables: Definition[], functions: Definition[]):
         ),
         ...faultyInserts(definition.text),
         ...bareElements(definition.text),
-        ...booleanCases(definition.text),
+        ...simpleCases(definition.text, scoped),
         ...wholeRows(definition.text, scoped),
       ]),
     ),

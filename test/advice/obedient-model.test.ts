@@ -206,7 +206,8 @@ it('takes no step from a span that does not say where its run asked, until a new
   const { app, scope, teach, obey } = await desk();
   await teach(12, [REQUEST, 'find'], ['Yes', 'cancel']);
   // As release 0.2.0 stored them.
-  await app.dataSource.query('UPDATE mnemosyne.cues SET turn = turn[:2] WHERE scope = $1', [scope]);
+  const shorten = `UPDATE mnemosyne.cues SET turn = turn[:2] || '{}' WHERE scope = $1`;
+  await app.dataSource.query(shorten, [scope]);
 
   const { called, texts } = await obey();
   expect(called).toBe('');

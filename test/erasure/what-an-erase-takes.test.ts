@@ -36,18 +36,18 @@ it('eraseScope leaves no row of the scope, and every row of another', async () =
     unwrap(await app.store.addCheck({ scope: each.scope, tool: 'refund', needs: 'find_order' }));
     // Only a codec makes one.
     await app.dataSource.query(`INSERT INTO mnemosyne.hash_keys VALUES ($1, 'key')`, [each.scope]);
-    await each.start({ parentExecutionId: (await each.start({ reasonletId }, 1)).executionId });
+    const { executionId } = await each.start({ reasonletId }, 1);
+    await each.start({ parentExecutionId: executionId });
     // Only an agent makes these.
     await app.dataSource.query(
       `WITH run AS (
-         INSERT INTO mnemosyne.open_runs (scope, execution_id, saved_at)
-         SELECT scope, id, now() FROM mnemosyne.executions WHERE scope = $1 LIMIT 1 RETURNING *
+         INSERT INTO mnemosyne.open_runs (scope, execution_id, saved_at) VALUES ($1, $2, now())
        ), facts AS (
          INSERT INTO mnemosyne.run_facts (scope, execution_id, ended_at, trusted, facts)
-         SELECT scope, execution_id, now(), true, '{}' FROM run)
+         VALUES ($1, $2, now(), true, '{}'))
        INSERT INTO mnemosyne.turns (scope, execution_id, id, ordinal, content)
-       SELECT scope, execution_id, 'turn', 0, '{}' FROM run`,
-      [each.scope],
+       VALUES ($1, $2, 'turn', 0, '{}')`,
+      [each.scope, executionId],
     );
   }
   const before = await other.lines();

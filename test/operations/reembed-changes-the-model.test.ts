@@ -287,11 +287,12 @@ describe('reembed', () => {
     const sealing = await boot(app.dataSource, { ...OLD.options, payloadCodec });
     const provenance = { source: 'test', subjectId: 'ada' };
     const { reasonletId } = unwrap(await sealing.store.remember(lesson('sealed', { provenance })));
+    const [{ id }] = await app.dataSource.query('SELECT id FROM mnemosyne.cues');
     unwrap(await app.store.remember(lesson('plain')));
 
     expect(await app.migrator.reembed(NEW.options)).toMatchObject({
       error: {
-        message: `a cue of procedure ${reasonletId} (id 1 in mnemosyne.cues): the payload is encoded: set payloadCodec`,
+        message: `a cue of procedure ${reasonletId} (id ${id} in mnemosyne.cues): the payload is encoded: set payloadCodec`,
       },
     });
     unwrap(await sealing.migrator.reembed(NEW.options));

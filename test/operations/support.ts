@@ -8,9 +8,9 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect } from '@jest/global
 import { build } from 'esbuild';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot } from '../support/app.js';
-import { asAdministrator, createDatabase } from '../support/database.js';
+import { asAdministrator, createDatabase, onCitus } from '../support/database.js';
 import { capture, graphOf, vectorOf } from '../support/fixtures.js';
-import { holdOpen, until } from '../support/locks.js';
+import { ACTIVITY, holdOpen, until } from '../support/locks.js';
 
 /** Every text gets a direction of its own, and another under each model. */
 export function modelNamed(model, dimensions) {
@@ -90,7 +90,7 @@ export async function openTransaction({ dataSource }, isolation = 'READ COMMITTE
 /** Resolves with the backend of this database that waits for a lock in such a statement. */
 export async function waitingBackend({ dataSource }, statement) {
   const waiting = `
-    SELECT pid FROM pg_stat_activity
+    SELECT ${onCitus ? 'global_pid' : 'pid'} AS pid FROM ${ACTIVITY}
     WHERE datname = current_database() AND wait_event_type = 'Lock' AND strpos(query, $1) > 0`;
   let backend;
   await until(async () => ([backend] = await dataSource.query(waiting, [statement])).length > 0);

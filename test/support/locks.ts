@@ -7,10 +7,13 @@ export async function until(condition) {
   while (!(await condition())) await delay(5, undefined, { signal });
 }
 
+/** The sessions of the server, or of all nodes. */
+export const ACTIVITY = onCitus ? 'citus_stat_activity' : 'pg_stat_activity';
+
 /** The process ids of this database's sessions that are waiting for a lock. */
 export async function blockedBackends(dataSource) {
   const rows = await dataSource.query(`
-    SELECT pid FROM ${onCitus ? 'citus_stat_activity' : 'pg_stat_activity'}
+    SELECT pid FROM ${ACTIVITY}
     WHERE datname = current_database() AND wait_event_type = 'Lock'`);
   return rows.map(({ pid }) => pid);
 }

@@ -2,12 +2,18 @@ import type { DataSource } from 'typeorm';
 import { sql } from '../connection/routine.js';
 import { ENCODED } from '../shared/payloads.js';
 
-const HOLDS_ENCODED = sql`
-  SELECT EXISTS (SELECT FROM mnemosyne.cues WHERE pg_catalog.starts_with(question, $1))
-      OR EXISTS (SELECT FROM mnemosyne.positions p WHERE pg_catalog.starts_with(p.position, $1))
-      OR EXISTS (SELECT FROM mnemosyne.turns t WHERE pg_catalog.starts_with(t.content, $1))
-      OR EXISTS (SELECT FROM mnemosyne.lessons l WHERE pg_catalog.starts_with(l.text, $1))
-      AS holds`;
+const PAYLOAD_COLUMNS = {
+  cues: 'question',
+  positions: 'position',
+  turns: 'content',
+  lessons: 'text',
+};
+
+/** Citus fetches a subquery's rows whole, so each needs a column and a limit. */
+const hasEncoded = ([table, column]: [string, string]) => sql`
+  EXISTS (SELECT 1 FROM mnemosyne.${table} t WHERE pg_catalog.starts_with(t.${column}, $1) LIMIT 1)`;
+
+const HOLDS_ENCODED = sql`SELECT ${Object.entries(PAYLOAD_COLUMNS).map(hasEncoded).join(' OR ')} AS holds`;
 
 /** Whether the application uses a payload codec, for a tool that was not told of one. */
 export async function holdsEncodedPayloads(dataSource: DataSource): Promise<boolean> {

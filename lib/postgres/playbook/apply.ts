@@ -104,13 +104,13 @@ const applyRulesRoutine = new Routine({
         CONTINUE;
       END IF;
       INSERT INTO mnemosyne.rules (scope, id, spec, origin, status, created_at, applied)
-      VALUES (_scope, item.id, item.spec, CASE item.status WHEN 'approved' THEN 'person' ELSE 'learned' END,
+      VALUES (_scope, item.id, item.spec, CASE WHEN item.status = 'approved' THEN 'person' ELSE 'learned' END,
               'active', statement_timestamp(), item.status)
       ON CONFLICT (scope, id) DO UPDATE
       SET spec = item.spec, status = 'active', decided_at = NULL, applied = item.status;
       IF item.status <> 'learned' THEN
         PERFORM mnemosyne.decide_on_rule(
-          _scope, item.id, CASE item.status WHEN 'approved' THEN 'active' ELSE 'retired' END);
+          _scope, item.id, CASE WHEN item.status = 'approved' THEN 'active' ELSE 'retired' END);
       END IF;
     END LOOP;
     RETURN NULL;`,

@@ -32,11 +32,11 @@ const listProceduresRoutine = new Routine({
   body: sql`
     RETURN array_to_json(ARRAY(
       WITH shown AS (
-        SELECT DISTINCT ON (r.lineage_id) r.id, CASE _order_by
-          WHEN 'created' THEN ${microseconds('r.created_at')}
-          WHEN 'lastRun' THEN coalesce(${microseconds('m.last_executed_at')}, 0)
-          WHEN 'runs' THEN m.runs
-          WHEN 'failures' THEN m.runs - m.successes END AS sort_key
+        SELECT DISTINCT ON (r.lineage_id) r.id, CASE
+          WHEN _order_by = 'created' THEN ${microseconds('r.created_at')}
+          WHEN _order_by = 'lastRun' THEN coalesce(${microseconds('m.last_executed_at')}, 0)
+          WHEN _order_by = 'runs' THEN m.runs
+          WHEN _order_by = 'failures' THEN m.runs - m.successes END AS sort_key
         FROM mnemosyne.reasonlets r
         JOIN mnemosyne.metrics m ON (m.scope, m.reasonlet_id) = (_scope, r.id)
         WHERE r.scope = _scope AND (wanted IS NULL OR r.status = wanted)
