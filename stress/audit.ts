@@ -119,7 +119,9 @@ export class Audit {
   private async findBroken(invariants: Record<string, string>): Promise<string[]> {
     const violations: string[] = [];
     for (const [name, query] of Object.entries(invariants)) {
-      const counting = `SELECT count(*)::integer FROM (${query}) broken`;
+      // Citus cannot pass on rows that have no column.
+      const rows = query.replaceAll('SELECT FROM', 'SELECT 1 FROM');
+      const counting = `SELECT count(*)::integer FROM (${rows}) broken`;
       const [{ count }] = await this.dataSource.query(counting);
       if (count > 0) violations.push(`${name}: ${count}`);
     }

@@ -1,6 +1,6 @@
 // Checks the schema for forms that Citus refuses, and every PL/pgSQL function with plpgsql_check. As
-// conda-forge lacks that, it unpacks Debian's or Ubuntu's build
-// into a conda-forge PostgreSQL of the same major version, and changes nothing else.
+// conda-forge lacks that, it unpacks Debian's or Ubuntu's build into a conda-forge PostgreSQL of the
+// same major version, and changes nothing else.
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
@@ -18,6 +18,8 @@ const FINDINGS = `
   WHERE pronamespace = 'mnemosyne'::regnamespace AND lanname = 'plpgsql'
     -- The first is said of every untyped literal, and the second of each routine's _generation.
     AND message !~ '^(target type is different|never read variable)'
+    -- A routine may take its scope only so that Citus runs it on that scope's worker.
+    AND (message <> 'unused parameter "_scope"' OR proname NOT IN ('fetch_export', 'close_export'))
   ORDER BY proname, lineno`;
 
 // conda-forge's pgvector for that version is too old to migrate with, so the tables come from
