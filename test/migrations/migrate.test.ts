@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useUnmigratedApp } from '../support/app.js';
+import { itOnOneServer } from '../support/database.js';
 import { everyCall } from '../support/every-call.js';
 import { capture, vectorOf, wordEmbedder } from '../support/fixtures.js';
 import { failure } from '../support/results.js';
@@ -30,6 +31,12 @@ it('applies each migration once, up to the one asked for', async () => {
   for (const to of [0, 1.5, latestVersion + 1]) {
     expect(await app.migrator.migrate({ to })).toEqual(failure('Validation', /^to/));
   }
+});
+
+itOnOneServer('says that distribute needs Citus', async () => {
+  unwrap(await app.migrator.migrate());
+
+  expect(await app.migrator.distribute()).toEqual(failure('Validation', 'CREATE EXTENSION citus'));
 });
 
 it('answers Unavailable until the schema is current, and works once anyone has migrated', async () => {
