@@ -12,7 +12,7 @@ import type { DeclaredTools, ToolCall, Turn } from '../transcript/transcript.js'
 import type { AgentContext } from './agent.context.js';
 import type { CaptureReport, Ending, Opening, RunInput } from './agent.types.js';
 import type { RunHandle } from './capture/ended-run.js';
-import { finishLoneCall, leaveFacts } from './capture/lone-run.js';
+import { finishLoneCall, finishWithoutCalls } from './capture/lone-run.js';
 import { skipped } from './capture/reports.js';
 import { TaskTurn } from './capture/task-turn.js';
 import { Task } from './capture/task.js';
@@ -23,7 +23,7 @@ import type { TurnRecord } from './holdout/to-record.js';
 import { TurnChecks } from './rules/turn-checks.js';
 import { completedHistory } from './rules/turn-history.js';
 import { goesWithoutPrefetch, TurnPrefetch } from './rules/turn-prefetch.js';
-import { continuedTurns } from './steps/continued-turns.js';
+import { lacksItsStart } from './steps/continued-turns.js';
 import { markFailures, toOutline } from './steps/outline.js';
 import { findToolErrors } from './steps/tool-errors.js';
 import type { Briefing } from './turn/advice-placement.js';
@@ -291,14 +291,13 @@ export class AgentRun {
     if (status === 'error' || (own.outline!.length === 0 && !isUnderHoldout(run.draw))) {
       await this.leaveUnjudged(run);
       if (status === 'finished' && this.mayPrefetch) {
-        await context.queue.add((job) => leaveFacts(context, job, run, call));
+        await context.queue.add((job) => finishWithoutCalls(context, job, run, call));
       }
       return skipped(status === 'error' ? status : 'no_tools');
     }
-    const turns = [...this.words.history, latest];
-    if (completeTurns < turns.length && completeTurns < continuedTurns(turns).length) {
+    if (lacksItsStart([...this.words.history, latest], completeTurns)) {
       await this.leaveUnjudged(run);
-      return skipped('incomplete_history');
+      return skipped(requestIn(words) === undefined ? 'no_question' : 'incomplete_history');
     }
 
     context.monitor.runEnded(run.record);

@@ -4,6 +4,7 @@ import { adviseInput } from '../memory/memory.schemas.js';
 import type { Consultation, Recaller } from '../memory/recaller.js';
 import { check } from '../model/fields.js';
 import { toolsOf } from '../model/graph.js';
+import { withoutSecrets } from '../privacy/redact.js';
 import { onePerLineage } from '../recall/rank.js';
 import type { Match } from '../recall/recall.types.js';
 import { adviceText } from './advice-text.js';
@@ -21,7 +22,7 @@ export async function explainRecall(
   input: Input<'recall'>,
   mayReadQuestions: boolean,
 ): Promise<Recalled> {
-  const { steps, ...query } = check(adviseInput, input);
+  const { steps, ...query } = withoutSecrets(check(adviseInput, input));
   const explain = ({ weighed }: Consultation) =>
     new Explanation(weighed, query.availableTools, mayReadQuestions);
 

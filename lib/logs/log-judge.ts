@@ -4,16 +4,15 @@ import * as z from 'zod';
 import type { AgentContext } from '../agent/agent.context.js';
 import { codeOf } from '../agent/agent.monitor.js';
 import type { Job } from '../agent/capture/capture.queue.js';
-import { screen } from '../agent/capture/finish-run.js';
+import { reasonToSkip, screen } from '../agent/capture/finish-run.js';
 import { evaluationSchema } from '../model/execution.js';
-import type { Evaluation } from '../model/execution.js';
 import { parseJson } from '../model/json.js';
 import { MnemosyneException } from '../model/result.js';
 import type { Capture } from '../store/capture-pipeline.js';
 import { admitConversation, allInOrder, failureAt } from './log-learner.js';
 import type { Skip } from './log-tally.js';
 import type { LoggedConversation } from './logged-conversation.js';
-import type { Verdicts } from './read-log.js';
+import type { Judged, Verdicts } from './read-log.js';
 
 const CONCURRENT_CALLS = 8;
 
@@ -64,7 +63,7 @@ export async function judgeLog(context: AgentContext, options: JudgeOptions): Pr
 }
 
 class LogJudge {
-  readonly verdicts = new Map<string, Evaluation | Skip>();
+  readonly verdicts = new Map<string, Judged>();
   private readonly job: Job;
 
   constructor(
@@ -90,10 +89,11 @@ class LogJudge {
     const { context, job, scope, verdicts } = this;
     const { digest, success, flaw, turns, place } = conversation;
     if (success !== undefined || flaw || verdicts.has(digest)) return undefined;
-    const skip = (reason: Skip) => void verdicts.set(digest, reason);
+    const skip = (reason: Skip | 'noCalls') => void verdicts.set(digest, reason);
 
     const run = await admitConversation(context, job, { ...conversation, scope, success: true });
     if (typeof run === 'string') return skip(run);
+    if (reasonToSkip(run)) return skip('noCalls');
     const answer = turns.slice(run.erasedTurns).findLast((turn) => turn.answer)?.answer;
     const ended = { ...run, ending: { ...run.ending, answer }, unadvised: [] };
     try {

@@ -6,7 +6,7 @@ import { finishRun, reasonToSkip } from '../agent/capture/finish-run.js';
 import { cuesToEmbed } from '../agent/capture/procedure.js';
 import { admitLog } from '../agent/capture/recorded-run.js';
 import type { Admitted } from '../agent/capture/recorded-run.js';
-import { cueOf, outlineOf } from '../agent/capture/run-state.js';
+import { cueOf, factsOf, outlineOf } from '../agent/capture/run-state.js';
 import { pathOf } from '../agent/steps/chain.js';
 import { groupBy } from '../model/group-by.js';
 import { canonicalJson } from '../model/json.js';
@@ -101,16 +101,16 @@ export class LogLearner {
       const report = await stored.catch(blockedOr(run.place));
       if (report.status === 'stored' && !report.repeated) {
         this.learned++;
-        this.newRuns.set(run.scope, (this.newRuns.get(run.scope) ?? 0) + 1);
         if (run.erasedTurns > 0) this.partlyErased++;
       } else {
         this.tally.skip(skipOf(report));
       }
+      this.newRuns.set(run.scope, (this.newRuns.get(run.scope) ?? 0) + 1);
     }
   }
 }
 
-/** Takes a conversation through the gate, or says why it is not to be learned. */
+/** Takes a conversation through the gate, or says why nothing is to be learned from it. */
 export async function admitConversation(
   context: AgentContext,
   job: Job,
@@ -122,11 +122,13 @@ export async function admitConversation(
   );
   if ('status' in run) return skipOf(run);
   const reason = reasonToSkip(run);
-  return reason ? skipOf({ status: 'skipped', reason }) : run;
+  const leavesFacts = reason === 'no_tools' && factsOf(run.turns);
+  return reason && !leavesFacts ? skipOf({ status: 'skipped', reason }) : run;
 }
 
 /** All that finishing the run will embed. */
 function textsOf(run: Admitted): string[] {
+  if (reasonToSkip(run)) return [];
   return [cueOf(run.turns)!, ...cuesToEmbed(run), ...run.unadvised!];
 }
 

@@ -15,8 +15,10 @@ const CONVERSATIONS_PER_BATCH = 64;
 /** A batch is in memory whole, so long conversations end it early. */
 const CHARACTERS_PER_BATCH = 4_000_000;
 
-/** By a conversation's digest: the evaluator's verdict, or why there is none. */
-export type Verdicts = ReadonlyMap<string, Evaluation | Skip>;
+/** The evaluator's verdict, or why there is none. With no calls, rules learn from it without one. */
+export type Judged = Evaluation | Skip | 'noCalls';
+/** By a conversation's digest. */
+export type Verdicts = ReadonlyMap<string, Judged>;
 
 export interface LogOptions {
   /** Replaces the `tools` of every conversation. */
@@ -71,6 +73,7 @@ function verdictOn(
     return badRecord(place, `has no verdict in "success": ${remedy}`);
   }
   const evaluation = verdicts.get(digest) ?? 'noVerdict';
+  if (evaluation === 'noCalls') return { success: true };
   return typeof evaluation === 'string' ? evaluation : { success: evaluation.success, evaluation };
 }
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { evaluationSchema } from '../model/execution.js';
 import { check, identifier, question as questionField } from '../model/fields.js';
 import { MnemosyneException } from '../model/result.js';
+import { redactHostText, redactToolText } from '../privacy/redact.js';
 import type { CaptureOptions } from '../store/call-options.js';
 import { CapturePipeline } from '../store/capture-pipeline.js';
 import type { Capture, PreparedCue } from '../store/capture-pipeline.js';
@@ -51,6 +52,17 @@ export class PortCapturePipeline extends CapturePipeline {
       ...capture,
       question: capture.question && (decision.question ?? capture.question),
       answer: decision.answer ?? capture.answer,
+    };
+  }
+
+  /** The guard comes first, since it may refuse a capture for the very secrets that it holds. */
+  async admit(unscreened: Capture, options: CaptureOptions): Promise<Capture> {
+    const capture = await this.screen(unscreened, options);
+    const { question, answer } = capture;
+    return {
+      ...capture,
+      question: question && redactHostText(question),
+      answer: answer && redactToolText(answer),
     };
   }
 

@@ -5,6 +5,7 @@ import { check } from '../model/fields.js';
 import { NO_STEPS } from '../model/playbook.js';
 import { unwrap } from '../model/result.js';
 import type { Result } from '../model/result.js';
+import { withoutSecrets } from '../privacy/redact.js';
 import type { Match, RecallInput } from '../recall/recall.types.js';
 import { withStartTime } from '../store/call-options.js';
 import type { CallOptions, CaptureOptions, EmbeddingOptions } from '../store/call-options.js';
@@ -34,7 +35,7 @@ export class ReasonletMemory {
   /** The procedures most likely to work for this question, best first. */
   recall(input: RecallInput, options?: EmbeddingOptions): Promise<Result<Match[]>> {
     return perform('memory.recall', options, () =>
-      this.recaller.recall(check(schemas.recallInput, input), options),
+      this.recaller.recall(withoutSecrets(check(schemas.recallInput, input)), options),
     );
   }
 
@@ -42,7 +43,7 @@ export class ReasonletMemory {
   advise(input: AdviseInput, options?: EmbeddingOptions): Promise<Result<Advice>> {
     return perform('memory.advise', options, async () => {
       const { steps, ...query } = check(schemas.adviseInput, input);
-      const { advisor } = await this.recaller.consult(query, options);
+      const { advisor } = await this.recaller.consult(withoutSecrets(query), options);
       return advisor.advise(progressOf(steps));
     });
   }

@@ -20,6 +20,16 @@ export function redactToolText(text: string): string {
   return redact(text, FINDERS);
 }
 
+/** For a text that the host passes itself. Nobody asked it for a password, so a lone word stays. */
+export function redactHostText(text: string): string {
+  return redactToolText(text.slice(0, READ_CHARACTERS)).slice(0, LIMITS.textCharacters);
+}
+
+/** A request is compared with the cues as it would be stored. */
+export function withoutSecrets<Query extends { question: string }>(query: Query): Query {
+  return { ...query, question: redactHostText(query.question) };
+}
+
 /** The user's messages, less each password that the agent had just asked for. */
 export function userMessagesOf(turns: Turn[], redacts: boolean): string[] {
   return turns.map(({ question }, index) =>

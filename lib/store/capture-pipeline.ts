@@ -47,15 +47,18 @@ export abstract class CapturePipeline {
   /** Asks the guard, and gives the capture as it may be stored and shown to the other ports. */
   abstract screen(capture: Capture, options: CaptureOptions): Promise<Capture>;
 
+  /** As `screen`, for a capture of the host's own, whose secrets no agent has redacted. */
+  abstract admit(capture: Capture, options: CaptureOptions): Promise<Capture>;
+
   /** Embeds and classifies the question of a screened capture. */
   abstract toCue(capture: Capture, options: CaptureOptions): Promise<PreparedCue>;
 
   /** Asks the evaluator about a screened capture. */
   abstract evaluate(capture: Capture, options: CaptureOptions): Promise<Evaluation | undefined>;
 
-  /** All three, for a finished run. */
+  /** All the steps, for a finished run of the host's own. */
   async prepare(unscreened: Capture, options: CaptureOptions): Promise<PreparedCapture> {
-    const capture = await this.screen(unscreened, options);
+    const capture = await this.admit(unscreened, options);
     const [cue, evaluation] = await Promise.all([
       this.toCue(capture, options),
       this.evaluate(capture, options),

@@ -1,4 +1,4 @@
-import { parseJson } from '../model/json.js';
+import { isJsonObject, parseJson } from '../model/json.js';
 
 /** Text inside JSON inside content parts is as deep as tools go. */
 const MAX_DEPTH = 4;
@@ -24,6 +24,7 @@ const EXCEPTION_TEXT = /^\s*(?:\w+\.)*[A-Z]\w*(?:Error|Exception): /;
 
 const EXIT_CODE_FIELDS = ['exitCode', 'exit_code', 'returncode', 'return_code'];
 const STATUS_FIELDS = ['status', 'statusCode', 'status_code'];
+const ID_FIELD = /(?:^id|_id|Id|ID)$/;
 
 /**
  * Whether a tool's result reports an error: by MCP's `isError`, a set `error`, a false `ok` or
@@ -34,10 +35,28 @@ export function isErrorValue(output: unknown): boolean {
   return reportsError(output, MAX_DEPTH);
 }
 
+/**
+ * Whether a result is the record that `input` names, with no word of an error. If a look-up gives that,
+ * as in `{ id: 'job-7', status: 'error' }`, it is the job that has failed.
+ */
+export function isNamedRecord(output: unknown, input: unknown): boolean {
+  // With a single part, MCP's flag is outside the record.
+  if ((Object(output) as { isError?: unknown }).isError) return false;
+  const value = onlyPartOf(output);
+  const record = typeof value === 'string' ? parseData(value) : value;
+  if (!isJsonObject(record) || !isJsonObject(input)) return false;
+  const { isError, is_error, error } = record;
+  const isOfCall = isError || is_error || STATUS_FIELDS.some((name) => isHttpError(record[name]));
+  if (isOfCall || isSet(error) || errorTextOf(record) !== undefined) return false;
+  const isPassed = (id: unknown) =>
+    (typeof id === 'string' || typeof id === 'number') &&
+    Object.values(input).some((passed) => passed === id || passed === String(id));
+  return Object.entries(record).some(([name, id]) => ID_FIELD.test(name) && isPassed(id));
+}
+
 /** Whether a result is `false` and nothing else: as data, as text or as the one content part. */
 export function isBareFalse(output: unknown): boolean {
-  const { content = output } = Object(output) as { content?: unknown };
-  const value = Array.isArray(content) && content.length === 1 ? firstText(content) : output;
+  const value = onlyPartOf(output);
   return value === false || (typeof value === 'string' && /^\s*"?false"?\s*$/i.test(value));
 }
 
@@ -56,6 +75,11 @@ export function errorTextOf(output: unknown, depth = 2 * MAX_DEPTH): string | un
     if (text !== undefined) return text;
   }
   return undefined;
+}
+
+function onlyPartOf(output: unknown): unknown {
+  const { content = output } = Object(output) as { content?: unknown };
+  return Array.isArray(content) && content.length === 1 ? firstText(content) : output;
 }
 
 function reportsError(value: unknown, depth: number): boolean {
@@ -81,9 +105,11 @@ const isFailingExitCode = (code: unknown) => typeof code === 'number' && code !=
 
 /** Not "failed", which is more often the state of what was looked up, such as a payment. */
 function isErrorStatus(status: unknown): boolean {
-  if (typeof status === 'number') return status >= 400 && status < 600;
-  return typeof status === 'string' && /^error$/i.test(status);
+  return isHttpError(status) || (typeof status === 'string' && /^error$/i.test(status));
 }
+
+const isHttpError = (status: unknown) =>
+  typeof status === 'number' && status >= 400 && status < 600;
 
 /** APIs say "no error" with null, false, 0, an empty text or an empty list. */
 function isSet(error: unknown): boolean {

@@ -27,6 +27,10 @@ const WORDS = `
   こんにちは こんばんは おはよう はい いいえ ええ お願いします ありがとう ございます
   안녕 안녕하세요 네 예 아니요 부탁합니다 감사합니다`;
 
+/** Those of them that only answer a question. Anyone may begin with "ok" or "please". */
+const ANSWERS = `yes yeah yep yup sure correct confirmed agreed no nope sí sim não oui non ja nein nee
+  evet hayır да нет так ні ναι όχι نعم כן हाँ 是的 确认 はい いいえ 네 아니요`;
+
 /** No greeting or confirmation is longer, which bounds the work. */
 const LONGEST = 120;
 
@@ -46,6 +50,7 @@ function* wordsOf(text: string): Generator<string> {
 
 /** What redaction leaves of a secret asks for nothing either. */
 const SMALL_TALK = new Set(wordsOf(`${WORDS} redacted`));
+const ANSWER_WORDS = new Set(wordsOf(ANSWERS));
 
 /** Whether a message asks for nothing: it has no words, like "👍" or "2", or only polite ones. */
 export function isSmallTalk(message: string): boolean {
@@ -53,4 +58,19 @@ export function isSmallTalk(message: string): boolean {
   // Segmenting is slow, and most messages are decided by their first words.
   for (const word of wordsOf(message)) if (!SMALL_TALK.has(word)) return false;
   return true;
+}
+
+const firstClauseOf = (message: string) => message.split(/\p{Terminal_Punctuation}/u, 1)[0]!;
+
+/** Whether a message begins as "Thanks, …" or "Yes. …" do. */
+export function opensWithSmallTalk(message: string): boolean {
+  return isSmallTalk(firstClauseOf(message));
+}
+
+/** Whether a message begins with a yes or a no, so that something was said before it. */
+export function opensWithAnswer(message: string): boolean {
+  return (
+    opensWithSmallTalk(message) &&
+    [...wordsOf(firstClauseOf(message).slice(0, LONGEST))].some((word) => ANSWER_WORDS.has(word))
+  );
 }

@@ -48,7 +48,7 @@ export interface Transcript {
 export interface StepOptions {
   /** Tools that are no step of a procedure, such as a scratchpad. */
   ignoreTools?: readonly string[];
-  /** Says whether a call that returned has failed, in place of `isErrorValue(call.output)`. */
+  /** Says whether a call that returned has failed. With `undefined`, its output is read as usual. */
   toolFailed?: (call: ToolCall) => boolean | undefined;
   /** Splits a generic tool into steps, such as `POST /refunds`. Everyone in the scope sees them. */
   stepName?: (call: ToolCall) => string | undefined;

@@ -12,7 +12,7 @@ import { withMemory } from 'nestjs-mnemosyne/ai-sdk';
 import { memoryMiddleware, withMemory as withLangChainMemory } from 'nestjs-mnemosyne/langchain';
 import * as z from 'zod';
 import { newScope } from '../support/fixtures.js';
-import { QUESTION, useReplicas } from './agent-app.js';
+import { play, QUESTION, stepsOf, useReplicas } from './agent-app.js';
 import {
   aiSdkModel,
   aiSdkTools,
@@ -232,4 +232,19 @@ describe('a history that is shortened', () => {
     await capture((run) => withMemory(run).generateText(call));
     expect(judged()).toBe('explode! find_order check_policy refund');
   });
+});
+
+it.each([
+  ['Yes, refund the kettle', INCOMPLETE],
+  ['Sí. Reembolsa la tetera', INCOMPLETE],
+  ['Hi, refund the kettle', { status: 'stored' }],
+  ['No kettle has arrived', { status: 'stored' }],
+])('tells from an opening "%s" whether the history was trimmed', async (question, report) => {
+  const [app, scope] = [await boot(), newScope()];
+  expect(await play(app, { scope }, ['refund'], { question })).toMatchObject(report);
+
+  const history = [{ question, steps: stepsOf('check_policy') }];
+  const next = (question) => play(app, { scope }, ['refund'], { question, history });
+  expect(await next('Yes, go ahead with it')).toMatchObject(report);
+  expect(await next('I have another refund to make')).toMatchObject({ status: 'stored' });
 });

@@ -147,7 +147,7 @@ it('learns nothing under small talk alone, in any of its languages', async () =>
     const { reason } = await play(app, { scope }, ['refund'], { question });
     expect([question, reason]).toEqual([question, 'no_question']);
   }
-  for (const question of ['refund', 'Yes, cancel it', 'my bill', 'hi, reset please', '退款']) {
+  for (const question of ['refund', 'OK, cancel it', 'my bill', 'hi, reset please', '退款']) {
     const { status } = await play(app, { scope }, ['refund'], { question });
     expect([question, status]).toEqual([question, 'stored']);
   }

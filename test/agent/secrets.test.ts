@@ -230,14 +230,42 @@ it('cuts an overlong question, and leaves no half of a card at the cut', async (
   expect(await exported(app, scope)).not.toContain('4111 1111');
 });
 
-it("covers the host's own captures as the module's guard", async () => {
-  const app = await boot({}, { guard: secretsGuard });
-  const scope = newScope();
+it('redacts the runs that the host stores itself, and finds them by the same words', async () => {
+  const [guard, evaluator] = [jest.fn(() => ({ allow: true })), jest.fn(() => undefined)];
+  const embedder = wordEmbedder();
+  const embed = jest.spyOn(embedder, 'embed');
+  const [app, scope] = [await boot({}, { guard, evaluator, embedder }), newScope()];
+  const [question, graph] = [`refund ${CARD}`, graphOf('refund')];
+  const [start, ending] = [
+    { scope, provenance: { source: 'desk' } },
+    { outcome: { success: true } },
+  ];
+  const run = { ...start, ...ending, question, answer: `Paid to ${CARD}` };
+
+  const { reasonletId } = unwrap(await app.memory.remember({ ...run, graph }));
+  unwrap(await app.memory.recordExecution({ ...run, reasonletId }));
+  const { executionId } = unwrap(
+    await app.executions.start({ ...start, reasonletId, question, position: 0 }),
+  );
+  expect(await exported(app, scope)).not.toContain(CARD);
+  unwrap(await app.executions.complete({ scope, executionId, ...ending }));
+
+  expect(unwrap(await app.memory.recall({ scope, question }))).toHaveLength(1);
+  unwrap(await app.memory.advise({ scope, question, steps: [] }));
+  expect(await exported(app, scope)).toContain('refund [redacted]');
+  expect(JSON.stringify([embed.mock.calls, evaluator.mock.calls])).not.toContain(CARD);
+  expect(guard.mock.calls[0][0]).toMatchObject({ question });
+});
+
+it("takes a lone word of the host's for a password only under secretsGuard", async () => {
   const run = {
     graph: graphOf('refund'),
     outcome: { success: true },
     provenance: { source: 'desk' },
   };
-  unwrap(await app.memory.remember({ scope, question: `refund ${CARD}`, ...run }));
-  expect(await exported(app, scope)).toContain('refund [redacted]');
+  for (const guard of [undefined, secretsGuard]) {
+    const [app, scope] = [await boot({}, { guard }), newScope()];
+    unwrap(await app.memory.remember({ scope, question: 'hunter2', ...run }));
+    expect((await exported(app, scope)).includes('hunter2')).toBe(!guard);
+  }
 });

@@ -345,3 +345,30 @@ it.each([
   expect(second.slice(0, 3)).toEqual(first);
   expect(JSON.stringify(bodies)).not.toContain('mnemosyne');
 });
+
+it.each([
+  ['its content', {}],
+  ['its whole result', { useStructuredContent: true }],
+])("takes an MCP result's isError for a failure, where the SDK reads %s", async (_, options) => {
+  const success = jest.fn(() => true);
+  const run = (await boot({ success })).agent.run({ scope: newScope() });
+  const inputSchema = { type: 'object', properties: { orderId: { type: 'string' } } };
+  const resultOf = (name) => ({
+    content: [{ type: 'text', text: 'The order is locked' }],
+    isError: name === 'cancel_order',
+  });
+  const server = {
+    ...{ name: 'shop', cacheToolsList: false, ...options },
+    listTools: async () => ['cancel_order', 'get_lock'].map((name) => ({ name, inputSchema })),
+    callToolResult: async (name) => resultOf(name),
+    // As the SDK's own servers give it.
+    callTool: async (name) => Object.assign(resultOf(name).content, resultOf(name)),
+  };
+  const { model } = scriptedModel([['cancel_order', 'get_lock'], 'Done.']);
+  await withMemory(run).run(new Agent({ name: 'shop', model, mcpServers: [server] }), QUESTION);
+  await run.captured;
+  expect(success.mock.lastCall[0].calls).toMatchObject([
+    { tool: 'cancel_order', failed: true },
+    { tool: 'get_lock', failed: false },
+  ]);
+});

@@ -123,11 +123,12 @@ describeOnServer('the commands that read a log', () => {
     expect(shown).toHaveLength(3);
     expect(shown.join()).toContain('"answer":"Sent."');
     expect(shown.join()).not.toMatch(/MARKER|hunter2/);
-    expect((await runs()).map(({ verdict }) => `${verdict.by} ${verdict.success}`).sort()).toEqual([
-      'agent false',
-      'evaluator false',
-      'evaluator true',
-    ]);
+    expect(
+      (await runs())
+        .map(({ verdict }) => verdict && `${verdict.by} ${verdict.success}`)
+        .filter(Boolean)
+        .sort(),
+    ).toEqual(['agent false', 'evaluator false', 'evaluator true']);
   });
 
   it('pay for no verdict twice, after a failure or a backtest', async () => {

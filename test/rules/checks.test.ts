@@ -211,6 +211,11 @@ describe('a check that a person wrote', () => {
     ['gave a bare false', [[{ ...policy, output: false }]], true],
     ['gave it as text', [[{ ...policy, output: [{ type: 'text', text: 'False' }] }]], true],
     ['gave a false among its data', [[{ ...policy, output: { expired: false } }]], false],
+    ['found a record in error', [[{ ...policy, output: { id: 'A-1', status: 'error' } }]], false],
+    ['found one as text', [[{ ...policy, output: '{"orderId":"A-1","success":false}' }]], false],
+    ['named no record', [[{ ...policy, output: { id: 'request-7', status: 'error' } }]], true],
+    ['gave an HTTP error', [[{ ...policy, output: { id: 'A-1', status: 404 } }]], true],
+    ['said why not', [[{ ...policy, output: { id: 'A-1', ok: false, reason: 'down' } }]], true],
     ['was refused', [[{ ...policy, refused: true }]], true],
     ['was for another order', [[call('check_policy', 'B-2')]], true],
   ])('goes by whether the prerequisite %s', async (_, steps, held) => {
@@ -219,6 +224,14 @@ describe('a check that a person wrote', () => {
     const history = [{ question: QUESTION, steps }, ...Array(40).fill({ question: 'hm' })];
     const inEarlierTurn = await (await begin(app, { scope }, { history })).check(refund, []);
     expect([Boolean(inThisTurn), Boolean(inEarlierTurn)]).toEqual([held, held]);
+  });
+
+  it('is not met by a tool that acts, and says that it did not succeed', async () => {
+    const [app, scope] = [await boot(), newScope()];
+    unwrap(await app.memory.addCheck({ scope, ...POLICY, needs: 'verify_owner' }));
+    const run = await begin(app, { scope }, { tools: { ...TOOLS, verify_owner: ['orderId'] } });
+    const declined = call('verify_owner', 'A-1', { output: { orderId: 'A-1', success: false } });
+    expect(await run.check(refund, [[declined]])).toContain('verify_owner');
   });
 
   it('holds only once where the step may lie in a gap of the history that no task fills', async () => {

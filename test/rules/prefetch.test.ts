@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { copyScope, play, useReplicas } from '../agent/agent-app.js';
+import { called, reply, user } from '../agent/chat-logs.js';
 import { newScope } from '../support/fixtures.js';
 import {
   askAbout,
@@ -149,17 +150,34 @@ describe('prefetch', () => {
     expect(await fetchedFor('get_invoice', 'Where can I find my invoice')).toEqual(['get_invoice']);
   });
 
-  it('learns from turns with no call that a look-up is not for every request', async () => {
-    const app = await boot();
-    const hours = {
-      question: 'When are you open today',
-      wanted: [[{ tool: 'get_hours', input: {} }]],
-    };
-    const joke = { question: 'Tell me a funny joke', wanted: [] };
-    const scope = await teach(app, (_, n) => (n % 2 ? hours : joke), 16);
-    expect(toolsOf(await converse(app, scope, newcomer, hours))).toEqual(['get_hours']);
-    expect(toolsOf(await converse(app, scope, newcomer, joke))).toEqual([]);
-  });
+  const WAYS = {
+    turns: (app, scope, who, asked) => converse(app, scope, who, { ...asked, callable: [] }),
+    async tasks(app, scope, who, asked) {
+      const task = who.subjectId;
+      await converse(app, scope, who, { ...asked, callable: [], input: { task } });
+      await app.agent.finishTask({ scope, task, outcome: { success: true } });
+    },
+    logs(app, scope, { subjectId }, { question, wanted }) {
+      const calls = wanted.flat().flatMap(({ tool, input }) => called(tool, 'nine', input));
+      const messages = [user(question), ...calls, reply()];
+      return app.agent.learn({ scope, subjectId, messages, tools: TOOLS, success: true });
+    },
+  };
+
+  it.each(Object.keys(WAYS))(
+    'learns from %s with no call that a look-up is not for every request',
+    async (way) => {
+      const [app, scope] = [await boot(), newScope()];
+      const hours = {
+        question: 'When are you open today',
+        wanted: [[{ tool: 'get_hours', input: {} }]],
+      };
+      const joke = { question: 'Tell me a funny joke', wanted: [] };
+      for (let n = 0; n < 16; n++) await WAYS[way](app, scope, customer(n), n % 2 ? hours : joke);
+      expect(toolsOf(await converse(app, scope, newcomer, hours))).toEqual(['get_hours']);
+      expect(toolsOf(await converse(app, scope, newcomer, joke))).toEqual([]);
+    },
+  );
 
   it('takes an argument from the system message, also a number', async () => {
     const app = await boot();

@@ -25,8 +25,15 @@ export function toRequest({ callId, name, arguments: text }: FunctionCallItem): 
 
 /** Reads the SDK's items, each of which is a message, a result or one part of a response. */
 export class Conversation extends TranscriptBuilder {
+  private readonly errorIds = new Set<string>();
+
   constructor(private readonly wasRefused: (result: FunctionCallResultItem) => boolean) {
     super();
+  }
+
+  /** The next result of this call is an error, though its item will not say so. */
+  noteError(callId: string): void {
+    this.errorIds.add(callId);
   }
 
   addItems(items: AgentInputItem[]): void {
@@ -64,7 +71,10 @@ export class Conversation extends TranscriptBuilder {
     const output = textOf(item.output);
     if (output === REFUSAL || this.wasRefused(item)) this.addResult({ ...call, refused: true });
     else {
-      const failed = item.status === 'incomplete' || UNKNOWN_TOOL.test(output);
+      const failed =
+        this.errorIds.delete(item.callId) ||
+        item.status === 'incomplete' ||
+        UNKNOWN_TOOL.test(output);
       this.addResult({ ...call, output, failed });
     }
   }

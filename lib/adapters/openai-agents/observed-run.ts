@@ -10,6 +10,7 @@ import { AdvisedRequests, isKeptByOpenAi } from './advised-requests.js';
 import { interceptMembers, withHooks } from './agent-hooks.js';
 import type { AgentHooks } from './agent-hooks.js';
 import { Conversation, isCall, toRequest } from './conversation.js';
+import { reportErrors, watchServer } from './mcp-errors.js';
 import { observedModel } from './observed-model.js';
 import type { Exchange, ModelObserver } from './observed-model.js';
 import { lookUpsBefore } from './prefetch.js';
@@ -91,6 +92,11 @@ export class ObservedRun implements AgentHooks, ModelObserver {
     this.context = context;
     this.tools = copies.filter(isFunctionTool);
     this.known.add(tools);
+    const { mcpServers, tools: own } = this.agent!;
+    mcpServers.forEach(watchServer);
+    for (const tool of this.tools.filter(({ name }) => !own.some((it) => it.name === name))) {
+      reportErrors(tool, (callId) => this.conversation.noteError(callId));
+    }
     return copies;
   }
 

@@ -18,7 +18,7 @@ import { cuesToEmbed, toProcedure } from './procedure.js';
 import type { LearnedCue } from './procedure.js';
 import { reportOn, skipped } from './reports.js';
 import { cueOf, factsOf, outlineOf, withoutErrorTexts } from './run-state.js';
-import { leaveUnjudged, stopWaiting } from './unjudged.js';
+import { leaveFacts, leaveUnjudged, stopWaiting } from './unjudged.js';
 
 /** A run that the host's guard has let through. */
 interface Screened {
@@ -35,7 +35,11 @@ export async function finishRun(
 ): Promise<CaptureReport> {
   const reason = reasonToSkip(run);
   if (reason) {
-    await job.write((options) => leaveUnjudged(context, run, options));
+    // Neither a client's word nor a turn that broke off shows that no look-up was needed.
+    const isEvidence = !run.reviewLessons && !run.turns.some((turn) => turn.wasInterrupted);
+    const facts = reason === 'no_tools' && isEvidence && factsOf(run.turns);
+    if (facts) await leaveFacts(context, job, run, facts);
+    else await job.write((options) => leaveUnjudged(context, run, options));
     return skipped(reason);
   }
   const screened = await screen(context, job, run);

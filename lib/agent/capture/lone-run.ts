@@ -17,6 +17,7 @@ import type { RunHandle } from './ended-run.js';
 import { finishRun } from './finish-run.js';
 import { withoutErasedHistory } from './gate.js';
 import { withErasedTurns } from './reports.js';
+import { leaveFacts } from './unjudged.js';
 
 /** A call of an agent that is no part of a task, as it ended. */
 export interface LoneCall {
@@ -75,25 +76,17 @@ export async function finishLoneCall(
   return withErasedTurns(report, words.erasedTurns);
 }
 
-/**
- * Keeps only the facts of a turn that called no tool. Without such turns, a look-up that takes no
- * argument would seem to be needed for every request.
- */
-export async function leaveFacts(
+export async function finishWithoutCalls(
   context: AgentContext,
   job: Job,
   run: RunHandle,
   call: LoneCall,
 ): Promise<void> {
-  const { scope, provenance, executionId, record, startedAt } = run;
   const words = await job.write((options) =>
     withoutErasedHistory(context, run, call.words, options),
   );
   const facts = await observe(context, job, run, { ...call, words });
-  if (!facts) return;
-  const unjudged = { scope, provenance, executionId, record, facts, mayBeNew: true };
-  await job.write((options) => context.runs.finish(unjudged, { ...options, startedAt }));
-  await context.rules.noteRun(job, scope);
+  if (facts) await leaveFacts(context, job, run, facts);
 }
 
 async function observe({ rules }: AgentContext, job: Job, { scope }: RunHandle, call: LoneCall) {

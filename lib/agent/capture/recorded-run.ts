@@ -98,9 +98,11 @@ export async function admit(
   }
   const errors = findToolErrors([], kept, tools, settings);
   const conversation = { turns: kept, firstOwnTurn: 0, system, tools, schemas };
-  const facts = await job.write((options) =>
-    context.rules.observe(run.scope, conversation, options),
-  );
+  // With the wrong list of tools, it would seem that the agent needed none.
+  const isMisread = outlineOf(turns).length === 0 && kept.some(hasCalls);
+  const facts = isMisread
+    ? undefined
+    : await job.write((options) => context.rules.observe(run.scope, conversation, options));
   Object.assign(turns.at(-1) ?? {}, { errors, facts });
 
   const joined = withEarliestJoined(turns);
@@ -117,6 +119,8 @@ export async function admit(
     erasedTurns,
   };
 }
+
+const hasCalls = ({ steps = [] }: Turn) => steps.some((calls) => calls.length > 0);
 
 function withEarliestJoined(turns: StoredTurn[]): StoredTurn[] {
   if (turns.length <= MOST_TURNS) return turns;

@@ -1,6 +1,8 @@
+import { uuidOf } from '../../model/json.js';
 import type { CallOptions } from '../../store/call-options.js';
 import type { AgentContext } from '../agent.context.js';
 import { isUnderHoldout } from '../holdout/draw.js';
+import type { Job } from './capture.queue.js';
 import type { EndedRun, RunHandle } from './ended-run.js';
 import { OpenRun } from './open-run.js';
 
@@ -14,6 +16,33 @@ export async function leaveUnjudged(
   if (!isUnderHoldout(draw)) return;
   const run = { scope, provenance, executionId, key, record, mayBeNew: true };
   await runs.finish(run, { ...options, startedAt });
+}
+
+/**
+ * Cancels a run that called no tool, and keeps its facts. Without such runs, a look-up that takes no
+ * argument would seem to be needed for every request.
+ */
+export async function leaveFacts(
+  { runs, rules }: AgentContext,
+  job: Job,
+  run: RunHandle & Pick<EndedRun, 'endedAt' | 'isInBatch'>,
+  facts: object,
+): Promise<void> {
+  const { scope, provenance, executionId, record, endedAt, saved, startedAt } = run;
+  // The log's own key stays free, for when the conversation has gone on.
+  const key = run.key && uuidOf(['facts', run.key]);
+  const cancelled = {
+    scope,
+    provenance,
+    executionId,
+    key,
+    record,
+    endedAt,
+    facts,
+    mayBeNew: !saved,
+  };
+  await job.write((options) => runs.finish(cancelled, { ...options, startedAt }));
+  if (!run.isInBatch) await rules.noteRun(job, scope);
 }
 
 /**

@@ -1,4 +1,4 @@
-import { isSmallTalk } from '../../transcript/small-talk.js';
+import { opensWithAnswer, opensWithSmallTalk } from '../../transcript/small-talk.js';
 import type { Turn } from '../../transcript/transcript.js';
 
 /** Shorter values, such as a quantity, turn up in any result by chance. */
@@ -19,14 +19,21 @@ export function continuedTurns<T extends Turn>(turns: T[]): T[] {
   let first = turns.length - 1;
   for (let index = first; index >= first && index > 0; index--) {
     const { question, steps = [] } = turns[index]!;
-    if (isSmallTalk(question.split(/\p{Terminal_Punctuation}/u, 1)[0]!)) {
-      first = Math.min(first, index - 1);
-    }
+    if (opensWithSmallTalk(question)) first = Math.min(first, index - 1);
     const passed = steps.flat().flatMap(({ input }) => valuesIn(input));
     const source = results.findIndex((text) => passed.some((value) => text.includes(value)));
     if (source !== -1) first = Math.min(first, source);
   }
   return turns.slice(first);
+}
+
+/**
+ * Whether the last turn continues work whose start is missing: from before the `completeTurns`, or from
+ * before a history that was trimmed to begin with the user's answer.
+ */
+export function lacksItsStart(turns: Turn[], completeTurns: number): boolean {
+  const whole = Math.min(completeTurns, turns.length - Number(opensWithAnswer(turns[0]!.question)));
+  return whole < turns.length && whole < continuedTurns(turns).length;
 }
 
 function valuesIn(data: unknown): string[] {

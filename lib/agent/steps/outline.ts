@@ -2,7 +2,8 @@ import { Logger } from '@nestjs/common';
 import { toStorableText } from '../../model/fields.js';
 import { isJsonObject } from '../../model/json.js';
 import { redactToolText } from '../../privacy/redact.js';
-import { isBareFalse, isErrorValue } from '../../transcript/error-value.js';
+import { seemsReadOnly } from '../../rules/prefetch/read-only.js';
+import { isBareFalse, isErrorValue, isNamedRecord } from '../../transcript/error-value.js';
 import { isHeld } from '../../transcript/held-calls.js';
 import type { DeclaredTools, StepOptions, ToolCall } from '../../transcript/transcript.js';
 import { describe } from '../agent.monitor.js';
@@ -29,12 +30,16 @@ export function markFailures(steps: ToolCall[][], { toolFailed }: StepOptions): 
   const hasFailed = (call: ToolCall) =>
     call.failed ||
     call.refused ||
-    Boolean(askHost('toolFailed', toolFailed, call) ?? isErrorValue(call.output));
+    Boolean(askHost('toolFailed', toolFailed, call) ?? gaveError(call));
   const mark = (call: ToolCall): ToolCall =>
     isHeld(call)
       ? { ...call, failed: true, held: true }
       : { ...call, failed: hasFailed(call), ...(isBareFalse(call.output) && { negative: true }) };
   return steps.map((calls) => calls.map(mark));
+}
+
+function gaveError({ tool, input, output }: ToolCall): boolean {
+  return isErrorValue(output) && !(seemsReadOnly(tool) && isNamedRecord(output, input));
 }
 
 /**

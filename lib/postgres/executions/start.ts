@@ -72,7 +72,7 @@ export const start = operation(
     const { scope, reasonletId, provenance, metadata } = input;
     const question =
       input.question &&
-      (await pipeline.screen({ scope, reasonletId, provenance, question: input.question }, options))
+      (await pipeline.admit({ scope, reasonletId, provenance, question: input.question }, options))
         .question;
     const owner = { scope, subjectId: provenance.subjectId };
     const run = {
