@@ -42,25 +42,25 @@ function idOf(key: string, digest: string): string {
   return `${id.slice(0, at)}${inherited}${id.slice(at + 1, 19)}8${id.slice(20)}`;
 }
 
+export function toInherited(
+  procedure: Omit<InheritedProcedure, 'id' | 'graphDigest'>,
+): InheritedProcedure {
+  const digest = graphDigest(procedure.graph);
+  return { ...procedure, id: idOf(procedure.key, digest), graphDigest: digest };
+}
+
 /** What a parent passes on, at one revision. It is searched in this process, and never changed. */
 export class Inheritance {
-  static readonly NONE = new Inheritance('', [], [], []);
-
-  readonly procedures = new Map<string, InheritedProcedure>();
+  static readonly NONE = new Inheritance('', new Map(), [], []);
 
   constructor(
     readonly revision: string,
-    procedures: Omit<InheritedProcedure, 'id' | 'graphDigest'>[],
+    /** By key. */
+    readonly procedures: ReadonlyMap<string, InheritedProcedure>,
     readonly lessons: (PlaybookLesson & { id: string })[],
     /** Only active ones. */
     readonly rules: Rule[],
-  ) {
-    for (const procedure of procedures) {
-      const digest = graphDigest(procedure.graph);
-      const id = idOf(procedure.key, digest);
-      this.procedures.set(procedure.key, { ...procedure, id, graphDigest: digest });
-    }
-  }
+  ) {}
 
   withId(id: string): InheritedProcedure | undefined {
     return [...this.procedures.values()].find((procedure) => procedure.id === id.toLowerCase());

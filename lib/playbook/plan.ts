@@ -147,10 +147,10 @@ export function planApply(wanted: Playbook, held: HeldPlaybook) {
   return { procedures, lessons, rules, changes };
 }
 
-/** What is in force, with each lesson's id. */
-export function inForce(held: Omit<HeldPlaybook, 'retiredKeys'>) {
+/** What is in force, with each lesson's id. `otherKeys` are of procedures in force that `held` leaves out. */
+export function inForce(held: Omit<HeldPlaybook, 'retiredKeys'>, otherKeys: Iterable<string> = []) {
   const procedures = held.procedures.flatMap(({ item }) => ('graph' in item ? item : []));
-  const keys = new Set(procedures.map(({ key }) => key));
+  const keys = new Set([...otherKeys, ...procedures.map(({ key }) => key)]);
   // A lesson on a tool is shown whatever becomes of its procedure.
   const lessons = held.lessons.flatMap(({ item, state }) => {
     const { procedure, ...rest } = item;

@@ -1,4 +1,4 @@
-CREATE OR REPLACE FUNCTION mnemosyne.playbook_of(_scope text, _generation integer) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION mnemosyne.playbook_of(_scope text, _generation integer, _with_definitions boolean DEFAULT true) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_array(ARRAY(
     SELECT json_build_array(d.key, d.applied, (
@@ -16,7 +16,7 @@ BEGIN
         FROM mnemosyne.reasonlets written WHERE (written.scope, written.id) = (_scope, d.reasonlet_id)))
         AND (written.scope, written.id) = (_scope, d.reasonlet_id)
         AND (r.impersonal OR written.status <> 'retired')))
-    FROM mnemosyne.definitions d WHERE d.scope = _scope ORDER BY d.key), ARRAY(
+    FROM mnemosyne.definitions d WHERE d.scope = _scope AND _with_definitions ORDER BY d.key), ARRAY(
     SELECT json_build_array(l.id, l.text, l.tool, topic.key, l.status = 'active', l.applied)
     FROM mnemosyne.lessons l, LATERAL (SELECT (
       SELECT definition_key FROM mnemosyne.reasonlets

@@ -58,6 +58,15 @@ describe('a tenant with no runs', () => {
     expect(unwrap(await app.store.get(ref)).metrics.runs).toBe(1);
   });
 
+  it('keeps the procedures that it has read when only a lesson on one is added', async () => {
+    const { admin, company, advise, recall, written } = await setUp();
+    const before = await recall();
+    const { reasonletId } = written;
+    unwrap(await admin.addLesson({ scope: company, reasonletId, text: 'Name the amount.' }));
+    expect((await advise()).lessons).toMatchObject([{ text: 'Name the amount.' }]);
+    expect(await recall()).toMatchObject([{ reasonlet: before[0]!.reasonlet }]);
+  });
+
   it("gets the company's procedures, lessons and checks on its first turn", async () => {
     const { app, admin, company, scope, written } = await setUp();
     unwrap(await admin.addLesson({ scope: company, ...{ text: 'Be brief.' } }));

@@ -63,8 +63,9 @@ export const versionInForce = (d: string) => sql`(
 
 /** The {@link playbookRows} of a scope, with the questions' vectors if there is a `_generation`. */
 const playbookOf = sql`
-  CREATE OR REPLACE FUNCTION mnemosyne.playbook_of(_scope text, _generation integer) RETURNS json
-  LANGUAGE plpgsql STABLE AS $$
+  CREATE OR REPLACE FUNCTION mnemosyne.playbook_of(
+    _scope text, _generation integer, _with_definitions boolean DEFAULT true
+  ) RETURNS json LANGUAGE plpgsql STABLE AS $$
   BEGIN
     RETURN ${playbookRows.of({
       definitions: sql`ARRAY(
@@ -94,7 +95,7 @@ const playbookOf = sql`
               AND (written.scope, written.id) = (_scope, d.reasonlet_id)
               AND (r.impersonal OR written.status <> 'retired'))`,
         })}
-        FROM mnemosyne.definitions d WHERE d.scope = _scope ORDER BY d.key)`,
+        FROM mnemosyne.definitions d WHERE d.scope = _scope AND _with_definitions ORDER BY d.key)`,
       lessons: sql`ARRAY(
         SELECT ${lesson.of({
           id: 'l.id',
