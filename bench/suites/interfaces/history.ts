@@ -1,4 +1,5 @@
 import { coerceMessageLikeToMessage } from '@langchain/core/messages';
+import type { BaseMessageLike } from '@langchain/core/messages';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import * as ai from 'ai';
 import * as langChain from 'langchain';
@@ -8,10 +9,11 @@ import * as forLangChain from 'nestjs-mnemosyne/langchain';
 import * as z from 'zod';
 import { aiSdkModel, LangChainModel } from '../../agents/mocks.js';
 import type { Script } from '../../agents/mocks.js';
+import { FORMATS, messagesOf } from './formats.js';
+import type { Turns } from './formats.js';
 import type { Subject } from './host.js';
 import { teach } from './scope.js';
-import { conversation, messagesOf, range, toolsFor } from './shop.js';
-import type { Turns } from './shop.js';
+import { conversation, range, toolsFor } from './shop.js';
 
 const TOPICS = 6;
 const schema = z.looseObject({});
@@ -26,18 +28,7 @@ const script: Script = (prompt) =>
 type Turn = (run?: AgentRun) => PromiseLike<unknown>;
 
 function aiSdkTurn(history: Turns, question: string): Turn {
-  const earlier = history.flatMap(({ question, calls }, turn): ai.ModelMessage[] => [
-    { role: 'user', content: question },
-    ...calls.flatMap(({ tool: toolName, input, output: value }, index): ai.ModelMessage[] => {
-      const call = { toolName, toolCallId: `call-${turn}-${index}` };
-      const output = { type: 'text', value: String(value) } as const;
-      return [
-        { role: 'assistant', content: [{ type: 'tool-call', ...call, input }] },
-        { role: 'tool', content: [{ type: 'tool-result', ...call, output }] },
-      ];
-    }),
-    { role: 'assistant', content: 'Anything else?' },
-  ]);
+  const earlier = messagesOf(history, FORMATS['AI SDK']) as ai.ModelMessage[];
   const messages = [...earlier, { role: 'user', content: question } as const];
   const tool = ai.tool({ inputSchema: schema, execute: () => 'ok' });
   const tools = Object.fromEntries(toolsFor(TOPICS).map((name) => [name, tool]));
@@ -46,7 +37,7 @@ function aiSdkTurn(history: Turns, question: string): Turn {
 }
 
 function langChainTurn(history: Turns, content: string): Turn {
-  const messages = [...messagesOf(history), { role: 'user', content }].map(
+  const messages = ([...messagesOf(history), { role: 'user', content }] as BaseMessageLike[]).map(
     coerceMessageLikeToMessage,
   );
   const tools = toolsFor(TOPICS).map((name) => langChain.tool(() => 'ok', { name, schema }));

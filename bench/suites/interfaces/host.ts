@@ -17,7 +17,7 @@ export type Rows = Record<string, Call | number>;
 /** Something that grows, with what users do to it. */
 export interface Subject {
   sizes: [small: number, large: number];
-  describe(size: number): string;
+  describe: (size: number) => string;
   prepare(host: Host, size: number): Promise<Rows>;
 }
 

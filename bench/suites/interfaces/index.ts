@@ -1,8 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { printTable, progress, times } from '../../support/report.js';
+import { printTable, times } from '../../support/report.js';
 import { elapsedMs, timeInTurns } from '../../support/timing.js';
 import type { Call } from '../../support/timing.js';
 import { history } from './history.js';
@@ -24,8 +23,6 @@ async function mediansOf(calls: Call[]): Promise<number[]> {
 
 async function measure(host: Host, subject: Subject) {
   const [small, large] = subject.sizes;
-  const inputs = `${subject.describe(small)} / ${subject.describe(large)}`;
-  progress(inputs);
   const [few, many] = [await subject.prepare(host, small), await subject.prepare(host, large)];
   const rows = [];
   for (const What of Object.keys(few)) {
@@ -33,23 +30,20 @@ async function measure(host: Host, subject: Subject) {
     const [Small, Large] = (
       typeof pair[0] === 'number' ? pair : await mediansOf(pair as Call[])
     ) as [number, number];
-    const Inputs: string = rows.length === 0 ? inputs : '';
-    rows.push({ Inputs, What, Small, Large, Growth: times(Large / Small) });
+    rows.push({ What, Small, Large, Growth: times(Large / Small) });
   }
   return rows;
 }
 
 /** Each feature through each interface, on a small and a large input, with an instant embedder. */
 export async function timeInterfaces(): Promise<void> {
-  execFileSync('npm', ['run', 'build']);
   const folder = await mkdtemp(join(tmpdir(), 'mnemosyne-bench-'));
   const host = await startHost(folder);
   try {
-    const rows = [];
     for (const subject of [scope, playbook, history, longLog, log]) {
-      rows.push(...(await measure(host, subject)));
+      const [small, large] = subject.sizes.map(subject.describe);
+      printTable(`Milliseconds with ${small}, and with ${large}`, await measure(host, subject));
     }
-    printTable('Milliseconds through each interface', rows);
   } finally {
     await host.close();
     await rm(folder, { recursive: true });

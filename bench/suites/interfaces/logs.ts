@@ -4,8 +4,9 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { DIMENSIONS } from '../../support/timed-embedder.js';
-import type { Host, Subject } from './host.js';
-import { logOf, range } from './shop.js';
+import { FORMATS, traceOf } from './formats.js';
+import type { Host, Rows, Subject } from './host.js';
+import { conversation, logOf, range } from './shop.js';
 
 const TOPICS = 20;
 const BUILT = resolve('dist/esm/lib');
@@ -16,23 +17,19 @@ const MODULE = `
 
 const asLine = (n: number): object => logOf(n, TOPICS);
 
-/** A span for each model call, which repeats all the messages before it. */
-function asTrace(n: number) {
-  const { messages } = logOf(n, TOPICS);
-  const attribute = (key: string, it: unknown) => ({
-    key,
-    value: { stringValue: JSON.stringify(it) },
-  });
-  const spanAt = (at: number) => ({
-    ...{ traceId: `${n}`, spanId: `${at}`, startTimeUnixNano: at, endTimeUnixNano: at },
-    attributes: [
-      attribute('gen_ai.input.messages', messages.slice(0, at)),
-      attribute('gen_ai.output.messages', [messages[at]]),
-    ],
-  });
-  const spans = messages.flatMap(({ role }, at) => (role === 'assistant' ? spanAt(at) : []));
-  return { resourceSpans: [{ scopeSpans: [{ spans }] }] };
-}
+/** By a row's name, the nth record of a log. */
+const RECORDS = [
+  ...Object.entries(FORMATS).map(
+    ([name, format]) => [name, (n: number) => logOf(n, TOPICS, format)] as const,
+  ),
+  ...(['GenAI', 'OpenInference'] as const).map(
+    (name) =>
+      [
+        `${name} traces`,
+        (n: number) => traceOf(`${n}`, conversation(n, TOPICS).turns, name),
+      ] as const,
+  ),
+];
 
 /** Runs the built command line as a process of its own, on a log that it must read whole. */
 async function run(host: Host, name: string, words: string[], size: number, recordOf = asLine) {
@@ -68,8 +65,12 @@ export const longLog: Subject = {
 export const log: Subject = {
   sizes: [100, 1_000],
   describe,
-  prepare: async (host, size) => ({
-    ...(await run(host, '`learn` from traces', ['learn', `${size} traces`], size, asTrace)),
-    ...(await run(host, '`backtest`', ['backtest'], size)),
-  }),
+  async prepare(host, size) {
+    const rows: Rows = {};
+    for (const [name, recordOf] of RECORDS) {
+      const words = ['learn', `${size} in ${name}`];
+      Object.assign(rows, await run(host, `\`learn\`, ${name}`, words, size, recordOf));
+    }
+    return { ...rows, ...(await run(host, '`backtest`', ['backtest'], size)) };
+  },
 };

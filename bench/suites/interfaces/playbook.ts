@@ -25,7 +25,7 @@ ${instructionsOn(topic)}
 export const playbook: Subject = {
   sizes: [10, 1_000],
   describe: (skills) => `${skills.toLocaleString('en')} skills`,
-  async prepare({ memory, agentMemory, database, page, ...host }, skills) {
+  async prepare({ memory, store, agentMemory, database, page, ...host }, skills) {
     const [scope, child] = [`${skills} skills`, `child of ${skills} skills`];
     const folder = join(host.folder, scope);
     for (const topic of range(skills)) {
@@ -36,6 +36,7 @@ export const playbook: Subject = {
     const first = await elapsedMs(apply);
     await database.pool.query('VACUUM ANALYZE');
 
+    const { id: reasonletId, graph } = (await succeed(store.list({ scope }))).items[0]!.reasonlet;
     const tools = Object.fromEntries(toolsFor(10).map((tool) => [tool, []]));
     async function turn(n: number) {
       const run = agentMemory.run({ scope: child });
@@ -58,7 +59,14 @@ export const playbook: Subject = {
         await succeed(memory.addLesson({ scope, tool: `get_${n}`, text: 'Be quick.' }));
         await turn(n);
       },
+      async 'A changed skill in the parent, and that turn'(n) {
+        await succeed(
+          memory.define({ scope, key: 'other', name: 'Other', graph, questions: [`case${n}`] }),
+        );
+        await turn(n);
+      },
       "Console: a child scope's procedures": () => page(child, { list: {}, inherited: {} }),
+      'Console: the editor': () => page(scope, { definition: { reasonletId }, tools: {} }),
     };
   },
 };

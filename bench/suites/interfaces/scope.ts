@@ -5,6 +5,9 @@ import { MOST_TOPICS, requireSome } from './host.js';
 import type { Host, Subject } from './host.js';
 import { conversation, CONVERSATIONS_PER_TOPIC, logOf, range, toolsFor } from './shop.js';
 
+/** The overview shows 90 days at most. These are the last of the year that the runs are drawn in. */
+const LONGEST_PERIOD = '2020-10-02';
+
 const runsFor = (topics: number) => (topics === MOST_TOPICS ? 100_000 : 2_000);
 
 /** Gives a run of the scope. */
@@ -50,7 +53,7 @@ export const scope: Subject = {
     await database.pool.query('VACUUM ANALYZE');
 
     const questionOf = (n: number) => ({ question: conversation(learned + n, topics).question });
-    const [period, run, procedure] = [{ since: '2020-01-01' }, { executionId }, { reasonletId }];
+    const [period, run, procedure] = [{ since: LONGEST_PERIOD }, { executionId }, { reasonletId }];
     let lookUps = 0;
     return {
       '`learn`, with its share of learning the rules': learning,
@@ -60,7 +63,8 @@ export const scope: Subject = {
         lookUps += await takeTurn(host, scope, topics, learned + n);
         if (n > 3 && lookUps === 0) throw new Error('Nothing was prefetched.');
       },
-      '`impact`': async () => requireSome((await succeed(store.impact({ scope }))).weeks, 'week'),
+      '`impact` of a year': async () =>
+        requireSome((await succeed(store.impact({ scope }))).weeks, 'week'),
       'Console: overview': () =>
         page(scope, {
           ...{ activity: period, impact: period, list: { limit: 1, includeNeverWorked: true } },
@@ -71,6 +75,11 @@ export const scope: Subject = {
         page(scope, {
           ...{ get: procedure, graph: procedure, lineage: procedure },
           ...{ runs: procedure, questions: procedure },
+        }),
+      'Console: its failed runs': () =>
+        page(scope, {
+          get: procedure,
+          runs: { ...procedure, ...period, allVersions: true, onlyFailed: true },
         }),
       'Console: a run': () => page(scope, { run, runQuestion: run, runLessons: run }),
       'Console: lessons and rules': () => page(scope, { lessons: {}, rules: {}, tools: {} }),

@@ -1,4 +1,6 @@
 import type { ToolCall } from 'nestjs-mnemosyne/agent';
+import { messagesOf } from './formats.js';
+import type { Format } from './formats.js';
 
 /** Enough for a check on each topic. */
 export const CONVERSATIONS_PER_TOPIC = 20;
@@ -41,24 +43,7 @@ export function conversation(n: number, topics: number) {
   return { subjectId: `person-${n}`, success, question: turns[0]!.question, turns };
 }
 
-export type Turns = ReturnType<typeof conversation>['turns'];
-
-/** In the OpenAI chat format. */
-export const messagesOf = (turns: Turns) =>
-  turns.flatMap(({ question, calls }, turn) => [
-    { role: 'user', content: question },
-    ...calls.flatMap(({ tool: name, input, output }, index) => {
-      const id = `call-${turn}-${index}`;
-      const call = { id, type: 'function', function: { name, arguments: JSON.stringify(input) } };
-      return [
-        { role: 'assistant', content: '', tool_calls: [call] },
-        { role: 'tool', tool_call_id: id, content: String(output) },
-      ];
-    }),
-    { role: 'assistant', content: 'Anything else?' },
-  ]);
-
-export function logOf(n: number, topics: number) {
+export function logOf(n: number, topics: number, format?: Format) {
   const { subjectId, success, turns } = conversation(n, topics);
-  return { subjectId, success, messages: messagesOf(turns) };
+  return { subjectId, success, messages: messagesOf(turns, format) };
 }
