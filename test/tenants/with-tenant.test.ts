@@ -37,7 +37,8 @@ it('is passed over by a call with a manager, and runs for each batch of a prune'
   expect(withTenant).not.toHaveBeenCalled();
 
   unwrap(await store.prune({ scope, executionsEndedBefore: soon(), batchSize: 2 }));
-  expect(withTenant.mock.calls.map(([given]) => given)).toEqual([scope, scope]);
+  // Two batches, and then the old markers of erases.
+  expect(withTenant.mock.calls.map(([given]) => given)).toEqual([scope, scope, scope]);
 });
 
 it("reports the host's failure to commit, and stores nothing", async () => {
