@@ -137,7 +137,7 @@ describe('an export from before an erase', () => {
     const statement = /```sql\n(DELETE FROM mnemosyne.erased_subjects[^`]+)```/.exec(
       readFileSync('docs/data-lifecycle.md', 'utf8'),
     )![1];
-    await app.dataSource.query(statement.replace("'acme'", `'${acme.scope}'`));
+    await app.dataSource.query(statement.replaceAll("'acme'", `'${acme.scope}'`));
 
     expect(await importInto(acme, old)).toMatchObject({ reasonlets: 2, executions: 6 });
     expect(await acme.metrics(shared)).toEqual(metrics);
