@@ -10,8 +10,8 @@ import { wordsOf } from './words.js';
 // docs/evaluation.md says how these were chosen.
 
 /** The kernel is `exp(SHARPNESS × (likeness - 1))`. */
-const SHARPNESS = 3;
-const RIDGE = 0.3;
+const SHARPNESS = 2;
+const RIDGE = 0.2;
 /** A weight can be negative. Any below this means the same: other cues explain the question. */
 const LEAST_WEIGHT = 0.02;
 /** How far weighing against the other lineages moves relevance away from the fit. */
@@ -29,6 +29,8 @@ const WORD_FOR_WORD = 0.999;
 export interface Relevance {
   candidate: Candidate;
   score: Pick<Score, 'relevance' | 'fit' | 'contrast' | 'similarity' | 'nearestCue'>;
+  /** The mean likeness between its near cues, or 0 if it has only one. */
+  cohesion: number;
   isWordForWord: boolean;
   /** It is about another product or code than the question names. */
   hasOtherName: boolean;
@@ -43,13 +45,26 @@ function likenessFor(weight: number, power: number): number {
   return 1 + Math.log(Math.max(weight, least) * (1 + RIDGE)) / (power * SHARPNESS);
 }
 
+/** The mean likeness between each two of the cues from `start` to before `end`. */
+function cohesionOf({ toQuestion, between }: Likeness, start: number, end: number): number {
+  let total = 0;
+  for (let row = start; row < end; row++) {
+    for (let column = start; column < row; column++) {
+      total += between[row * toQuestion.length + column]!;
+    }
+  }
+  const pairs = ((end - start) * (end - start - 1)) / 2;
+  return total / (pairs || 1);
+}
+
 /** Weighs each lineage's cues twice: among themselves for its fit, and with all for its contrast. */
 export function relevanceOf(
   question: string,
   lineages: Neighbour[][],
-  { toQuestion, closeness, between }: Likeness,
+  likeness: Likeness,
   scale: SimilarityScale,
 ): Relevance[] {
+  const { toQuestion, closeness, between } = likeness;
   const candidates = lineages.map(([nearest]) => nearest!.candidate);
   const size = toQuestion.length;
   const targets = toQuestion.map(kernel);
@@ -73,11 +88,12 @@ export function relevanceOf(
     const amongAll = jointWeights ? likenessFor(sum(jointWeights.slice(start, end)), 1) : fit;
     const lag = Math.max(0, nearestOfAll - nearest - LEEWAY);
     const contrast = Math.min(1 - fit, CONTRAST_SHARE * (amongAll - fit)) - lag;
-    return { cues, fit, contrast, nearest, closest: Math.max(...closeness.slice(start, end)) };
+    const closest = Math.max(...closeness.slice(start, end));
+    return { cues, fit, contrast, nearest, closest, cohesion: cohesionOf(likeness, start, end) };
   });
 
   const namesakes = findNamesakes(wordsOf(question), lineages);
-  return weighed.map(({ cues, nearest, closest, ...own }, index) => {
+  return weighed.map(({ cues, nearest, closest, cohesion, ...own }, index) => {
     let { fit, contrast } = own;
     for (const { other } of namesakes.filter(({ named }) => named === cues)) {
       // The other's phrasings would fit this lineage too, but for the name.
@@ -93,6 +109,6 @@ export function relevanceOf(
     const nearestCue = candidate.similarities[0]!;
     const similarity = scale.toCosine(Math.max(fit, closest));
     const score = { relevance: fit + contrast, fit, contrast, similarity, nearestCue };
-    return { candidate, score, isWordForWord, hasOtherName };
+    return { candidate, score, cohesion, isWordForWord, hasOtherName };
   });
 }

@@ -110,6 +110,18 @@ describe('the cut-off', () => {
     expect((await desk.offered(question, { minSimilarity: 0.55 })).sort()).toEqual(['few', 'many']);
   });
 
+  it('asks more of a procedure whose cues are much alike than of one whose cues vary', async () => {
+    const cutOffAmong = async (others) => {
+      const desk = deskOf(app);
+      await teach(desk, 'refund', ['refund my late order', ...others]);
+      const [{ score }] = await desk.recall('refund my late order');
+      return score.cutOff;
+    };
+    const alike = await cutOffAmong(variationsOf('refund my order', 30));
+    const varied = await cutOffAmong(variationsOf('order', 30));
+    expect(alike).toBeGreaterThan(varied + 0.03);
+  });
+
   it('applies to the similarity that a match shows', async () => {
     const desk = deskOf(app);
     await teach(desk, 'refund', variationsOf('refund my order', 5));
