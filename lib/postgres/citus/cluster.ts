@@ -38,3 +38,9 @@ export function requireCoordinator(citus: Cluster | null): void {
 export async function useOneConnectionPerNode(session: Session): Promise<void> {
   await session.query(sql`SET LOCAL citus.multi_shard_modify_mode = 'sequential'`);
 }
+
+/** Sets `lock_timeout` for the transaction, on the workers too. One server ignores the first setting. */
+export async function limitLockWaits(session: Session, timeoutMs: number): Promise<void> {
+  await session.query(sql`SET LOCAL citus.propagate_set_commands = local`);
+  await session.query(sql`SET LOCAL lock_timeout = ${timeoutMs}`);
+}

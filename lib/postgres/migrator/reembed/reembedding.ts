@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { attempt, MnemosyneException, unwrap } from '../../../model/result.js';
 import type { MnemosyneError } from '../../../model/result.js';
-import { requireCoordinator } from '../../citus/cluster.js';
+import { limitLockWaits, requireCoordinator } from '../../citus/cluster.js';
 import { sql } from '../../connection/routine.js';
 import { sketchOf } from '../../search/sketch.js';
 import { inspect } from '../inspect.js';
@@ -125,9 +125,8 @@ export class Reembedding {
     const { target, pauseMs, report } = this;
     await this.reportProgress('switching', report.embedded, report.embedded);
     return this.maintenance.transaction(async (session) => {
-      await session.query(sql`
-        SET LOCAL lock_timeout = ${this.input.lockTimeoutMs};
-        LOCK TABLE mnemosyne.settings IN ACCESS EXCLUSIVE MODE`);
+      await limitLockWaits(session, this.input.lockTimeoutMs);
+      await session.query(sql`LOCK TABLE mnemosyne.settings IN ACCESS EXCLUSIVE MODE`);
       return await callForAnyModel(session, generations.switchRoutine, { target, pauseMs });
     });
   }
