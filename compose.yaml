@@ -14,6 +14,7 @@ x-citus-node: &citus-node
   command: >-
     postgres -c max_connections=400 -c max_prepared_transactions=400 -c max_worker_processes=64
     -c wal_level=logical -c log_min_error_statement=panic -c citus.node_conninfo=sslmode=disable
+    -c citus.enable_unsafe_triggers=on
   shm_size: 1gb
   healthcheck:
     test: pg_isready --host 127.0.0.1 --username postgres

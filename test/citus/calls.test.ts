@@ -120,6 +120,22 @@ it.each(['REPEATABLE READ', 'SERIALIZABLE'])(
   },
 );
 
+it("fails the host's transaction at an abort, where its commit would quietly roll back", async () => {
+  const scope = newScope();
+  const erasing = await holdOpen(app.dataSource, (manager) =>
+    app.store.eraseScope({ scope }, { manager }),
+  );
+  const controller = new AbortController();
+  const committed = app.dataSource.transaction(async (manager) => {
+    const options = { manager, signal: controller.signal };
+    await app.store.remember(capture(scope), options).catch(() => undefined);
+  });
+  await untilBlocked(app.dataSource);
+  controller.abort();
+
+  await expect(committed.finally(erasing.rollback)).rejects.toThrow();
+});
+
 it("commits with the host's writes on other nodes, or not at all", async () => {
   const scopes = [...Array(6)].map(newScope);
   const rememberAll = (manager) =>

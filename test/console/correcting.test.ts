@@ -125,7 +125,8 @@ describeInChromium('a supervisor who corrects', () => {
       // The server ends the rewrite's connection after it has retired the old lesson.
       await agent.dataSource.query(`
       CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql
-      AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NEW; END';
+      AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NEW; END'`);
+      await agent.dataSource.query(`
       CREATE TRIGGER hang_up BEFORE INSERT ON mnemosyne.lessons FOR EACH ROW EXECUTE FUNCTION hang_up()`);
       await button(page, 'Add').click();
       await page.getByRole('dialog').getByText('is not available').waitFor();

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
-import { connect, describeOnServer } from '../support/database.js';
+import { connect, describeOnServer, itUnlessCitus } from '../support/database.js';
 import { capture, newScope, wordEmbedder } from '../support/fixtures.js';
 import { by, daysAgo, tenant, setBack } from '../support/lifecycle.js';
 import { holdOpen, untilBlocked } from '../support/locks.js';
@@ -53,7 +53,7 @@ describe.each(ERASES)('%s', (method, subject) => {
     );
   });
 
-  it.each(['REPEATABLE READ', 'SERIALIZABLE'] as const)(
+  itUnlessCitus.each(['REPEATABLE READ', 'SERIALIZABLE'] as const)(
     'refuses a %s transaction, and leaves it usable',
     async (level) => {
       await app.dataSource.transaction(level, async (manager) => {
@@ -84,7 +84,7 @@ describe.each(ERASES)('%s', (method, subject) => {
       },
     );
 
-    it('stops a capture whose snapshot is older than the erase', async () => {
+    itUnlessCitus('stops a capture whose snapshot is older than the erase', async () => {
       const acme = tenant(app);
       await app.dataSource.transaction('REPEATABLE READ', async (manager) => {
         const startedAt = performance.now();

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
-import { connect, describeOnServer } from '../support/database.js';
+import { connect, describeOnServer, itUnlessCitus } from '../support/database.js';
 import { capture, graphOf, newScope } from '../support/fixtures.js';
 import { holdOpen, untilBlocked } from '../support/locks.js';
 
@@ -26,16 +26,17 @@ const raising = (sqlState) =>
   });
 
 // As the server does, it puts the row in the detail, and a value in the message of a data error.
-beforeAll(() =>
-  app.dataSource.query(`
+beforeAll(async () => {
+  await app.dataSource.query(`
     CREATE FUNCTION public.fail() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN
       RAISE USING ERRCODE = NEW.run_id, DETAIL = NEW::text,
         MESSAGE = CASE WHEN NEW.run_id ~ '^(22|P0|XX)' THEN NEW.subject_id ELSE 'injected' END;
-    END $$;
+    END $$`);
+  await app.dataSource.query(`
     CREATE TRIGGER fail BEFORE INSERT ON mnemosyne.executions
-    FOR EACH ROW WHEN (NEW.source = 'fault') EXECUTE FUNCTION public.fail()`),
-);
+    FOR EACH ROW WHEN (NEW.source = 'fault') EXECUTE FUNCTION public.fail()`);
+});
 
 describe('a SQLSTATE', () => {
   it.each([
@@ -71,7 +72,7 @@ describeOnServer('on a server', () => {
       return result;
     });
 
-  it.each([
+  itUnlessCitus.each([
     ['lock_timeout = 20', 'Conflict', '55P03'],
     ['statement_timeout = 500', 'Unavailable', '57014'],
     ['transaction_read_only = on', 'Unavailable', '25006'],
@@ -86,7 +87,7 @@ describeOnServer('on a server', () => {
     );
   });
 
-  it('a serialization failure is a Conflict', async () => {
+  itUnlessCitus('a serialization failure is a Conflict', async () => {
     const input = capture(newScope());
     const result = await app.dataSource.transaction('REPEATABLE READ', async (manager) => {
       await manager.query('SELECT');
@@ -97,7 +98,7 @@ describeOnServer('on a server', () => {
     expect(result).toEqual(failed('Conflict', '40001'));
   });
 
-  it("a deadlock between the host's transactions is a Conflict", async () => {
+  itUnlessCitus("a deadlock between the host's transactions is a Conflict", async () => {
     const [a, b] = [capture(newScope()), capture(newScope())];
     const holding = (input) =>
       holdOpen(app.dataSource, async (manager) => {

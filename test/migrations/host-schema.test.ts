@@ -2,7 +2,7 @@ import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { EntitySchema } from 'typeorm';
 import { useUnmigratedApp } from '../support/app.js';
-import { connect, describeOnServer } from '../support/database.js';
+import { connect, describeOnServer, onCitus } from '../support/database.js';
 import { expectEverythingToWork } from '../support/every-call.js';
 
 const entities = ['settings', 'executions'].map(
@@ -31,7 +31,8 @@ describeOnServer('a host with migrations and tables of the same names', () => {
     ]);
 
     await host.undoLastMigration();
-    await host.synchronize(true);
+    // TypeORM would drop the views of Citus too.
+    await host.synchronize(!onCitus);
     await host.destroy();
     await expectEverythingToWork(app);
   });

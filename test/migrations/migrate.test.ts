@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useUnmigratedApp } from '../support/app.js';
-import { itOnOneServer } from '../support/database.js';
+import { itUnlessCitus } from '../support/database.js';
 import { everyCall } from '../support/every-call.js';
 import { capture, vectorOf, wordEmbedder } from '../support/fixtures.js';
 import { failure } from '../support/results.js';
@@ -33,7 +33,7 @@ it('applies each migration once, up to the one asked for', async () => {
   }
 });
 
-itOnOneServer('says that distribute needs Citus', async () => {
+itUnlessCitus('says that distribute needs Citus', async () => {
   unwrap(await app.migrator.migrate());
 
   expect(await app.migrator.distribute()).toEqual(failure('Validation', 'CREATE EXTENSION citus'));

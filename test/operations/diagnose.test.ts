@@ -2,7 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot } from '../support/app.js';
-import { asAdministrator, connect, describeOnServer, itOnServer } from '../support/database.js';
+import {
+  asAdministrator,
+  connect,
+  describeOnServer,
+  itOnServer,
+  onCitus,
+} from '../support/database.js';
 import { expectMovedTo, NEW, OLD, teach, useFreshApp } from './support.js';
 
 /** Leaves out what depends on the machine that the tests run on. */
@@ -32,7 +38,7 @@ describe('diagnose', () => {
     await teach(app, 2);
     const checks = new Set(unwrap(await app.migrator.diagnose()).map(({ check }) => check));
     expect([...checks].join(' ')).toBe(
-      'versions server privileges schema indexes vectors counters',
+      `versions server ${onCitus ? 'citus ' : ''}privileges schema indexes vectors counters`,
     );
     expect(await problems(app)).toEqual([]);
   });

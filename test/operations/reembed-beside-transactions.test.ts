@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot } from '../support/app.js';
-import { connect, describeOnServer } from '../support/database.js';
+import { connect, describeOnServer, itUnlessCitus } from '../support/database.js';
 import { graphOf } from '../support/fixtures.js';
 import {
   expectMovedTo,
@@ -40,7 +40,7 @@ describeOnServer('reembed beside other transactions', () => {
     unwrap(await app.store.remember(lesson('uncommitted'), { manager: writer.manager }));
 
     const run = app.migrator.reembed(PATIENT);
-    await waitingBackend(app, 'LOCK TABLE mnemosyne.settings');
+    await waitingBackend(app, 'mnemosyne.settings');
     await writer.commit();
 
     unwrap(await run);
@@ -72,41 +72,47 @@ describeOnServer('reembed beside other transactions', () => {
     unwrap(await app.store.approve({ scope: 'acme', reasonletId }, { manager: reviewer.manager }));
 
     const run = app.migrator.reembed(PATIENT);
-    await waitingBackend(app, 'LOCK TABLE mnemosyne.settings');
+    await waitingBackend(app, 'mnemosyne.settings');
     await reviewer.commit();
 
     unwrap(await run);
     await expectMovedTo(app, NEW, ['approved']);
   });
 
-  it('makes an approval retry if its snapshot is older than the new vector', async () => {
-    const { reasonletId } = unwrap(
-      await app.store.remember(lesson('approved'), { requireReview: true }),
-    );
-    const ref = { scope: 'acme', reasonletId };
-    const reviewer = await openTransaction(app, 'REPEATABLE READ');
-    unwrap(await app.migrator.reembed({ ...NEW.options, switchOver: false }));
+  itUnlessCitus(
+    'makes an approval retry if its snapshot is older than the new vector',
+    async () => {
+      const { reasonletId } = unwrap(
+        await app.store.remember(lesson('approved'), { requireReview: true }),
+      );
+      const ref = { scope: 'acme', reasonletId };
+      const reviewer = await openTransaction(app, 'REPEATABLE READ');
+      unwrap(await app.migrator.reembed({ ...NEW.options, switchOver: false }));
 
-    const stale = await app.store.approve(ref, { manager: reviewer.manager });
-    await reviewer.rollback();
+      const stale = await app.store.approve(ref, { manager: reviewer.manager });
+      await reviewer.rollback();
 
-    expect(stale).toMatchObject({ error: { code: 'Conflict' } });
-    unwrap(await app.store.approve(ref));
-    unwrap(await app.migrator.reembed(NEW.options));
-    await expectMovedTo(app, NEW, ['approved']);
-  });
+      expect(stale).toMatchObject({ error: { code: 'Conflict' } });
+      unwrap(await app.store.approve(ref));
+      unwrap(await app.migrator.reembed(NEW.options));
+      await expectMovedTo(app, NEW, ['approved']);
+    },
+  );
 
-  it('takes no old vector from a transaction whose snapshot is older than the switch', async () => {
-    const questions = await teach(app, 1);
-    const writer = await openTransaction(app, 'REPEATABLE READ');
-    unwrap(await app.migrator.reembed(NEW.options));
+  itUnlessCitus(
+    'takes no old vector from a transaction whose snapshot is older than the switch',
+    async () => {
+      const questions = await teach(app, 1);
+      const writer = await openTransaction(app, 'REPEATABLE READ');
+      unwrap(await app.migrator.reembed(NEW.options));
 
-    const stale = await app.store.remember(lesson('stale'), { manager: writer.manager });
-    await writer.commit();
+      const stale = await app.store.remember(lesson('stale'), { manager: writer.manager });
+      await writer.commit();
 
-    expect(stale).toMatchObject({ error: { code: 'Conflict' } });
-    await expectMovedTo(app, NEW, questions);
-  });
+      expect(stale).toMatchObject({ error: { code: 'Conflict' } });
+      await expectMovedTo(app, NEW, questions);
+    },
+  );
 
   it('keeps every acknowledged write of concurrent writers', async () => {
     const questions = await teach(app, 40);

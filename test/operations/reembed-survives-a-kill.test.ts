@@ -80,7 +80,7 @@ describeOnServer('a reembed that is killed', () => {
     const writer = await openTransaction(app);
     unwrap(await app.store.remember(lesson('late'), { manager: writer.manager }));
     const { ended } = script.start([app.url, 'reembed', 'switching', 2]);
-    await waitingBackend(app, 'LOCK TABLE mnemosyne.settings');
+    await waitingBackend(app, 'mnemosyne.settings');
     await writer.commit();
     expect(await ended).toMatchObject({ signal: 'SIGKILL' });
 

@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { useApp } from '../support/app.js';
+import { itUnlessCitus } from '../support/database.js';
 import { everyCutoff, pruned, soon, tenant } from '../support/lifecycle.js';
 import { holdOpen } from '../support/locks.js';
 import { failure } from '../support/results.js';
@@ -89,39 +90,42 @@ it("drains inside the caller's transaction, and rolls back with it", async () =>
   expect(await acme.records('execution')).toHaveLength(5);
 });
 
-it("prunes a scope under a row-level-security policy of the host's transaction", async () => {
-  const [acme, other] = [tenant(app), tenant(app)];
-  for (const each of [acme, other])
-    await each.completed({ reasonletId: (await each.remember('a')).reasonletId }, 2);
-  const role = `"${acme.scope}"`;
+itUnlessCitus(
+  "prunes a scope under a row-level-security policy of the host's transaction",
+  async () => {
+    const [acme, other] = [tenant(app), tenant(app)];
+    for (const each of [acme, other])
+      await each.completed({ reasonletId: (await each.remember('a')).reasonletId }, 2);
+    const role = `"${acme.scope}"`;
 
-  const transaction = await holdOpen(app.dataSource, async (manager) => {
-    const tables = await manager.query(`
+    const transaction = await holdOpen(app.dataSource, async (manager) => {
+      const tables = await manager.query(`
       SELECT table_name FROM information_schema.columns
       WHERE table_schema = 'mnemosyne' AND column_name = 'scope'`);
-    for (const { table_name: table } of tables) {
-      await manager.query(`
+      for (const { table_name: table } of tables) {
+        await manager.query(`
         ALTER TABLE mnemosyne.${table} ENABLE ROW LEVEL SECURITY;
         CREATE POLICY tenant ON mnemosyne.${table} USING (scope = current_setting('app.tenant'))`);
-    }
-    await manager.query(`
+      }
+      await manager.query(`
       CREATE ROLE ${role};
       GRANT USAGE ON SCHEMA mnemosyne TO ${role};
       GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA mnemosyne TO ${role};
       SET LOCAL ROLE ${role};
       SET LOCAL app.tenant = '${acme.scope}'`);
-    const prune = ({ scope }) => app.store.prune({ scope, ...everyCutoff(soon()) }, { manager });
-    return [await prune(other), await prune(acme)];
-  });
-  await transaction.rollback();
+      const prune = ({ scope }) => app.store.prune({ scope, ...everyCutoff(soon()) }, { manager });
+      return [await prune(other), await prune(acme)];
+    });
+    await transaction.rollback();
 
-  expect(transaction.value.map(unwrap)).toEqual([
-    pruned(),
-    pruned({
-      leftovers: { executions: 1, positions: 1, inputs: 2 },
-      executions: 2,
-      cues: 1,
-      reasonlets: 1,
-    }),
-  ]);
-});
+    expect(transaction.value.map(unwrap)).toEqual([
+      pruned(),
+      pruned({
+        leftovers: { executions: 1, positions: 1, inputs: 2 },
+        executions: 2,
+        cues: 1,
+        reasonlets: 1,
+      }),
+    ]);
+  },
+);

@@ -11,6 +11,8 @@ const SETTINGS = {
   log_min_error_statement: 'panic',
   'citus.local_hostname': '127.0.0.1',
   'citus.node_conninfo': 'sslmode=disable',
+  // Tests inject faults with triggers, and the stress run audits with them.
+  'citus.enable_unsafe_triggers': 'on',
 };
 
 async function query(url: string, text: string, values?: unknown[]) {

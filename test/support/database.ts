@@ -24,9 +24,8 @@ export const itOnServer = serverUrl ? it : skipped(it.skip);
 export const nodeUrls = directServerUrl ? await nodesOf(directServerUrl) : [];
 export const onCitus = nodeUrls.length > 0;
 
-/** For tests that look inside one server: at its locks, plans, statistics or triggers. */
-export const describeOnOneServer = onCitus ? describe.skip : describeOnServer;
-export const itOnOneServer = onCitus ? it.skip : itOnServer;
+/** For tests that look inside one server, or need what docs/citus.md says a cluster lacks. */
+export const itUnlessCitus = onCitus ? it.skip : it;
 
 if (onCitus) {
   // Whatever a test migrates is then spread over the workers.
@@ -34,7 +33,9 @@ if (onCitus) {
   MnemosyneMigrator.prototype.migrate = async function (input, options) {
     const migrated = await migrate.call(this, input, options);
     const isComplete = migrated.ok && migrated.value.applied.length > 0 && !input?.to;
-    if (isComplete) unwrap(await this.distribute({ shards: 2 }, options));
+    const spread = isComplete && (await this.distribute({ shards: 2 }, options));
+    // Some tests start a database of their own, which has no Citus.
+    if (spread && !spread.ok && !spread.error.message.includes('has no Citus')) unwrap(spread);
     return migrated;
   };
 }
@@ -72,6 +73,8 @@ export async function createDatabase(dataSourceOptions = {}) {
   const dataSource = await connect(url, dataSourceOptions);
   async function drop() {
     if (dataSource.isInitialized) await dataSource.destroy();
+    // Or the background worker of Citus on one node reconnects to another.
+    if (onCitus) await onEachNode(`ALTER DATABASE ${name} ALLOW_CONNECTIONS false`);
     await onEachNode(`DROP DATABASE ${name} WITH (FORCE)`);
   }
   return { dataSource, url, directUrl, drop };

@@ -18,6 +18,16 @@ export async function blockedBackends(dataSource) {
   return rows.map(({ pid }) => pid);
 }
 
+/** Whether a session holds the lock on a scope, which on Citus it takes on a worker. */
+export async function isAnyScopeLocked(dataSource) {
+  const locks = `SELECT count(*)::text AS result FROM pg_locks JOIN pg_database d ON d.oid = database
+                 WHERE (locktype, objsubid, datname) = ('advisory', 1, current_database())`;
+  const counts = await dataSource.query(
+    onCitus ? `SELECT result FROM run_command_on_workers($$${locks}$$)` : locks,
+  );
+  return counts.some(({ result }) => result > 0);
+}
+
 export function untilBlocked(dataSource, sessions = 1) {
   return until(async () => (await blockedBackends(dataSource)).length >= sessions);
 }

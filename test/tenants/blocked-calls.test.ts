@@ -6,7 +6,7 @@ import { boot, useApp } from '../support/app.js';
 import { connect, describeOnServer } from '../support/database.js';
 import { capture, newScope } from '../support/fixtures.js';
 import { by, tenant } from '../support/lifecycle.js';
-import { holdOpen, until, untilBlocked } from '../support/locks.js';
+import { holdOpen, isAnyScopeLocked, until, untilBlocked } from '../support/locks.js';
 import { failure } from '../support/results.js';
 
 const POOL_SIZE = 5;
@@ -59,9 +59,7 @@ describeOnServer('calls that are blocked in one scope', () => {
     const source = new PassThrough();
     source.write(header);
     const importing = app.store.importScope({ scope: acme.scope, source });
-    const locks = `SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
-                   WHERE locktype = 'advisory' AND datname = current_database()`;
-    await until(async () => (await other.dataSource.query(locks)).length > 0);
+    await until(() => isAnyScopeLocked(other.dataSource));
     const erasing = app.store.eraseSubject({ scope: acme.scope, subjectId: 'ada' });
     await untilBlocked(other.dataSource);
 

@@ -59,7 +59,7 @@ itOnServer('answers Unavailable when its connection is lost before the commit', 
     inTransaction(scope, async (manager) => {
       await work(manager);
       const [{ pid }] = await manager.query('SELECT pg_backend_pid() AS pid');
-      await app.dataSource.query('SELECT pg_terminate_backend($1)', [pid]);
+      await app.dataSource.query('SELECT pg_terminate_backend($1::integer)', [pid]);
       await until(() => manager.queryRunner.isReleased);
     }),
   );

@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
-import { connect, describeOnServer } from '../support/database.js';
+import { connect, describeOnServer, itUnlessCitus } from '../support/database.js';
 import { capture, newScope } from '../support/fixtures.js';
 import { blockedBackends, holdOpen, lockCounters, untilBlocked } from '../support/locks.js';
 import { failure } from '../support/results.js';
@@ -56,7 +56,7 @@ describeOnServer('a query under way', () => {
     expect(stillRunning).toEqual([]);
   });
 
-  it("leaves the caller's transaction usable", async () => {
+  itUnlessCitus("leaves the caller's transaction usable", async () => {
     const scope = newScope();
     const lock = await lockCounters(app.dataSource);
     await app.dataSource.transaction(async (manager) => {

@@ -67,7 +67,11 @@ describe("a call in the caller's transaction", () => {
     await app.dataSource.transaction(async (manager) => {
       await manager.query('SET LOCAL hnsw.ef_search = 7; SET LOCAL search_path = public');
       await manager.query(`SELECT '[1]'::vector`);
-      const settings = () => manager.query('SELECT name, setting FROM pg_settings ORDER BY name');
+      // Citus itself changes these two until the transaction ends.
+      const settings = () =>
+        manager.query(`SELECT name, setting FROM pg_settings
+                       WHERE name NOT IN ('citus.multi_shard_modify_mode', 'enable_self_join_elimination')
+                       ORDER BY name`);
       const before = await settings();
 
       unwrap(await app.store.remember(capture(scope), { manager }));

@@ -2,7 +2,7 @@ import { PassThrough, Readable } from 'node:stream';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
-import { connect, itOnServer } from '../support/database.js';
+import { connect, itOnServer, itUnlessCitus } from '../support/database.js';
 import { newScope } from '../support/fixtures.js';
 import { by, tenant } from '../support/lifecycle.js';
 import { failure } from '../support/results.js';
@@ -50,16 +50,19 @@ describe('an export', () => {
     expect(await poolIsFree()).toBe(true);
   });
 
-  it.each(ENDINGS)("closes its cursor in the caller's transaction when %s", async (_, end) => {
-    await app.dataSource.transaction(async (manager) => {
-      const cursors = () => manager.query(`SELECT FROM pg_cursors WHERE name LIKE 'mnemosyne%'`);
-      const controller = new AbortController();
-      const { stream } = await begunExport({ manager, signal: controller.signal });
-      expect(await cursors()).toHaveLength(1);
-      await end(stream, controller);
-      expect(await cursors()).toHaveLength(0);
-    });
-  });
+  itUnlessCitus.each(ENDINGS)(
+    "closes its cursor in the caller's transaction when %s",
+    async (_, end) => {
+      await app.dataSource.transaction(async (manager) => {
+        const cursors = () => manager.query(`SELECT FROM pg_cursors WHERE name LIKE 'mnemosyne%'`);
+        const controller = new AbortController();
+        const { stream } = await begunExport({ manager, signal: controller.signal });
+        expect(await cursors()).toHaveLength(1);
+        await end(stream, controller);
+        expect(await cursors()).toHaveLength(0);
+      });
+    },
+  );
 
   it('gives its connection back when abandoned, and tells a reader who returns', async () => {
     const impatient = await boot(app.dataSource, {
