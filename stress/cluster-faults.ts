@@ -28,7 +28,8 @@ export class ClusterFaults {
 
   async addWorker(): Promise<string> {
     const { port } = await this.cluster.addWorker();
-    await this.query('SELECT rebalance_table_shards(rebalance_strategy => $1)', 'by_shard_count');
+    await this.query('SELECT citus_rebalance_start(rebalance_strategy => $1)', 'by_shard_count');
+    await this.query('SELECT citus_rebalance_wait()');
     const [{ count }] = await this.query(
       `SELECT count(*)::integer FROM citus_shards
        WHERE (table_name, nodeport) = ('mnemosyne.executions'::regclass, $1)`,
@@ -44,7 +45,7 @@ export class ClusterFaults {
     );
     this.largest = scope;
     await this.query(
-      `SELECT isolate_tenant_to_new_shard('mnemosyne.executions', $1::text, 'CASCADE')`,
+      `SELECT isolate_tenant_to_new_shard('mnemosyne.executions', $1::text, 'CASCADE', 'block_writes')`,
       scope,
     );
     return `gave ${scope} a shard of its own`;

@@ -5,8 +5,6 @@ import { TestServer } from '../test/support/server.js';
 export const SHARDS = 6;
 
 const CLUSTER_SETTINGS = {
-  // To split a shard while it is written to.
-  output_plugin_libraries: 'pgoutput,citus',
   // A transaction that a kill has left prepared keeps its locks until then, by default for a minute.
   'citus.recover_2pc_interval': '1s',
 };

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
-import { useApp } from '../support/app.js';
+import { boot, useApp } from '../support/app.js';
 import { expectEverythingToWork } from '../support/every-call.js';
 import { capture, newScope, vectorOf } from '../support/fixtures.js';
 import { by, tenant } from '../support/lifecycle.js';
@@ -90,6 +90,39 @@ it('moves no shard from under a transaction that holds its locks, though it wrot
     failure('InvalidState', 'erased'),
   );
   expect(await acme.records('execution')).toHaveLength(1);
+});
+
+it("answers Conflict to a write that waited for its scope's move", async () => {
+  const scope = newScope();
+  unwrap(await app.store.remember(capture(scope)));
+  const moving = await holdOpen(app.dataSource, (dataSource) =>
+    moveToOtherWorker({ dataSource }, scope),
+  );
+  const waiting = await holdOpen(app.dataSource, async (manager) => ({
+    answer: app.store.remember(capture(scope), { manager }),
+  }));
+  await untilBlocked(app.dataSource);
+  await moving.commit();
+
+  expect(await waiting.value.answer.finally(waiting.rollback)).toEqual(failure('Conflict'));
+  unwrap(await app.store.remember(capture(scope)));
+});
+
+it('answers Unavailable when its connection to the worker ends before the commit', async () => {
+  const { store } = await boot(app.dataSource, {
+    withTenant: (_, work) =>
+      app.dataSource.transaction(async (manager) => {
+        await work(manager);
+        await app.dataSource.query(`
+          SELECT run_command_on_workers($$
+            SELECT count(pg_terminate_backend(pid, 60000)) FROM pg_stat_activity
+            WHERE (datname, state) = (current_database(), 'idle in transaction')$$)`);
+      }),
+  });
+  const scope = newScope();
+
+  expect(await store.remember(capture(scope))).toEqual(failure('Unavailable'));
+  expect(unwrap(await app.store.list({ scope })).items).toEqual([]);
 });
 
 it('refuses a call that reaches a worker which has lost the scope', async () => {

@@ -1,4 +1,4 @@
-import { MnemosyneException } from '../../model/result.js';
+import { attempt, MnemosyneException, unwrap } from '../../model/result.js';
 import * as result from '../connection/result.js';
 import { sql } from '../connection/routine.js';
 import type { Session } from '../connection/session.js';
@@ -39,8 +39,16 @@ export async function useOneConnectionPerNode(session: Session): Promise<void> {
   await session.query(sql`SET LOCAL citus.multi_shard_modify_mode = 'sequential'`);
 }
 
-/** Sets `lock_timeout` for the transaction, on the workers too. One server ignores the first setting. */
-export async function limitLockWaits(session: Session, timeoutMs: number): Promise<void> {
+/** Locks a table on every node, or is a `Conflict` at the time-out. One server ignores the first setting. */
+export async function lockTable(session: Session, table: string, timeoutMs: number): Promise<void> {
   await session.query(sql`SET LOCAL citus.propagate_set_commands = local`);
   await session.query(sql`SET LOCAL lock_timeout = ${timeoutMs}`);
+  const locked = await attempt(() =>
+    session.query(sql`LOCK TABLE ${table} IN ACCESS EXCLUSIVE MODE`),
+  );
+  // Citus reports a worker's time-out as an internal error.
+  if (!locked.ok && locked.error.detail?.sqlState === 'XX000') {
+    throw new MnemosyneException('Conflict', `no lock within ${timeoutMs} ms`);
+  }
+  unwrap(locked);
 }

@@ -1,8 +1,7 @@
 import type * as z from 'zod';
 import { attempt, MnemosyneException, unwrap } from '../../../model/result.js';
 import type { MnemosyneError } from '../../../model/result.js';
-import { limitLockWaits, requireCoordinator } from '../../citus/cluster.js';
-import { sql } from '../../connection/routine.js';
+import { lockTable, requireCoordinator } from '../../citus/cluster.js';
 import { sketchOf } from '../../search/sketch.js';
 import { inspect } from '../inspect.js';
 import { callForAnyModel, requireAllRows } from '../maintenance.js';
@@ -125,8 +124,7 @@ export class Reembedding {
     const { target, pauseMs, report } = this;
     await this.reportProgress('switching', report.embedded, report.embedded);
     return this.maintenance.transaction(async (session) => {
-      await limitLockWaits(session, this.input.lockTimeoutMs);
-      await session.query(sql`LOCK TABLE mnemosyne.settings IN ACCESS EXCLUSIVE MODE`);
+      await lockTable(session, 'mnemosyne.settings', this.input.lockTimeoutMs);
       return await callForAnyModel(session, generations.switchRoutine, { target, pauseMs });
     });
   }
