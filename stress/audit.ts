@@ -6,10 +6,11 @@ import type { LedgerEntry } from './setting.js';
 const LEDGER_BATCH = 50_000;
 const AUDITED = ['reasonlets', 'executions', 'inputs'];
 
-/** `audit.<table>` holds the stored rows and the deleted. */
+/** `audit.<table>` holds the stored rows and the deleted. A Citus worker sees only an erase's inner routine. */
 const withDeleted = (table: string) => `
   CREATE TABLE audit.${table} AS
-  SELECT kept.*, routine AS deleted_by, at AS deleted_at
+  SELECT kept.*, CASE routine WHEN 'remove_subject' THEN 'erase_subject'
+    WHEN 'empty_scope' THEN 'erase_scope' ELSE routine END AS deleted_by, at AS deleted_at
   FROM stored.deleted d, json_populate_record(NULL::stored.${table}, old) kept
   WHERE d.source = '${table}'
   UNION ALL SELECT *, NULL, NULL FROM stored.${table}`;

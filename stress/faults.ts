@@ -68,15 +68,14 @@ export class Faults {
     );
   }
 
+  get logs(): string {
+    return [this.earlierLogs, ...serversOf(this.database).map(({ log }) => log)].join('');
+  }
+
   /** The server's counter does not survive a crash, but its log does. */
   get deadlocks(): string[] {
-    const logs =
-      this.earlierLogs +
-      serversOf(this.database)
-        .map(({ log }) => log)
-        .join('');
     return (
-      logs.match(
+      this.logs.match(
         /.*(deadlock detected|distributed deadlock)(\n\t.*|.*\n.*(DETAIL|HINT|CONTEXT):.*)*/g,
       ) ?? []
     );

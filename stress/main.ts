@@ -1,4 +1,5 @@
-import { resolve } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { unwrap } from 'nestjs-mnemosyne';
@@ -116,6 +117,7 @@ async function stress(database: Database): Promise<string[]> {
       `operations  ${done} in ${seconds()} s, by ${CLIENTS} clients in ${PROCESSES} processes, seed ${seed}`,
     );
     await faults.settled();
+    await writeFile(join(server.folder, 'servers.log'), faults.logs);
     await tidyUp(app);
 
     const { backendsKilled, workersKilled, serverKills, deadlocks } = faults;
