@@ -1,6 +1,7 @@
 import type { DatabaseError } from 'pg';
 import { misconfigured, MnemosyneException } from '../../model/result.js';
 import type { ErrorCode, ErrorDetail } from '../../model/result.js';
+import { isLostWorker, isShardMove } from './citus-errors.js';
 
 export const NOT_MIGRATED = 'schema not migrated: call MnemosyneMigrator.migrate()';
 /** It is raised as `Unavailable`, since it must reach releases that know no later SQLSTATE. */
@@ -29,11 +30,6 @@ export const FAILURE_KEY = 'mnemosyne_failure';
 const CONFLICT = /^(40001|40P01|55P03|23503|34000)$/;
 const CONNECTION_UNUSABLE = /^(08|57P|25006)/;
 const OVERLOADED = /^(53|57014)/;
-/** Citus gives its errors no SQLSTATE of their own, and never translates their messages. */
-const CITUS_MOVED_THE_SCOPE =
-  /^(cannot execute a distributed query from a query on a shard|could not create distributed plan)/;
-const CITUS_LOST_A_WORKER =
-  /^(could not commit transaction for shard|failed to prepare transaction|failure on connection marked as essential|execution cannot recover from multiple|postmaster was shut down)/;
 const MISSING_ROUTINE = /^(3F000|42883)$/;
 /** Classes whose messages name objects. Others, such as 22 and P0, may quote a value. */
 const VALUE_FREE_MESSAGE = /^(0A|23|25|28|3B|3D|3F|42|54|55)/;
@@ -119,10 +115,10 @@ export function translateError(error: unknown): Error {
   if (raised) return new MnemosyneException(raised[0] as ErrorCode, serverMessage);
 
   const detail = { sqlState, serverMessage };
-  if (CONFLICT.test(sqlState) || CITUS_MOVED_THE_SCOPE.test(serverMessage)) {
+  if (CONFLICT.test(sqlState) || isShardMove(serverMessage)) {
     return new MnemosyneException('Conflict', 'lost to a concurrent transaction; retry', detail);
   }
-  const isOutage = CONNECTION_UNUSABLE.test(sqlState) || CITUS_LOST_A_WORKER.test(serverMessage);
+  const isOutage = CONNECTION_UNUSABLE.test(sqlState) || isLostWorker(serverMessage);
   if (isOutage || OVERLOADED.test(sqlState)) {
     return new MnemosyneException('Unavailable', `database unavailable: ${serverMessage}`, detail);
   }
