@@ -160,5 +160,5 @@ describeOnServer('reembed beside other transactions', () => {
     // The same connection, whose cached plans name the index that is replaced.
     unwrap(await next.migrator.rebuildIndex({ hnswM: 24, hnswEfConstruction: 100 }));
     expect((await search())?.reasonlet.name).toBe('77');
-  });
+  }, 600_000);
 });

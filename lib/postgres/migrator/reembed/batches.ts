@@ -104,6 +104,7 @@ export const storeVectorsRoutine = new Routine({
     cue mnemosyne.cue_vectors;
     status mnemosyne.reasonlet_status;
     held record;
+    new_sketch bit varying;
     is_dormant boolean;
     new_tier mnemosyne.search_tier;
     stored integer := 0;`,
@@ -112,6 +113,9 @@ export const storeVectorsRoutine = new Routine({
     PERFORM mnemosyne.require_reembed_target(_target, _generation);
     FOR i IN 1 .. jsonb_array_length(_keys) LOOP
       cue := ${vectorKey('_keys -> (i - 1)')};
+      -- Citus would copy the whole array for each statement that names it.
+      cue.embedding := _embeddings[i];
+      new_sketch := _sketches[i];
       status := mnemosyne.hold_cue(cue.scope, cue.reasonlet_id, cue.cue_id);
       CONTINUE WHEN status IS NULL;
       CONTINUE WHEN NOT mnemosyne.fence_reviews(cue.scope, cue.reasonlet_id);
@@ -119,7 +123,7 @@ export const storeVectorsRoutine = new Routine({
       SELECT intent, provisional INTO held FROM mnemosyne.cues
       WHERE (scope, reasonlet_id, id) = (cue.scope, cue.reasonlet_id, cue.cue_id);
       INSERT INTO mnemosyne.cue_vectors (scope, reasonlet_id, cue_id, generation, intent, embedding)
-      VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, _embeddings[i])
+      VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, cue.embedding)
       ON CONFLICT DO NOTHING;
       CONTINUE WHEN NOT FOUND;
 
@@ -127,7 +131,7 @@ export const storeVectorsRoutine = new Routine({
       new_tier := ${tierFor('status', 'NOT is_dormant AND mnemosyne.is_large_scope(cue.scope, _generation)')};
       INSERT INTO mnemosyne.cue_sketches (
         scope, reasonlet_id, cue_id, generation, intent, sketch, dormant, tier)
-      VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, _sketches[i],
+      VALUES (cue.scope, cue.reasonlet_id, cue.cue_id, _target, held.intent, new_sketch,
               is_dormant, new_tier);
       stored := stored + 1;
     END LOOP;
