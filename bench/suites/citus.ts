@@ -11,8 +11,8 @@ import { printTable, progress } from '../support/report.js';
 import { TimedEmbedder } from '../support/timed-embedder.js';
 import { elapsedMs, sum, timeInTurns } from '../support/timing.js';
 
-const SCOPES = 8;
-const CONVERSATIONS = 250;
+const SCOPES = 20;
+const CONVERSATIONS = 100;
 const WARM_UP = 80;
 const TIMED = 240;
 
@@ -36,8 +36,8 @@ const CALLS: Record<string, (ours: AgentApp, n: number) => Promise<unknown>> = {
     timeTurn(ours, scopeOf(n), conversation(CONVERSATIONS + TIMED + n, CONVERSATIONS)),
 };
 
-/** The CPU time of a server's present backends so far, as Linux counts it. */
-async function cpuMs({ url }: TestServer): Promise<number> {
+/** The CPU time of each of a server's backends so far, as Linux counts it. */
+async function cpuMs({ url }: TestServer): Promise<Map<number, number>> {
   const client = new pg.Client(url);
   await client.connect();
   const { rows } = await client
@@ -45,7 +45,8 @@ async function cpuMs({ url }: TestServer): Promise<number> {
       `SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`,
     )
     .finally(() => client.end());
-  return sum(rows.map(({ pid }) => parseInt(readFileSync(`/proc/${pid}/schedstat`, 'utf8')) / 1e6));
+  const nanoseconds = (pid: number) => parseInt(readFileSync(`/proc/${pid}/schedstat`, 'utf8'));
+  return new Map(rows.map(({ pid }) => [pid, nanoseconds(pid) / 1e6]));
 }
 
 async function startLoaded(url: string): Promise<AgentApp> {
@@ -83,7 +84,10 @@ export async function compareCitus(bin: string): Promise<void> {
       const before = await Promise.all(nodes.map(cpuMs));
       const [alone, spread] = await timeFrom(0, TIMED);
       const after = await Promise.all(nodes.map(cpuMs));
-      const [own, coordinator, first, second] = after.map((ms, at) => (ms - before[at]!) / TIMED);
+      const [own, coordinator, first, second] = after.map(
+        (backends, at) =>
+          sum([...backends].map(([pid, ms]) => ms - (before[at]!.get(pid) ?? 0))) / TIMED,
+      );
       rows.push({
         Call: name,
         'One server': alone!.p50,
