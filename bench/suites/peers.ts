@@ -10,7 +10,7 @@ import { progress } from '../support/report.js';
 import { compareSearch } from './search.js';
 import { compareDisk, compareInserts, printLoads, timeLoad, timeTransfer } from './writes.js';
 
-// LangGraph's store is left to the `turn` suite. It orders by an aggregate of the distance, which
+// LangGraph's store is left to the `conversation` suite. It orders by an aggregate of the distance, which
 // no vector index can serve, so it scans the scope under any settings.
 
 type Loads = Awaited<ReturnType<typeof timeLoad>>[];
