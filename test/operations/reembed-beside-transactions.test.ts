@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot } from '../support/app.js';
-import { connect, describeOnServer, itUnlessCitus } from '../support/database.js';
+import { connect, describeOnServer, itUnlessCitus, onCitus } from '../support/database.js';
 import { graphOf } from '../support/fixtures.js';
 import {
   expectMovedTo,
@@ -11,6 +11,7 @@ import {
   NEW,
   OLD,
   openTransaction,
+  SWITCH_LOCK,
   teach,
   useFreshApp,
   waitingBackend,
@@ -40,7 +41,7 @@ describeOnServer('reembed beside other transactions', () => {
     unwrap(await app.store.remember(lesson('uncommitted'), { manager: writer.manager }));
 
     const run = app.migrator.reembed(PATIENT);
-    await waitingBackend(app, 'mnemosyne.settings');
+    await waitingBackend(app, SWITCH_LOCK);
     await writer.commit();
 
     unwrap(await run);
@@ -72,7 +73,7 @@ describeOnServer('reembed beside other transactions', () => {
     unwrap(await app.store.approve({ scope: 'acme', reasonletId }, { manager: reviewer.manager }));
 
     const run = app.migrator.reembed(PATIENT);
-    await waitingBackend(app, 'mnemosyne.settings');
+    await waitingBackend(app, SWITCH_LOCK);
     await reviewer.commit();
 
     unwrap(await run);
@@ -133,32 +134,36 @@ describeOnServer('reembed beside other transactions', () => {
     await expectMovedTo(app, NEW, questions);
   });
 
-  it("puts a large scope's new vectors in the HNSW index, and a small one's not", async () => {
-    // An index this sparse is quick to fill, but misses too much to be searched.
-    unwrap(await app.migrator.rebuildIndex({ hnswM: 4, hnswEfConstruction: 8 }));
-    for (let key = 0; key < 180; key++) {
-      const questions = Array.from(
-        { length: 64 },
-        (_, index) => `procedure ${key}, wording ${index}`,
-      );
-      const definition = { key: `${key}`, name: `${key}`, graph: graphOf(`${key}`), questions };
-      unwrap(await app.memory.define({ scope: 'large', ...definition }));
-    }
-    await teach(app, 1);
-    unwrap(await app.migrator.rebuildIndex({ hnswM: 16, hnswEfConstruction: 64 }));
+  it(
+    "puts a large scope's new vectors in the HNSW index, and a small one's not",
+    async () => {
+      // An index this sparse is quick to fill, but misses too much to be searched.
+      unwrap(await app.migrator.rebuildIndex({ hnswM: 4, hnswEfConstruction: 8 }));
+      for (let key = 0; key < 180; key++) {
+        const questions = Array.from(
+          { length: 64 },
+          (_, index) => `procedure ${key}, wording ${index}`,
+        );
+        const definition = { key: `${key}`, name: `${key}`, graph: graphOf(`${key}`), questions };
+        unwrap(await app.memory.define({ scope: 'large', ...definition }));
+      }
+      await teach(app, 1);
+      unwrap(await app.migrator.rebuildIndex({ hnswM: 16, hnswEfConstruction: 64 }));
 
-    unwrap(await app.migrator.reembed({ ...NEW.options, batchSize: 1_000 }));
+      unwrap(await app.migrator.reembed({ ...NEW.options, batchSize: 1_000 }));
 
-    const tiers = 'SELECT DISTINCT scope, tier FROM mnemosyne.cue_sketches ORDER BY scope';
-    expect(await app.dataSource.query(tiers)).toEqual([
-      { scope: 'acme', tier: 'scanned' },
-      { scope: 'large', tier: 'indexed' },
-    ]);
-    const next = await boot(app.dataSource, NEW.options);
-    const search = () => nearest(next, NEW, 'procedure 77, wording 5', 'large');
-    expect((await search())?.reasonlet.name).toBe('77');
-    // The same connection, whose cached plans name the index that is replaced.
-    unwrap(await next.migrator.rebuildIndex({ hnswM: 24, hnswEfConstruction: 100 }));
-    expect((await search())?.reasonlet.name).toBe('77');
-  }, 600_000);
+      const tiers = 'SELECT DISTINCT scope, tier FROM mnemosyne.cue_sketches ORDER BY scope';
+      expect(await app.dataSource.query(tiers)).toEqual([
+        { scope: 'acme', tier: 'scanned' },
+        { scope: 'large', tier: 'indexed' },
+      ]);
+      const next = await boot(app.dataSource, NEW.options);
+      const search = () => nearest(next, NEW, 'procedure 77, wording 5', 'large');
+      expect((await search())?.reasonlet.name).toBe('77');
+      // The same connection, whose cached plans name the index that is replaced.
+      unwrap(await next.migrator.rebuildIndex({ hnswM: 24, hnswEfConstruction: 100 }));
+      expect((await search())?.reasonlet.name).toBe('77');
+    },
+    onCitus ? 600_000 : undefined,
+  );
 });

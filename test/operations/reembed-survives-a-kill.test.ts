@@ -9,6 +9,7 @@ import {
   NEW,
   OLD,
   openTransaction,
+  SWITCH_LOCK,
   teach,
   terminate,
   useFreshApp,
@@ -80,7 +81,7 @@ describeOnServer('a reembed that is killed', () => {
     const writer = await openTransaction(app);
     unwrap(await app.store.remember(lesson('late'), { manager: writer.manager }));
     const { ended } = script.start([app.url, 'reembed', 'switching', 2]);
-    await waitingBackend(app, 'mnemosyne.settings');
+    await waitingBackend(app, SWITCH_LOCK);
     await writer.commit();
     expect(await ended).toMatchObject({ signal: 'SIGKILL' });
 

@@ -97,6 +97,9 @@ export async function waitingBackend({ dataSource }, statement) {
   return backend.pid;
 }
 
+/** The statement in which a switch of models waits. Citus rewords it for its workers. */
+export const SWITCH_LOCK = onCitus ? 'LOCK mnemosyne.settings' : 'LOCK TABLE mnemosyne.settings';
+
 export const terminate = (pid) => asAdministrator(`SELECT pg_terminate_backend(${pid}, 60000)`);
 
 const REQUIRE_IN_ESM = `const require = process.getBuiltinModule('module').createRequire(import.meta.url);`;

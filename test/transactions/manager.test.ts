@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { unwrap } from 'nestjs-mnemosyne';
 import { boot, useApp } from '../support/app.js';
-import { createDatabase } from '../support/database.js';
+import { createDatabase, onCitus } from '../support/database.js';
 import { capture, graphOf, newScope, vectorOf, wordEmbedder } from '../support/fixtures.js';
 import { holdOpen } from '../support/locks.js';
 import { failure } from '../support/results.js';
@@ -68,10 +68,14 @@ describe("a call in the caller's transaction", () => {
       await manager.query('SET LOCAL hnsw.ef_search = 7; SET LOCAL search_path = public');
       await manager.query(`SELECT '[1]'::vector`);
       // Citus itself changes these two until the transaction ends.
+      const ofCitus = onCitus
+        ? ['citus.multi_shard_modify_mode', 'enable_self_join_elimination']
+        : [];
       const settings = () =>
-        manager.query(`SELECT name, setting FROM pg_settings
-                       WHERE name NOT IN ('citus.multi_shard_modify_mode', 'enable_self_join_elimination')
-                       ORDER BY name`);
+        manager.query(
+          'SELECT name, setting FROM pg_settings WHERE name <> ALL ($1) ORDER BY name',
+          [ofCitus],
+        );
       const before = await settings();
 
       unwrap(await app.store.remember(capture(scope), { manager }));
